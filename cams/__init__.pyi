@@ -1,0 +1,1 @@
+from .subtypes import find_subtypes as find_subtypes

@@ -1,0 +1,1 @@
+"""The kinds of job: how a dataset and parameters become stages, and stages a result folder."""

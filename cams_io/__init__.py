@@ -1,0 +1,1 @@
+"""Readers, result folders and exports."""

@@ -1,0 +1,1 @@
+"""Settings, tables, blobs, the job state machine, the Celery app and the reconciler."""

@@ -1,0 +1,1 @@
+"""The Celery worker: claim a shard, call the core, commit."""
