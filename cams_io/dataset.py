@@ -16,6 +16,7 @@ class Reading(BaseModel):
     genes: int = Field(description="Rows of the matrix.")
     samples: int = Field(description="Columns of the matrix.")
     missing: int = Field(description="Cells without a value.")
+    patient_column: str | None = Field(None, description="The column that names the patient.")
     notes: list[str] = Field([], description="What was done to the data, a sentence each.")
 
 

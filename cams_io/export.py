@@ -1,0 +1,72 @@
+"""The writer of every table that users download or find in a result folder."""
+
+from contextlib import nullcontext
+from pathlib import Path
+from typing import BinaryIO
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+ROWS_AT_ONCE = 65_536
+
+# A spreadsheet runs a cell that starts like this as a formula, even if the cell is quoted.
+FORMULA = r"^(\s*[=+\-@]|[\t\r])"
+
+
+def write_table(
+    frame: pd.DataFrame,
+    target: Path | BinaryIO,
+    *,
+    separator: str | None = None,
+    header: bool = True,
+) -> None:
+    """Write the columns of `frame`, not its index, as UTF-8 text.
+
+    Text that a spreadsheet would run as a formula gets a leading apostrophe. Numbers keep every
+    digit, booleans are true and false, and missing or infinite values are empty.
+
+    Args:
+        separator: A comma for a path that ends in .csv, and otherwise a tab, unless given.
+        header: False continues a table that is written in parts.
+    """
+    if separator is None:
+        separator = "," if isinstance(target, Path) and target.suffix == ".csv" else "\t"
+    with target.open("wb") if isinstance(target, Path) else nullcontext(target) as stream:
+        if header:
+            names = _guarded(pa.array([str(name) for name in frame.columns], "string"), separator)
+            stream.write((separator.join(names.to_pylist()) + "\n").encode())
+        for start in range(0, len(frame), ROWS_AT_ONCE):
+            part = frame.iloc[start : start + ROWS_AT_ONCE]
+            cells = [_cells(column, separator) for _, column in part.items()]
+            lines = pc.binary_join_element_wise(*cells, separator, null_handling="replace")
+            text = pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")[0]
+            stream.write(text.as_buffer())
+            stream.write(b"\n")
+
+
+def _cells(column: pd.Series, separator: str) -> pa.Array:
+    try:
+        values = pa.array(column, from_pandas=True)
+    except (pa.ArrowInvalid, pa.ArrowTypeError):  # Numbers and text in one column.
+        parts = [_cells(column.iloc[[row]], separator) for row in range(len(column))]
+        return pa.concat_arrays(parts)
+    if isinstance(values, pa.ChunkedArray):
+        values = values.combine_chunks()
+    if pa.types.is_dictionary(values.type):
+        values = values.dictionary_decode()
+    if pa.types.is_floating(values.type):
+        values = pc.if_else(pc.is_finite(values), values, None)
+    text = values.cast("string")
+    is_number = pa.types.is_floating(values.type) or pa.types.is_integer(values.type)
+    return text if is_number else _guarded(text, separator)
+
+
+def _guarded(text: pa.Array, separator: str) -> pa.Array:
+    text = pc.replace_substring_regex(text, FORMULA, r"'\1")
+    # A spreadsheet may split at any of these, whichever the file uses, so each forces quotes.
+    special = pc.match_substring_regex(text, f'["\\r\\n\\t;,\\{separator}]'.replace("\\\t", ""))
+    if not pc.any(special).as_py():
+        return text
+    quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
+    return pc.if_else(special, quoted, text)

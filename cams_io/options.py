@@ -1,0 +1,66 @@
+"""The options that settle what a file leaves open. Every default is decided from the data."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+
+class ReadOptions(BaseModel):
+    """How to read a dataset. A message asks for one of these when a file is ambiguous."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    orientation: Literal["auto", "genes_in_rows", "samples_in_rows"] = Field(
+        "auto", description="What the rows of the expression table are."
+    )
+    scale: Literal["auto", "counts", "linear", "log"] = Field(
+        "auto",
+        description="What the values are. Counts are filtered and become log2 counts per million, "
+        "linear values are logged, and log values are left alone.",
+    )
+    centre_patients: bool = Field(
+        False, description="Subtract each patient's median, after any logarithm."
+    )
+    keep_samples: Literal["auto", "one_per_patient", "all"] = Field(
+        "auto",
+        description="one_per_patient drops normal tissue and a patient's further samples; all "
+        "keeps them, as a designed experiment needs; auto is one_per_patient, except that it "
+        "keeps every array of a time course.",
+    )
+    max_missing: float = Field(
+        0.5, ge=0, le=1, description="Drop a sample that lacks more than this share of the genes."
+    )
+    gene_column: str | None = Field(
+        None, description="The column of the expression table that names its rows."
+    )
+    ignore_columns: tuple[str, ...] = Field(
+        (), description="Columns of the expression table that hold no expression."
+    )
+    id_column: str | None = Field(
+        None, description="The column of the clinical table that holds the sample or patient ids."
+    )
+    patient_column: str | None = Field(
+        None, description="The clinical column that says which patient a sample came from."
+    )
+    symbol_column: str | None = Field(
+        None, description="The column of the annotation or expression table with gene symbols."
+    )
+    sheet: str | None = Field(None, description="The workbook sheet that holds the expression.")
+    clinical_sheet: str | None = Field(
+        None, description="The workbook sheet that holds the clinical table."
+    )
+    layer: str | None = Field(None, description="The layer of an AnnData to read in place of X.")
+    decimal: Literal["auto", "point", "comma"] = Field(
+        "auto", description="The decimal mark of numbers in text files."
+    )
+    encoding: str | None = Field(
+        None, description="The encoding of text files, if not Unicode or Windows-1252."
+    )
+
+
+DEFAULTS = ReadOptions()
+
+
+def option(name: str) -> str:
+    """An option as messages name it, for the library, HTTP and the command line at once."""
+    return f"the option {name} (--{name.replace('_', '-')})"
