@@ -4,6 +4,9 @@ import sys
 
 import typer
 
+from cams.cli.run import run
+from cams.cli.show import show
+
 app = typer.Typer(
     help="Find patient subtypes inside which genes predict an outcome.",
     no_args_is_help=True,
@@ -11,6 +14,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(run)
+app.command()(show)
 
 
 def main() -> None:

@@ -1,0 +1,12 @@
+"""Every kind of job, by name."""
+
+from typing import Any
+
+from cams_analyses.kind import Kind
+from cams_analyses.search import SUBTYPE_SEARCH
+
+_ALL: list[Kind[Any]] = [
+    SUBTYPE_SEARCH,
+]
+
+KINDS: dict[str, Kind[Any]] = {kind.name: kind for kind in _ALL}

@@ -1,0 +1,76 @@
+"""The prepared matrix joined with an outcome: what every test starts from."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from threading import RLock
+from typing import Any, TypeVar
+
+import numpy as np
+
+from cams_core.arrays import Bools, Floats, Ints
+from cams_core.kernel import to_tiles
+from cams_core.labelings import Design, make_design
+from cams_core.outcome import Outcome
+from cams_core.prepare import Prepared, prepare
+
+Value = TypeVar("Value")
+
+
+class once(cached_property[Value]):
+    """A cached property that shards on several threads compute only once between them."""
+
+    def __init__(self, function: Callable[[Any], Value]) -> None:
+        super().__init__(function)
+        self._lock = RLock()
+
+    def __get__(self, instance: Any, owner: Any = None) -> Value:  # type: ignore[override]
+        with self._lock:
+            return super().__get__(instance, owner)
+
+
+@dataclass(frozen=True)
+class Group:
+    """Some of the tested patients, with the nuisance terms among them."""
+
+    patients: Ints
+    basis: Floats
+
+    @property
+    def freedom(self) -> int:
+        """The degrees of freedom of a gene's t-statistic."""
+        return len(self.patients) - self.basis.shape[1] - 1
+
+    @property
+    def for_kernel(self) -> tuple[Ints, Floats]:
+        return self.patients, np.ascontiguousarray(self.basis, dtype=np.float32)
+
+
+class Cohort:
+    """All patients are clustered, so subtypes do not depend on the outcome; some are tested.
+
+    Creating one only checks the outcome. The matrix is prepared when it is first needed.
+    """
+
+    def __init__(self, expression: Floats, outcome: Outcome) -> None:
+        self.expression = expression
+        self.outcome = outcome
+        self.tested: Ints = np.flatnonzero(outcome.tested)
+        self.design: Design = make_design(outcome.take(self.tested))
+
+    @once
+    def prepared(self) -> Prepared:
+        return prepare(self.expression)
+
+    @once
+    def tiles(self) -> Floats:
+        """The prepared genes of the tested patients, for the kernel."""
+        values = self.prepared.values
+        return to_tiles(values if len(self.tested) == values.shape[1] else values[:, self.tested])
+
+    def group(self, members: Bools | None = None) -> Group:
+        """The tested patients among `members`, a mask over all patients; by default everyone."""
+        patients = np.arange(len(self.tested))
+        if members is not None:
+            patients = patients[members[self.tested]]
+        return Group(patients, self.design.basis(patients))

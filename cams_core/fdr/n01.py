@@ -1,0 +1,91 @@
+"""N01, the number of genes with an FDR below 0.1, with its permutation p-value (section 6)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cams_core.arrays import Floats, Ints
+from cams_core.cohort import Cohort, Group
+from cams_core.fdr.bins import LEVEL, Curves, correlation_at, correlation_edges, normal_tails
+from cams_core.fdr.corrected import corrected_curves, fit_mixture, normal_curves
+from cams_core.fdr.standard import null_share, standard_fdr, two_sided_p
+from cams_core.kernel import correlations, histograms
+from cams_core.labelings import Labelings, as_columns, unit_residuals
+
+MIN_HISTOGRAM = 500
+"""With fewer genes a histogram cannot carry the fit, and the standard estimate is used."""
+POOL = 50
+_Z_AT_P_02 = np.array(1.2815515655446004)
+
+
+@dataclass(frozen=True)
+class N01:
+    """One group's result.
+
+    Attributes:
+        counts: N01 of the observed outcome, then of each permutation.
+        ratio: Equation 22; below 1, small p-values are depleted.
+        curve: The observed outcome's histogram and null.
+    """
+
+    counts: Ints
+    ratio: float
+    curve: Curves
+
+
+def can_count(cohort: Cohort, group: Group) -> bool:
+    """Whether a t-test is possible: two patients of each class, and an outcome that varies."""
+    observed = cohort.design.observed
+    return bool(
+        group.freedom >= 2
+        and observed.enough(group.patients, 2)[0]
+        and observed.within(group.patients, group.basis).any()
+    )
+
+
+def z_histograms(cohort: Cohort, group: Group, labelings: Labelings) -> tuple[Ints, Floats]:
+    """The histogram of z for each labeling of the group's patients, and the first one's r."""
+    columns = as_columns(unit_residuals(labelings.scores, group.basis))
+    return histograms(cohort.tiles, *group.for_kernel, columns, correlation_edges(group.freedom))
+
+
+def count_n01(
+    cohort: Cohort, group: Group, permutations: int, random: np.random.Generator, skip: bool = False
+) -> N01 | None:
+    """N01 for the outcome and for permutations of it within the group.
+
+    None if the group cannot be tested or, with `skip`, if the normal null alone gives 2 or less.
+    """
+    if not can_count(cohort, group):
+        return None
+    design = cohort.design.take(group.patients)
+    labelings = design.observed + design.permuted(permutations, random)
+    counts, r = z_histograms(cohort, group, labelings)
+    genes = counts[0].sum()
+    if genes == 0:
+        return None
+    ratio = np.count_nonzero(np.abs(r) >= correlation_at(_Z_AT_P_02, group.freedom)) / (0.2 * genes)
+
+    if genes < MIN_HISTOGRAM:
+        columns = as_columns(unit_residuals(labelings.scores, group.basis))
+        every = correlations(cohort.tiles, *group.for_kernel, columns)
+        p_values = two_sided_p(every[np.isfinite(every[:, 0])].T, group.freedom)
+        found = (standard_fdr(p_values) < LEVEL).sum(axis=1)
+        curve = Curves(counts[0], normal_tails(np.array(1.0)), null_share(p_values[0]))
+        return None if skip and found[0] <= 2 else N01(found, float(ratio), curve)
+
+    if skip and normal_curves(counts[:1], *fit_mixture(counts[:1])).n01[0] <= 2:
+        return None
+    curves = corrected_curves(
+        counts, lambda: z_histograms(cohort, group, design.permuted(POOL, random))[0]
+    )
+    curve = Curves(counts[0], curves.null_tails[0], curves.null_share[0])
+    return N01(curves.n01, float(ratio), curve)
+
+
+def pooled_p_values(counts: Floats | Ints) -> Floats:
+    """Equations 23 and 24, for subtypes by labelings with the observed outcome first."""
+    spread = counts.std(axis=1, ddof=1, keepdims=True)
+    z = (counts - counts.mean(axis=1, keepdims=True)) / np.where(spread > 0, spread, np.inf)
+    pool = np.sort(z[:, 1:], axis=None)
+    return (1 + len(pool) - np.searchsorted(pool, z[:, 0] - 1e-9)) / (1 + len(pool))

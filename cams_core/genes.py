@@ -1,0 +1,61 @@
+"""Single genes' relation to the outcome within a group, in full precision."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import ndtri
+
+from cams_core.arrays import Floats, Ints
+from cams_core.cohort import Cohort, Group
+from cams_core.fdr.standard import two_sided_p
+from cams_core.kernel import correlations
+from cams_core.labelings import as_columns, unit_residuals
+from cams_core.whitening import strongest
+
+
+@dataclass(frozen=True)
+class GeneTests:
+    """One entry per gene.
+
+    Attributes:
+        effect: The gene's slope on the outcome's score. For a binary outcome, the difference
+            between the means of the event class and the other.
+        r: Its correlation with the score.
+        freedom: The degrees of freedom of t.
+    """
+
+    effect: Floats
+    r: Floats
+    freedom: int
+
+    @property
+    def t(self) -> Floats:
+        return self.r * np.sqrt(self.freedom / (1 - self.r**2))
+
+    @cached_property
+    def p(self) -> Floats:
+        return two_sided_p(self.r, self.freedom)
+
+    @property
+    def z(self) -> Floats:
+        return -np.sign(self.r) * ndtri(np.maximum(self.p / 2, 1e-300))
+
+
+def gene_tests(cohort: Cohort, group: Group, genes: Ints) -> GeneTests:
+    """The pooled t-test of these prepared genes, adjusted for any covariates and strata."""
+    values = cohort.prepared.values[genes][:, cohort.tested[group.patients]].astype(float)
+    scores = cohort.design.scores[group.patients]
+    labeling = unit_residuals(scores, group.basis)
+    effect = values @ labeling / (scores @ labeling) if labeling.any() else np.zeros(len(genes))
+    # A gene that separates the classes perfectly keeps a finite t.
+    r = np.clip(unit_residuals(values, group.basis) @ labeling, -1 + 1e-12, 1 - 1e-12)
+    return GeneTests(effect, r, group.freedom)
+
+
+def ranked_genes(cohort: Cohort, group: Group) -> Ints:
+    """The genes that vary within the group, by falling |t|."""
+    labeling = as_columns(cohort.design.observed.within(group.patients, group.basis))
+    r = correlations(cohort.tiles, *group.for_kernel, labeling)[:, 0]
+    varying = np.flatnonzero(np.isfinite(r))
+    return varying[strongest(r[varying], len(varying))]

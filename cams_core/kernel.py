@@ -1,0 +1,243 @@
+"""The correlation kernel: every gene against every labeling, one matrix product per tile.
+
+Within a group of patients, genes and labelings are freed of the nuisance terms (at least the mean)
+and scaled to unit length, so their inner product is the correlation r. The t-statistic is monotone
+in r, so no t or p-value is computed per cell. The matrix is stored in tiles of `TILE` genes, and
+each tile's product becomes histograms or top lists while it is still in cache.
+"""
+
+import numpy as np
+
+from cams_core.arrays import Floats, Ints, kernel
+
+TILE = 256
+TOP = 10
+"""A score is the mean z^2 of this many genes."""
+
+_STRIDE = 16
+_CELLS = 4096
+# A gene whose residuals hold less than this share of its sum of squares is rounding error.
+_CONSTANT = 1e-9
+
+
+def to_tiles(values: Floats) -> Floats:
+    """Genes by patients, rearranged as tiles by patients by `TILE` and padded with zero genes."""
+    genes, patients = values.shape
+    tiles = np.zeros((-(-genes // TILE), patients, TILE), np.float32)
+    for index, start in enumerate(range(0, genes, TILE)):
+        block = values[start : start + TILE]
+        tiles[index, :, : len(block)] = block.T
+    return tiles
+
+
+@kernel
+def _unit_tile(tile: Floats, patients: Ints, basis: Floats, out: Floats) -> int:
+    """Fill `out` with the patients' unit-length residuals. Returns how many genes are constant."""
+    raw = np.zeros(TILE, np.float32)
+    work = np.zeros(TILE, np.float32)
+    for i in range(len(patients)):
+        source, row = tile[patients[i]], out[i]
+        for g in range(TILE):
+            row[g] = source[g]
+            raw[g] += source[g] * source[g]
+    for k in range(basis.shape[1]):
+        for i in range(len(patients)):
+            weight, row = basis[i, k], out[i]
+            for g in range(TILE):
+                work[g] += weight * row[g]
+        for i in range(len(patients)):
+            weight, row = basis[i, k], out[i]
+            for g in range(TILE):
+                row[g] -= weight * work[g]
+        work[:] = 0
+    _add_squares(out, work)
+    constant = 0
+    for g in range(TILE):
+        varies = work[g] > np.float32(_CONSTANT) * raw[g]
+        work[g] = np.float32(1) / np.sqrt(work[g]) if varies else np.float32(0)
+        constant += not varies
+    for i in range(len(patients)):
+        row = out[i]
+        for g in range(TILE):
+            row[g] *= work[g]
+    return constant
+
+
+@kernel
+def _add_squares(block: Floats, sums: Floats) -> None:
+    for i in range(len(block)):
+        row = block[i]
+        for g in range(TILE):
+            sums[g] += row[g] * row[g]
+
+
+@kernel
+def _whiten_tile(whitening: Floats, unit: Floats, out: Floats) -> Floats:
+    """Fill `out` with the whitened genes. Returns the factors that give them unit length."""
+    np.dot(whitening, unit, out)
+    scale = np.zeros(TILE, np.float32)
+    _add_squares(out, scale)
+    for g in range(TILE):
+        scale[g] = np.float32(1) / np.sqrt(scale[g]) if scale[g] > 0 else np.float32(0)
+    return scale
+
+
+@kernel
+def _keep_top(product: Floats, scale: Floats, top: Floats, floor: Floats) -> None:
+    """Merge a tile's scaled |r| into each labeling's ascending row of `top`.
+
+    `floor` repeats the first column of `top`. A vectorised maximum over `_STRIDE` genes shows
+    that most of them need no closer look.
+    """
+    labelings = product.shape[1]
+    best = np.empty(labelings, np.float32)
+    for start in range(0, TILE, _STRIDE):
+        best[:] = 0
+        for g in range(start, start + _STRIDE, 4):
+            r0, r1, r2, r3 = product[g], product[g + 1], product[g + 2], product[g + 3]
+            s0, s1, s2, s3 = scale[g], scale[g + 1], scale[g + 2], scale[g + 3]
+            for j in range(labelings):
+                left = max(abs(r0[j]) * s0, abs(r1[j]) * s1)
+                right = max(abs(r2[j]) * s2, abs(r3[j]) * s3)
+                best[j] = max(best[j], max(left, right))
+        for j in range(labelings):
+            if best[j] > floor[j]:
+                for g in range(start, start + _STRIDE):
+                    value = abs(product[g, j]) * scale[g]
+                    if value > floor[j]:
+                        for k in range(TOP - 1):
+                            top[j, k] = min(top[j, k + 1], max(top[j, k], value))
+                        top[j, TOP - 1] = max(top[j, TOP - 1], value)
+                        floor[j] = top[j, 0]
+
+
+@kernel
+def gram(tiles: Floats, patients: Ints, basis: Floats) -> tuple[Floats, int]:
+    """Z'Z of the patients' unit-length genes, and the number of genes that vary."""
+    size = len(patients)
+    unit = np.empty((size, TILE), np.float32)
+    part = np.empty((size, size), np.float32)
+    total = np.zeros((size, size))
+    varying = 0
+    for t in range(len(tiles)):
+        varying += TILE - _unit_tile(tiles[t], patients, basis, unit)
+        np.dot(unit, unit.T, part)
+        for i in range(size):
+            for j in range(size):
+                total[i, j] += part[i, j]
+    return total, varying
+
+
+@kernel
+def whitened_tiles(tiles: Floats, patients: Ints, basis: Floats, whitening: Floats) -> Floats:
+    """The patients' genes, whitened and at unit length, as tiles for `top_correlations`."""
+    unit = np.empty((len(patients), TILE), np.float32)
+    out = np.empty((len(tiles), len(patients), TILE), np.float32)
+    for t in range(len(tiles)):
+        _unit_tile(tiles[t], patients, basis, unit)
+        out[t] *= _whiten_tile(whitening, unit, out[t])
+    return out
+
+
+@kernel
+def top_correlations(unit_tiles: Floats, labelings: Floats) -> tuple[Floats, Floats]:
+    """Each labeling's `TOP` largest |r|, and every gene's r with the first labeling.
+
+    The tiles already have unit length; `labelings` is patients by labelings.
+    """
+    count = labelings.shape[1]
+    product = np.empty((TILE, count), np.float32)
+    top, floor = np.zeros((count, TOP), np.float32), np.zeros(count, np.float32)
+    first = np.empty((len(unit_tiles), TILE), np.float32)
+    ones = np.ones(TILE, np.float32)
+    for t in range(len(unit_tiles)):
+        np.dot(unit_tiles[t].T, labelings, product)
+        _keep_top(product, ones, top, floor)
+        first[t] = product[:, 0]
+    return top, first.ravel()
+
+
+@kernel
+def top_plain_and_whitened(
+    tiles: Floats, patients: Ints, basis: Floats, whitening: Floats, labelings: Floats
+) -> tuple[Floats, Floats]:
+    """As `top_correlations` within a group, for the plain and then the whitened genes.
+
+    `labelings[0]` holds the unit labelings y and `labelings[1]` holds W^2 y / |Wy|, since the
+    whitened correlation (Wz)'(Wy) / (|Wz| |Wy|) is z' of that over |Wz|.
+    """
+    count = labelings.shape[2]
+    unit = np.empty((len(patients), TILE), np.float32)
+    whitened = np.empty_like(unit)
+    product = np.empty((TILE, count), np.float32)
+    top, floor = np.zeros((2, count, TOP), np.float32), np.zeros((2, count), np.float32)
+    first = np.empty((2, len(tiles), TILE), np.float32)
+    ones = np.ones(TILE, np.float32)
+    for t in range(len(tiles)):
+        _unit_tile(tiles[t], patients, basis, unit)
+        for score in range(2):
+            scale = _whiten_tile(whitening, unit, whitened) if score else ones
+            np.dot(unit.T, labelings[score], product)
+            _keep_top(product, scale, top[score], floor[score])
+            for g in range(TILE):
+                first[score, t, g] = product[g, 0] * scale[g]
+    return top, first.reshape(2, -1)
+
+
+@kernel
+def correlations(tiles: Floats, patients: Ints, basis: Floats, labelings: Floats) -> Floats:
+    """Genes by labelings, in full. A gene that is constant in the group gets NaN."""
+    unit = np.empty((len(patients), TILE), np.float32)
+    out = np.empty((len(tiles), TILE, labelings.shape[1]), np.float32)
+    for t in range(len(tiles)):
+        constant = _unit_tile(tiles[t], patients, basis, unit)
+        np.dot(unit.T, labelings, out[t])
+        if constant:
+            for g in range(TILE):
+                if not unit[:, g].any():
+                    out[t, g] = np.nan
+    return out.reshape(-1, labelings.shape[1])
+
+
+@kernel
+def histograms(
+    tiles: Floats, patients: Ints, basis: Floats, labelings: Floats, edges: Floats
+) -> tuple[Ints, Floats]:
+    """Each labeling's counts of r between the ascending inner `edges`, and the first's r.
+
+    Genes that are constant in the group are not counted, and have r = 0.
+    """
+    count = labelings.shape[1]
+    upper = np.append(edges, np.float32(np.inf))
+    # A grid over r gives the bin at each cell's lower end, so one comparison settles a value.
+    # With very few patients the outer edges crowd into one cell, and it takes a search.
+    starts = (np.arange(2 * _CELLS + 2) - (_CELLS + 0.01)) / _CELLS
+    lowest = np.searchsorted(edges, starts).astype(np.uint8)
+    crowded = np.diff(edges).min() < 1.1 / _CELLS
+
+    unit = np.empty((len(patients), TILE), np.float32)
+    product = np.empty((count, TILE), np.float32)
+    cells = np.empty(TILE, np.uint32)
+    counts = np.zeros((count, len(upper)), np.int32)
+    first = np.empty((len(tiles), TILE), np.float32)
+    constant = 0
+    for t in range(len(tiles)):
+        constant += _unit_tile(tiles[t], patients, basis, unit)
+        np.dot(labelings.T, unit, product)
+        first[t] = product[0]
+        for j in range(count):
+            r, row = product[j], counts[j]
+            for g in range(TILE):
+                cells[g] = np.int32(r[g] * np.float32(_CELLS) + np.float32(_CELLS))
+            if crowded:
+                for g in range(TILE):
+                    b = int(lowest[cells[g]])
+                    while r[g] >= upper[b]:
+                        b += 1
+                    row[b] += 1
+            else:
+                for g in range(TILE):
+                    low = lowest[cells[g]]
+                    row[np.uint64(low) + np.uint64(r[g] >= upper[low])] += 1
+    counts[:, np.searchsorted(edges, 0, side="right")] -= constant
+    return counts, first.ravel()

@@ -1,0 +1,170 @@
+"""Outcomes as vectors of scores, their permutations, and the terms that are adjusted for."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtri
+
+from cams_core.arrays import Bools, Floats, Ints
+from cams_core.errors import InputError
+from cams_core.outcome import Outcome, OutcomeKind
+
+MIN_CLASS = 5
+"""A score needs this many patients of each class, or this many events."""
+
+
+def orthonormal(columns: Floats) -> Floats:
+    """A basis of the columns' span, however many of them are redundant."""
+    lengths = np.linalg.norm(columns, axis=0)
+    columns = columns[:, lengths > 0] / lengths[lengths > 0]
+    if columns.shape[1] <= 1:
+        return columns
+    vectors, sizes, _ = np.linalg.svd(columns, full_matrices=False)
+    return vectors[:, sizes > 1e-7 * sizes[0]]
+
+
+def unit_residuals(rows: Floats, basis: Floats) -> Floats:
+    """Each row freed of the basis and scaled to unit length, or zero if nothing is left of it."""
+    residuals = rows - (rows @ basis) @ basis.T
+    left = np.einsum("...i,...i->...", residuals, residuals)[..., None]
+    whole = np.einsum("...i,...i->...", rows, rows)[..., None]
+    return residuals / np.sqrt(np.where(left > 1e-10 * whole, left, np.inf))
+
+
+def as_columns(rows: Floats) -> Floats:
+    """Labelings the way that the kernel takes them."""
+    return np.ascontiguousarray(np.swapaxes(rows, -1, -2), dtype=np.float32)
+
+
+@dataclass(frozen=True)
+class Labelings:
+    """Labelings by patients. A NaN score hides that patient's outcome from that labeling.
+
+    Attributes:
+        kind: The kind of outcome.
+        scores: What genes are correlated with.
+        events: 1 where the patient had the event, else 0; all 1 for a continuous outcome.
+    """
+
+    kind: OutcomeKind
+    scores: Floats
+    events: Floats
+
+    def enough(self, patients: Ints, least: int = MIN_CLASS) -> Bools:
+        """Which labelings have `least` of each class (or events) among these patients."""
+        known = np.isfinite(self.scores[:, patients])
+        events = (self.events[:, patients] * known).sum(axis=1)
+        if self.kind == "binary":
+            return (events >= least) & (known.sum(axis=1) - events >= least)
+        return (events >= least) & (known.sum(axis=1) >= 2 * least)
+
+    def within(self, patients: Ints, basis: Floats) -> Floats:
+        """The unit-length labelings of these patients; hidden ones take the others' mean."""
+        scores = self.scores[:, patients]
+        hidden = np.isnan(scores)
+        if hidden.any():
+            mean = np.nansum(scores, axis=1) / np.maximum((~hidden).sum(axis=1), 1)
+            scores = np.where(hidden, mean[:, None], scores)
+        return unit_residuals(scores, basis)
+
+    def __add__(self, other: "Labelings") -> "Labelings":
+        scores, events = [self.scores, other.scores], [self.events, other.events]
+        return Labelings(self.kind, np.vstack(scores), np.vstack(events))
+
+
+@dataclass(frozen=True)
+class Design:
+    """The tested patients' outcome, ready for the kernel.
+
+    Attributes:
+        kind: The kind of outcome.
+        scores: The outcome's scores, freed of the nuisance terms.
+        events: As in `Labelings`.
+        nuisance: Patients by terms: an indicator for each stratum (or one of all), then covariates.
+        strata: Each patient's stratum. Outcomes are exchanged only within one.
+    """
+
+    kind: OutcomeKind
+    scores: Floats
+    events: Floats
+    nuisance: Floats
+    strata: Ints
+
+    @property
+    def observed(self) -> Labelings:
+        return Labelings(self.kind, self.scores[None], self.events[None])
+
+    def basis(self, patients: Ints) -> Floats:
+        """An orthonormal basis of the nuisance terms among these patients."""
+        return orthonormal(self.nuisance[patients])
+
+    def take(self, patients: Ints) -> "Design":
+        arrays = (self.scores, self.events, self.nuisance, self.strata)
+        return Design(self.kind, *(array[patients] for array in arrays))  # type: ignore[arg-type]
+
+    def permuted(self, count: int, random: np.random.Generator) -> Labelings:
+        """Random rearrangements of the outcome within strata."""
+        orders = np.empty((count, len(self.scores)), int)
+        for stratum in np.unique(self.strata):
+            patients = np.flatnonzero(self.strata == stratum)
+            orders[:, patients] = random.permuted(np.tile(patients, (count, 1)), axis=1)
+        return Labelings(self.kind, self.scores[orders], self.events[orders])
+
+
+def outcome_scores(outcome: Outcome) -> Floats:
+    """The class, the martingale residual of a Cox model, or the rank-normal score."""
+    if outcome.kind == "survival":
+        from cams_core.survival import martingale_residuals
+
+        assert outcome.time is not None
+        return martingale_residuals(
+            outcome.time, outcome.values, outcome.covariates, outcome.strata
+        )
+    if outcome.kind == "continuous":
+        _, value, counts = np.unique(outcome.values, return_inverse=True, return_counts=True)
+        ranks = (np.cumsum(counts) - (counts - 1) / 2)[value]
+        return ndtri((ranks - 0.5) / len(ranks))
+    return outcome.values.astype(float)
+
+
+def make_design(outcome: Outcome) -> Design:
+    """The design of an outcome in which every patient is tested."""
+    count = len(outcome.values)
+    events = np.ones(count) if outcome.kind == "continuous" else outcome.values.astype(float)
+    _check_counts(outcome.kind, int(events.sum()), count)
+    strata = np.zeros(count, int) if outcome.strata is None else outcome.strata
+    nuisance = (strata[:, None] == np.unique(strata)).astype(float)
+    if outcome.covariates is not None:
+        nuisance = np.hstack([nuisance, outcome.covariates - outcome.covariates.mean(axis=0)])
+    basis = orthonormal(nuisance)
+    if count - basis.shape[1] < 2 * MIN_CLASS - 1:
+        raise InputError(
+            f"The covariates and strata take {basis.shape[1]} parameters, too many for {count} "
+            "patients. Adjust for fewer columns, or for columns with fewer levels."
+        )
+    raw = [outcome.values]
+    if outcome.kind == "survival" and outcome.time is not None:
+        raw = [outcome.time] if events.all() else [outcome.time, outcome.values]
+    if not unit_residuals(np.array(raw, float), basis).any(axis=1).all():
+        if basis.shape[1] == 1:
+            raise InputError("Every patient has the same outcome, so there is nothing to predict.")
+        raise InputError(
+            "The covariates and strata determine the outcome completely, so nothing is left for "
+            "genes to predict. Leave out the column that repeats the outcome."
+        )
+    scores = outcome_scores(outcome)
+    return Design(outcome.kind, scores - basis @ (basis.T @ scores), events, nuisance, strata)
+
+
+def _check_counts(kind: OutcomeKind, events: int, count: int) -> None:
+    if kind == "binary" and min(events, count - events) < MIN_CLASS:
+        raise InputError(
+            f"Too few patients: the outcome has {events} with the event and {count - events} "
+            f"without, and a search needs at least {MIN_CLASS} of each class."
+        )
+    if events < MIN_CLASS or count < 2 * MIN_CLASS:
+        needs = f" and {MIN_CLASS} events (there are {events})" if kind == "survival" else ""
+        raise InputError(
+            f"Too few patients: {count} have an outcome, and a search needs at least "
+            f"{2 * MIN_CLASS}{needs}."
+        )

@@ -1,0 +1,37 @@
+"""How alike groups of patients are."""
+
+import numpy as np
+
+from cams_core.arrays import Bools, Floats, Ints
+
+_BLOCK = 512
+
+
+def jaccard(groups: Bools, others: Bools) -> Floats:
+    """Groups by others: the share of either's patients who are in both."""
+    left, right = np.atleast_2d(groups).astype(np.float32), np.atleast_2d(others).astype(np.float32)
+    both = (left @ right.T).astype(float)
+    return both / np.maximum(left.sum(axis=1)[:, None] + right.sum(axis=1) - both, 1)
+
+
+def follow_leaders(groups: Bools, threshold: float) -> Ints:
+    """Going down the list, each group joins the first leader this close to it, or leads.
+
+    Returns the index of each group's leader, which for a leader is its own.
+    """
+    leader = np.arange(len(groups))
+    for start in range(0, len(groups), _BLOCK):
+        block = np.arange(start, min(start + _BLOCK, len(groups)))
+        earlier = np.flatnonzero(leader[:start] == np.arange(start))
+        if len(earlier):
+            close = jaccard(groups[block], groups[earlier]) >= threshold
+            joins = close.any(axis=1)
+            leader[block[joins]] = earlier[close[joins].argmax(axis=1)]
+            block = block[~joins]
+        close = jaccard(groups[block], groups[block]) >= threshold
+        free = np.ones(len(block), bool)
+        for index in range(len(block)):
+            if free[index]:
+                leader[block[free & close[index]]] = block[index]
+                free &= ~close[index]
+    return leader

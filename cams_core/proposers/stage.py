@@ -1,0 +1,64 @@
+"""The stage that runs the proposers and settles which candidates are tested."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from cams_core.arrays import Bools
+from cams_core.candidates import Candidates, merge_identical, most_structured
+from cams_core.errors import InputError
+from cams_core.overlap import jaccard
+from cams_core.proposers.base import Proposer, Space
+from cams_core.proposers.modules import ModuleProposer
+from cams_core.proposers.spectral import SpectralProposer
+from cams_core.proposers.supplied import SuppliedProposer
+from cams_core.proposers.trees import TreeProposer
+from cams_core.settings import MAX_SUBTYPES
+from cams_core.stages import Arrays, Stage, State, concatenate
+
+PROPOSERS: dict[str, Callable[[Space], Proposer]] = {
+    "modules": ModuleProposer,
+    "trees": TreeProposer,
+    "spectral": SpectralProposer,
+}
+
+
+def candidate_stage(space: Space, supplied: Mapping[str, Bools], seconds: float) -> Stage:
+    """Its merged arrays are `Candidates`. Supplied groups come first and are always tested."""
+    limit = space.settings.max_subtypes
+    given = SuppliedProposer(space, supplied)
+    names = dict.fromkeys(space.settings.proposers)
+    proposers = [given, *(PROPOSERS[name](space) for name in names)]
+
+    def shard(state: State, index: int) -> Arrays:
+        for proposer in proposers:
+            if index < proposer.count():
+                break
+            index -= proposer.count()
+        found = merge_identical(proposer.propose(index))
+        if limit and len(found):
+            found = replace(found, structure=space.structure(found.members))
+        return found.arrays()
+
+    def joined(parts: Sequence[Arrays]) -> Candidates:
+        nothing = Candidates.describe(space.values, [], "").arrays()
+        return Candidates(**concatenate({}, [nothing, *parts]))
+
+    def merge(state: State, parts: Sequence[Arrays]) -> Arrays:
+        named = joined(parts[: given.count()])
+        found = merge_identical(joined(parts[given.count() :]))
+        if limit:
+            found = most_structured(found, limit)
+        elif len(found) > MAX_SUBTYPES:
+            raise InputError(
+                f"These settings propose {len(found):,} candidates, and the limit is "
+                f"{MAX_SUBTYPES:,}. Lower 'shuffles', or set 'max_subtypes'."
+            )
+        new = (jaccard(found.members, named.members) < 1).all(axis=1)
+        return joined([named.arrays(), found.take(np.flatnonzero(new)).arrays()]).arrays()
+
+    def count(state: State) -> int:
+        return sum(proposer.count() for proposer in proposers)
+
+    return Stage("candidates", "Proposing subtypes", seconds, count, shard, merge)

@@ -1,0 +1,96 @@
+"""The settings of a subtype search."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+ProposerName = Literal["modules", "trees", "spectral"]
+
+MAX_SUBTYPES = 50_000
+
+_PAPER = {
+    "proposers": ["trees"],
+    "shuffles": 10,
+    "chunks": 10,
+    "cuts": list(range(2, 11)),
+    "min_patients": 20,
+    "max_subtypes": None,
+    "skip_small_n01": True,
+    "stop_early": False,
+}
+
+
+class SearchSettings(BaseModel):
+    """How candidates are proposed and tested. The defaults suit most cohorts."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    preset: Literal["default", "paper"] = Field(
+        "default", description="`paper` takes the published settings for any that are not given."
+    )
+    seed: int = Field(0, ge=0, lt=2**53, description="Seeds every random choice.")
+    proposers: list[ProposerName] = Field(
+        ["modules", "trees"],
+        max_length=3,
+        description="The methods that propose candidates. None of them sees the outcome.",
+    )
+    shuffles: int = Field(
+        2, ge=1, le=100, description="Passes over the genes. More propose more candidates."
+    )
+    chunks: int | None = Field(
+        None,
+        ge=1,
+        le=1000,
+        description="Parts that genes are split into for clustering; by default 1,600 genes each.",
+    )
+    cuts: list[Annotated[int, Field(ge=1, le=10_000)]] = Field(
+        [2, 4, 8, 16, 32, 64, 128],
+        min_length=1,
+        max_length=200,
+        description="The numbers of clusters at which each gene tree is cut.",
+    )
+    min_patients: int | None = Field(
+        None,
+        ge=5,
+        le=100_000,
+        description="The smallest subtype; by default a quarter of the cohort, within 10 to 20.",
+    )
+    max_subtypes: int | None = Field(
+        500,
+        ge=1,
+        le=MAX_SUBTYPES,
+        description="Merge near-identical candidates and test this many of the most structured. "
+        "Null tests every candidate.",
+    )
+    permutations: int = Field(
+        499, ge=19, le=99_999, description="Permutations for the search-wide tests."
+    )
+    stop_early: bool = Field(
+        True, description="Stop after 99 permutations when a test is plainly not significant."
+    )
+    n01_permutations: int = Field(
+        50, ge=2, le=1000, description="Permutations within each subtype for the p-value of N01."
+    )
+    skip_small_n01: bool = Field(
+        False, description="Leave N01 out where the normal null alone gives 2 or less."
+    )
+    alpha: float = Field(0.05, gt=0, le=0.5, description="The accepted rate of false alarms.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _apply_preset(cls, given: Any) -> Any:
+        if isinstance(given, dict) and given.get("preset") == "paper":
+            return _PAPER | given
+        return given
+
+    @model_validator(mode="after")
+    def _alpha_is_reachable(self) -> "SearchSettings":
+        if (self.permutations + 1) * self.alpha < 1:
+            raise ValueError(
+                f"With {self.permutations} permutations no p-value can reach alpha = {self.alpha}. "
+                "Raise 'permutations' or 'alpha'."
+            )
+        return self
+
+    def smallest_subtype(self, patients: int) -> int:
+        return self.min_patients or max(10, min(20, patients // 4))

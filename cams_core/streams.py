@@ -1,0 +1,12 @@
+"""The search's independent random streams. Renumbering one changes every seeded result."""
+
+from enum import IntEnum
+
+
+class Stream(IntEnum):
+    SHUFFLE = 1
+    MODULE_SEEDS = 2
+    SPECTRAL = 3
+    PERMUTATIONS = 4
+    N01 = 5
+    SVD = 6

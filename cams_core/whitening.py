@@ -1,0 +1,47 @@
+"""Removing the hidden heterogeneity that many genes share, and scoring what is left."""
+
+import numpy as np
+
+from cams_core.arrays import Floats, Ints
+from cams_core.kernel import TOP, gram
+
+
+def whitening(tiles: Floats, patients: Ints, basis: Floats) -> tuple[Floats, int]:
+    """W = U diag(1 / sqrt(w + median w)) U' for Z'Z = U diag(w) U', and the genes that vary.
+
+    The median leaves out eigenvalues that are zero but for rounding: with fewer genes than
+    patients these are the majority.
+    """
+    products, varying = gram(tiles, patients, basis)
+    if not varying:
+        return np.eye(len(patients), dtype=np.float32), 0
+    values, vectors = np.linalg.eigh(products)
+    ridge = np.median(values[values > 1e-6 * values[-1]])
+    return ((vectors / np.sqrt(values.clip(0) + ridge)) @ vectors.T).astype(np.float32), varying
+
+
+def z_squared(r: Floats, freedom: float) -> Floats:
+    """The squared normal score of a correlation whose t has this many degrees of freedom."""
+    return -(freedom - 0.5) * np.log1p(-np.minimum(np.square(r, dtype=float), 1 - 1e-6))
+
+
+def mean_top(top: Floats, freedom: float, varying: int) -> Floats:
+    """The score: the mean z^2 of the kernel's top list, or of all genes if there are fewer."""
+    return z_squared(top, freedom).sum(axis=-1) / min(TOP, max(varying, 1))
+
+
+def strongest(r: Floats, count: int) -> Ints:
+    """The genes with the largest |r|, strongest first; ties go to the earlier gene."""
+    size = np.abs(r)
+    if count == 0:
+        return np.zeros(0, int)
+    if count >= len(r):
+        return np.argsort(-size, kind="stable")
+    above = np.flatnonzero(size >= np.partition(size, -count)[-count])
+    return above[np.argsort(-size[above], kind="stable")[:count]]
+
+
+def score_genes(r: Floats) -> Ints:
+    """The `TOP` genes behind a score, padded with -1 where fewer genes vary."""
+    genes = strongest(r, TOP)
+    return np.where(r[genes] != 0, genes, -1).astype(np.int32)
