@@ -2,11 +2,13 @@
 
 from typing import Any
 
+from cams_analyses.differential import DIFFERENTIAL_EXPRESSION
 from cams_analyses.kind import Kind
 from cams_analyses.search import SUBTYPE_SEARCH
 
 _ALL: list[Kind[Any]] = [
     SUBTYPE_SEARCH,
+    DIFFERENTIAL_EXPRESSION,
 ]
 
 KINDS: dict[str, Kind[Any]] = {kind.name: kind for kind in _ALL}

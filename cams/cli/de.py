@@ -1,0 +1,76 @@
+"""`cams de` and `cams modules`: test and cluster genes together."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cams.cli.flags import with_flags
+from cams.cli.jobs import OutFolder, Threads, say
+from cams.cli.progress import progress_bar
+from cams.cli.reading import AnnotationFile, ExpressionFiles, with_read_options
+from cams_analyses.differential_parameters import DifferentialParameters
+from cams_core.mixture.settings import MixtureSettings
+from cams_io.options import ReadOptions
+
+DesignFiles = Annotated[
+    list[Path] | None,
+    typer.Option("--design", help="A table with a row per sample, unless EXPRESSION holds one."),
+]
+
+
+@with_read_options(keep_samples="all")
+@with_flags(DifferentialParameters, "parameters", skip=["subtype_id"])
+def de(
+    expression: ExpressionFiles,
+    out: OutFolder,
+    design: DesignFiles = None,
+    annotation: AnnotationFile = None,
+    threads: Threads = None,
+    *,
+    parameters: DifferentialParameters,
+    options: ReadOptions,
+) -> None:
+    """Test and cluster the genes of a replicated experiment."""
+    from cams_analyses.differential import DIFFERENTIAL_EXPRESSION
+    from cams_analyses.kind import Inputs
+    from cams_analyses.local import run_to_folder
+    from cams_io.read import read_dataset
+
+    dataset = read_dataset(expression, design or (), annotation, options)
+    with progress_bar() as progress:
+        run_to_folder(DIFFERENTIAL_EXPRESSION, Inputs(dataset), parameters, out, threads, progress)
+    _conclude(out)
+
+
+@with_flags(MixtureSettings, "settings", skip=["fdr", "evidence"])
+def modules(
+    result_dir: Annotated[Path, typer.Argument(help="A folder that `cams run` wrote.")],
+    subtype_id: Annotated[str, typer.Argument(help="A SubtypeID, or a rank.")],
+    out: OutFolder,
+    threads: Threads = None,
+    *,
+    settings: MixtureSettings,
+) -> None:
+    """Group a subtype's outcome genes into modules."""
+    from cams_analyses.differential import DIFFERENTIAL_EXPRESSION
+    from cams_analyses.kind import Inputs, Source
+    from cams_analyses.local import run_to_folder
+    from cams_io.search.result import SearchResult
+
+    search = SearchResult.load(result_dir)
+    full_id = search.subtype_id(index) if (index := search.index(subtype_id)) >= 0 else subtype_id
+    parameters = DifferentialParameters(subtype_id=full_id, **settings.model_dump())
+    inputs = Inputs(search.dataset, Source(result_dir, search.dataset))
+    with progress_bar() as progress:
+        run_to_folder(DIFFERENTIAL_EXPRESSION, inputs, parameters, out, threads, progress)
+    _conclude(out)
+
+
+def _conclude(out: Path) -> None:
+    result = json.loads((out / "result.json").read_bytes())
+    reading = result["reading"]
+    say(f"Read {reading['genes']:,} genes by {reading['samples']:,} samples.", *reading["notes"])
+    say(*result["notes"], "", result["sentence"], "")
+    print(f"Results are in {out}; open {out / 'report.html'}.")

@@ -1,0 +1,63 @@
+"""Gene-by-gene inference with moderated variances (Smyth, 2004).
+
+Its p-values hold however the genes are correlated. It also gives the mixtures their prior.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import digamma, fdtrc, polygamma, stdtr, stdtrit
+
+from cams_core.arrays import Floats
+from cams_core.mixture.reduction import Fits
+
+SHAPE_RANGE = (0.5, 50.0)
+
+
+@dataclass(frozen=True)
+class Moderated:
+    """The prior lambda ~ Gamma(shape, rate), and each gene's variance, its degrees and F test."""
+
+    shape: float
+    rate: float
+    variances: Floats
+    degrees: Floats
+    f: Floats
+    p: Floats
+
+
+def moderate(fits: Fits) -> Moderated:
+    """Match the prior to the mean and variance of log W, and test each gene."""
+    noisy = fits.within > 0
+    half = fits.degrees[noisy] / 2
+    logs = np.log(fits.within[noisy] / 2) - digamma(half)
+    excess = logs.var(ddof=1) - polygamma(1, half).mean()
+    excess = np.clip(excess, *polygamma(1, SHAPE_RANGE[::-1]))
+    shape = brentq(lambda a: polygamma(1, a) - excess, SHAPE_RANGE[0] / 2, SHAPE_RANGE[1] * 2)
+    rate = float(np.exp(logs.mean() + digamma(shape)))
+    degrees = fits.degrees + 2 * shape
+    variances = (fits.within + 2 * rate) / degrees
+    tested = np.maximum(fits.tested_degrees, 1)
+    f = fits.tested_squares / tested / variances
+    return Moderated(shape, rate, variances, degrees, f, fdtrc(tested, degrees, f))
+
+
+def margins_of_error(errors: Floats, degrees: Floats) -> Floats:
+    """Half the width of 95% intervals, for genes by effects."""
+    distinct, inverse = np.unique(degrees, return_inverse=True)
+    return errors * stdtrit(distinct, 0.975)[inverse, None]
+
+
+def equivalence_p(estimates: Floats, errors: Floats, degrees: Floats, margin: float) -> Floats:
+    """Two one-sided tests that all of a gene's effects lie within the margin; 1 if unknown."""
+    p = stdtr(degrees[:, None], (np.abs(estimates) - margin) / errors)
+    return np.nan_to_num(p, nan=1.0).max(axis=1)
+
+
+def benjamini_hochberg(p: Floats) -> Floats:
+    """Adjusted p-values, written here because importing scipy.stats takes most of a second."""
+    order = np.argsort(p)[::-1]
+    adjusted = np.empty(len(p))
+    adjusted[order] = np.minimum.accumulate(p[order] * len(p) / np.arange(len(p), 0, -1))
+    return adjusted

@@ -1,0 +1,155 @@
+"""Each gene's least-squares fit: z ~ N(theta, I / lambda), and an independent sum of squares W.
+
+The basis is turned so that the first q coordinates of theta are zero exactly when the tested
+contrasts are. Genes that lack the same samples are fitted together.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import orth
+
+from cams_core.arrays import Floats, Ints
+from cams_core.mixture.layout import TOLERANCE
+from cams_core.mixture.missing import Gaps
+from cams_core.stages import checkpoint
+
+
+@dataclass(frozen=True)
+class Frame:
+    """The coordinates in which genes are fitted.
+
+    Attributes:
+        nuisance: An orthonormal basis, samples by columns, for what is projected out.
+        basis: An orthonormal basis for theta, the `tested` coordinates first.
+        weights: Each reported effect as a combination of theta.
+    """
+
+    nuisance: Floats
+    basis: Floats
+    tested: int
+    weights: Floats
+
+    @property
+    def residual_degrees(self) -> int:
+        return len(self.basis) - self.nuisance.shape[1] - self.basis.shape[1]
+
+
+@dataclass(frozen=True)
+class Fits:
+    """One row for each gene.
+
+    Attributes:
+        within: W, on `degrees` degrees of freedom.
+        tested_squares: The sum of squares of the hypothesis, on `tested_degrees`.
+        effect_variances: Each effect's variance times lambda; NaN where it is not estimable.
+        residuals: Scaled to unit length, and zero where a value is missing.
+        z_noise: The sum over genes of z's covariance times lambda.
+        residual_scatter: What the residuals' scatter matrix averages if the noise is spherical.
+    """
+
+    z: Floats
+    within: Floats
+    degrees: Ints
+    tested_squares: Floats
+    tested_degrees: Ints
+    effect_variances: Floats
+    residuals: Floats
+    z_noise: Floats
+    residual_scatter: Floats
+    gaps: Gaps
+
+
+def turn_to_hypothesis(
+    nuisance: Floats, basis: Floats, weights: Floats, tested_rows: list[int]
+) -> Frame:
+    tested = weights[tested_rows]
+    _, singular, turn = np.linalg.svd(tested / np.linalg.norm(tested, axis=1, keepdims=True))
+    return Frame(nuisance, basis @ turn.T, int(np.sum(singular > TOLERANCE)), weights @ turn.T)
+
+
+def _spanned(columns: Floats) -> tuple[Floats, Floats, Floats]:
+    """The singular value decomposition, without the directions that hold no information."""
+    left, singular, right = np.linalg.svd(columns, full_matrices=False)
+    kept = singular > 1e-6
+    return left[:, kept], singular[kept], right[kept]
+
+
+def _by_pattern(values: Floats) -> list[Ints]:
+    patterns: dict[bytes, list[int]] = {}
+    for gene, pattern in enumerate(np.packbits(np.isfinite(values), axis=1)):
+        patterns.setdefault(pattern.tobytes(), []).append(gene)
+    return [np.array(genes) for genes in patterns.values()]
+
+
+def fit_genes(values: Floats, frame: Frame) -> Fits:
+    """Fit genes by samples. Every gene must have a value in some sample."""
+    genes, samples = values.shape
+    p = frame.basis.shape[1]
+    z, within, tested_squares = np.zeros((genes, p)), np.zeros(genes), np.zeros(genes)
+    degrees, tested_degrees = np.zeros(genes, np.int64), np.zeros(genes, np.int64)
+    effect_variances = np.zeros((genes, len(frame.weights)))
+    residuals = np.zeros((genes, samples), np.float32)
+    z_noise, scatter = np.zeros((p, p)), np.zeros((samples, samples))
+    lost: dict[int, tuple[Floats, Floats]] = {}
+
+    for rows in _by_pattern(values):
+        checkpoint()
+        seen = np.isfinite(values[rows[0]])
+        y = np.where(seen, values[rows], 0).astype(float)
+        y -= seen * y[:, [seen.argmax()]]  # Exact for constant genes, which must give W = 0.
+        nuisance = orth(frame.nuisance * seen[:, None], 1e-6)
+        basis = frame.basis * seen[:, None]
+        basis -= nuisance @ (nuisance.T @ basis)
+        left, singular, right = _spanned(basis)
+        untested = _spanned(basis[:, frame.tested :])[0]
+        scores, inverse_root = y @ left, right / singular[:, None]
+        errors = y - scores @ left.T - (y @ nuisance) @ nuisance.T
+        squares = (errors**2).sum(axis=1)
+        squares[squares <= 1e-20 * (y**2).sum(axis=1)] = 0
+
+        z[rows], within[rows] = scores @ inverse_root, squares
+        degrees[rows] = freedom = seen.sum() - nuisance.shape[1] - len(singular)
+        tested_part = scores @ (left.T - (left.T @ untested) @ untested.T)
+        tested_squares[rows] = (tested_part**2).sum(axis=1)
+        tested_degrees[rows] = len(singular) - untested.shape[1]
+        unseen = np.linalg.norm(frame.weights - frame.weights @ right.T @ right, axis=1)
+        effect_variances[rows] = np.where(
+            unseen <= 1e-6 * np.linalg.norm(frame.weights, axis=1),
+            ((frame.weights @ inverse_root.T) ** 2).sum(axis=1),
+            np.nan,
+        )
+        z_noise += len(rows) * inverse_root.T @ inverse_root
+        if (noisy := squares > 0).any():
+            residuals[rows[noisy]] = errors[noisy] / np.sqrt(squares[noisy, None])
+            fitted = np.hstack([nuisance, left])
+            scatter += noisy.sum() / freedom * (np.diag(seen) - fitted @ fitted.T)
+        if not seen.all():
+            losses, directions = np.linalg.eigh(np.eye(p) - basis.T @ basis)
+            losses[losses > 1 - 1e-12] = 1
+            short = losses > 1e-9
+            lost |= dict.fromkeys(rows.tolist(), (losses[short], directions.T[short]))
+
+    gappy = np.array(sorted(lost), np.int64)
+    partial = np.array([np.sum(lost[gene][0] < 1) for gene in gappy])
+    gaps = Gaps(
+        gappy,
+        z[gappy],
+        within[gappy],
+        (frame.residual_degrees - degrees[gappy] - partial).astype(float),
+        np.cumsum([0] + [len(lost[gene][0]) for gene in gappy]),
+        np.vstack([np.empty((0, p))] + [lost[gene][1] for gene in gappy]),
+        np.concatenate([np.empty(0)] + [lost[gene][0] for gene in gappy]),
+    )
+    return Fits(
+        z,
+        within,
+        degrees,
+        tested_squares,
+        tested_degrees,
+        effect_variances,
+        residuals,
+        z_noise,
+        scatter,
+        gaps,
+    )

@@ -1,0 +1,58 @@
+"""How a mixture is fitted. Light to import, since the command line reads its descriptions."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+ModelName = Literal["bemma", "simtac"]
+Sampler = Literal["sequential", "jain_neal", "gibbs"]
+Estimate = Literal["adjusted_rand", "binder", "least_squares", "hierarchical", "map"]
+Evidence = Literal["auto", "mixture", "gene"]
+Test = Literal["treatments", "interaction", "groups"]
+
+
+class MixtureSettings(BaseModel):
+    """The model, the sampler and the summaries."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    model: ModelName = Field(
+        "bemma",
+        description="bemma clusters genes on effects and noise level together. simtac clusters "
+        "the two separately, so genes of unequal noise can share effects.",
+    )
+    fdr: float = Field(0.05, gt=0, lt=1, description="The false discovery rate of the called list.")
+    evidence: Evidence = Field(
+        "auto",
+        description="What ranks, FDRs and intervals rest on: the mixture's posterior, which "
+        "assumes that genes have independent noise, or each gene's own moderated test, which "
+        "does not. auto takes the mixture unless the residuals show shared noise.",
+    )
+    clustering: Estimate = Field(
+        "adjusted_rand", description="The point estimate of the clustering."
+    )
+    co_expression: bool | None = Field(
+        None,
+        description="Cluster also on how genes vary together among replicates. Calls then rest on "
+        "each gene's own test. The default is true for a subtype and otherwise false.",
+    )
+    sampler: Sampler = Field(
+        "sequential",
+        description="Gibbs sweeps with sequentially allocated merge-split proposals, with Jain "
+        "and Neal's, or alone.",
+    )
+    point_mass: bool = Field(
+        True,
+        description="Let clusters have no effect at all. Without it, as in Dahl's slides, the "
+        "mixture gives q but no probability, and calls rest on each gene's own test.",
+    )
+    chains: int = Field(4, ge=2, le=32, description="Chains, which run in parallel.")
+    burn_in: int = Field(500, ge=10, le=100_000, description="Sweeps that each chain discards.")
+    sweeps: int = Field(2000, ge=40, le=1_000_000, description="Further sweeps of each chain.")
+    extensions: int = Field(
+        3, ge=0, le=6, description="How often the sweeps may be doubled to reach convergence."
+    )
+    draws: int = Field(
+        500, ge=20, le=2000, description="Clusterings kept for point estimates and intervals."
+    )
+    seed: int = Field(0, ge=0, lt=2**63, description="The same seed gives the same result.")
