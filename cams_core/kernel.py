@@ -50,36 +50,35 @@ def _unit_tile(tile: Floats, patients: Ints, basis: Floats, out: Floats) -> int:
             for g in range(TILE):
                 row[g] -= weight * work[g]
         work[:] = 0
-    _add_squares(out, work)
-    constant = 0
+    scale = _unit_scale(out, np.ones(len(out), np.float32))
     for g in range(TILE):
-        varies = work[g] > np.float32(_CONSTANT) * raw[g]
-        work[g] = np.float32(1) / np.sqrt(work[g]) if varies else np.float32(0)
-        constant += not varies
+        if np.float32(_CONSTANT) * raw[g] * scale[g] * scale[g] >= 1:
+            scale[g] = 0
     for i in range(len(patients)):
         row = out[i]
         for g in range(TILE):
-            row[g] *= work[g]
-    return constant
+            row[g] *= scale[g]
+    return TILE - np.count_nonzero(scale)
 
 
 @kernel
-def _add_squares(block: Floats, sums: Floats) -> None:
+def _unit_scale(block: Floats, weights: Floats) -> Floats:
+    """1 / sqrt(sum w x^2) for each gene of a tile, or 0 for a gene of zeros."""
+    scale = np.zeros(TILE, np.float32)
     for i in range(len(block)):
-        row = block[i]
+        weight, row = weights[i], block[i]
         for g in range(TILE):
-            sums[g] += row[g] * row[g]
+            scale[g] += weight * row[g] * row[g]
+    for g in range(TILE):
+        scale[g] = np.float32(1) / np.sqrt(scale[g]) if scale[g] > 0 else np.float32(0)
+    return scale
 
 
 @kernel
 def _whiten_tile(whitening: Floats, unit: Floats, out: Floats) -> Floats:
     """Fill `out` with the whitened genes. Returns the factors that give them unit length."""
     np.dot(whitening, unit, out)
-    scale = np.zeros(TILE, np.float32)
-    _add_squares(out, scale)
-    for g in range(TILE):
-        scale[g] = np.float32(1) / np.sqrt(scale[g]) if scale[g] > 0 else np.float32(0)
-    return scale
+    return _unit_scale(out, np.ones(len(out), np.float32))
 
 
 @kernel
@@ -130,7 +129,7 @@ def gram(tiles: Floats, patients: Ints, basis: Floats) -> tuple[Floats, int]:
 
 @kernel
 def whitened_tiles(tiles: Floats, patients: Ints, basis: Floats, whitening: Floats) -> Floats:
-    """The patients' genes, whitened and at unit length, as tiles for `top_correlations`."""
+    """The patients' genes, whitened and at unit length, as tiles for `top_standardised`."""
     unit = np.empty((len(patients), TILE), np.float32)
     out = np.empty((len(tiles), len(patients), TILE), np.float32)
     for t in range(len(tiles)):
@@ -140,20 +139,21 @@ def whitened_tiles(tiles: Floats, patients: Ints, basis: Floats, whitening: Floa
 
 
 @kernel
-def top_correlations(unit_tiles: Floats, labelings: Floats) -> tuple[Floats, Floats]:
-    """Each labeling's `TOP` largest |r|, and every gene's r with the first labeling.
+def top_standardised(tiles: Floats, labelings: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """Each labeling's `TOP` largest |x'y| / sqrt(sum w x^2), and every gene's with the first.
 
-    The tiles already have unit length; `labelings` is patients by labelings.
+    `labelings` is patients by labelings. With weights of 1 and unit labelings this is r.
     """
     count = labelings.shape[1]
     product = np.empty((TILE, count), np.float32)
     top, floor = np.zeros((count, TOP), np.float32), np.zeros(count, np.float32)
-    first = np.empty((len(unit_tiles), TILE), np.float32)
-    ones = np.ones(TILE, np.float32)
-    for t in range(len(unit_tiles)):
-        np.dot(unit_tiles[t].T, labelings, product)
-        _keep_top(product, ones, top, floor)
-        first[t] = product[:, 0]
+    first = np.empty((len(tiles), TILE), np.float32)
+    for t in range(len(tiles)):
+        scale = _unit_scale(tiles[t], weights)
+        np.dot(tiles[t].T, labelings, product)
+        _keep_top(product, scale, top, floor)
+        for g in range(TILE):
+            first[t, g] = product[g, 0] * scale[g]
     return top, first.ravel()
 
 
@@ -161,7 +161,7 @@ def top_correlations(unit_tiles: Floats, labelings: Floats) -> tuple[Floats, Flo
 def top_plain_and_whitened(
     tiles: Floats, patients: Ints, basis: Floats, whitening: Floats, labelings: Floats
 ) -> tuple[Floats, Floats]:
-    """As `top_correlations` within a group, for the plain and then the whitened genes.
+    """As `top_standardised` within a group, for the plain and then the whitened genes.
 
     `labelings[0]` holds the unit labelings y and `labelings[1]` holds W^2 y / |Wy|, since the
     whitened correlation (Wz)'(Wy) / (|Wz| |Wy|) is z' of that over |Wz|.

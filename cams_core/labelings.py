@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri
 
 from cams_core.arrays import Bools, Floats, Ints
 from cams_core.errors import InputError
 from cams_core.outcome import Outcome, OutcomeKind
+from cams_core.ranks import normal_scores
 
 MIN_CLASS = 5
 """A score needs this many patients of each class, or this many events."""
@@ -121,9 +121,7 @@ def outcome_scores(outcome: Outcome) -> Floats:
             outcome.time, outcome.values, outcome.covariates, outcome.strata
         )
     if outcome.kind == "continuous":
-        _, value, counts = np.unique(outcome.values, return_inverse=True, return_counts=True)
-        ranks = (np.cumsum(counts) - (counts - 1) / 2)[value]
-        return ndtri((ranks - 0.5) / len(ranks))
+        return normal_scores(outcome.values[None])[0]
     return outcome.values.astype(float)
 
 

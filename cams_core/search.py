@@ -55,28 +55,27 @@ class SubtypeSearch:
                 f"Too few patients: the matrix has {patients}, and splitting it into two subtypes "
                 f"of 'min_patients' = {least} needs {2 * least}."
             )
-        self.cohort, self.settings = cohort, settings
+        self.cohort, self.settings, self._bystanders = cohort, settings, bystanders
         cost = Cost(genes, patients, len(cohort.tested), settings)
         self._association = PermutationTest(
             name="association",
             label="Testing association",
             seconds=cost.subtypes * cost.association(1000),
             per_shard=cost.per_shard(cost.association(250)),
-            design=cohort.design,
             settings=settings,
             groups=self._groups,
+            draw=self._labelings,
             score=self._score_association,
             best_p=_p_any,
-            bystanders=bystanders,
         )
         self._specificity = PermutationTest(
             name="specificity",
             label="Testing specificity",
             seconds=cost.subtypes * cost.specificity(1000),
             per_shard=cost.per_shard(cost.specificity(250)),
-            design=cohort.design,
             settings=settings,
             groups=self._groups_if_any_is_associated,
+            draw=self._signs,
             score=self._score_specificity,
             best_p=_p_any,
         )
@@ -98,6 +97,12 @@ class SubtypeSearch:
     def _groups(self, state: State) -> Sequence[Bools | None]:
         """The candidates, and last the whole cohort."""
         return [*state["candidates"]["members"], None]
+
+    def _labelings(self, count: int, random: np.random.Generator, first: bool) -> Labelings:
+        labelings = self.cohort.design.permuted(count, random)
+        if first:
+            labelings = self.cohort.design.observed + labelings
+        return labelings + self._bystanders if first and self._bystanders else labelings
 
     def _score_association(
         self, members: Bools | None, labelings: Labelings, first: bool
@@ -122,11 +127,15 @@ class SubtypeSearch:
     def _contrasts(self) -> Contrasts:
         return Contrasts(self.cohort)
 
+    def _signs(self, count: int, random: np.random.Generator, first: bool) -> Floats:
+        signs = random.choice([-1.0, 1.0], (count, len(self.cohort.tested)))
+        return np.vstack([np.ones(signs.shape[1]), signs]) if first else signs
+
     def _score_specificity(
-        self, members: Bools | None, labelings: Labelings, first: bool
+        self, members: Bools | None, signs: Floats, first: bool
     ) -> tuple[Floats, Arrays]:
         assert members is not None
-        scores, genes = self._contrasts.scores(members, labelings)
+        scores, genes = self._contrasts.scores(members, signs, first)
         inside = first and self._contrasts.effect_is_inside(members, genes)
         return scores[None], {"genes": genes, "inside": np.array(inside)}
 

@@ -5,9 +5,12 @@ import numpy as np
 from cams_core.arrays import Floats, Ints
 from cams_core.kernel import TOP, gram
 
+RIDGE = 0.2
+"""Smaller values flatten more heterogeneity, but also a signal that many genes of few share."""
+
 
 def whitening(tiles: Floats, patients: Ints, basis: Floats) -> tuple[Floats, int]:
-    """W = U diag(1 / sqrt(w + median w)) U' for Z'Z = U diag(w) U', and the genes that vary.
+    """W = U diag(1 / sqrt(w + RIDGE median w)) U' for Z'Z = U diag(w) U', and the genes that vary.
 
     The median leaves out eigenvalues that are zero but for rounding: with fewer genes than
     patients these are the majority.
@@ -16,7 +19,7 @@ def whitening(tiles: Floats, patients: Ints, basis: Floats) -> tuple[Floats, int
     if not varying:
         return np.eye(len(patients), dtype=np.float32), 0
     values, vectors = np.linalg.eigh(products)
-    ridge = np.median(values[values > 1e-6 * values[-1]])
+    ridge = RIDGE * np.median(values[values > 1e-6 * values[-1]])
     return ((vectors / np.sqrt(values.clip(0) + ridge)) @ vectors.T).astype(np.float32), varying
 
 

@@ -6,11 +6,11 @@ labelings, and returns only their observed scores and each labeling's maximum.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 import numpy as np
 
 from cams_core.arrays import Bools, Floats, random_stream
-from cams_core.labelings import Design, Labelings
 from cams_core.settings import SearchSettings
 from cams_core.stages import Arrays, Stage, State, checkpoint, concatenate
 from cams_core.streams import Stream
@@ -18,9 +18,11 @@ from cams_core.streams import Stream
 FIRST_ROUND = 99
 BLOCK = 500
 
+Draws = TypeVar("Draws")
+
 
 @dataclass(frozen=True)
-class PermutationTest:
+class PermutationTest(Generic[Draws]):
     """The stage `name` scores the outcome and 99 permutations, and `name + "-more"` the rest.
 
     Attributes:
@@ -29,21 +31,21 @@ class PermutationTest:
         seconds: The CPU time for a thousand labelings.
         per_shard: How many subtypes a shard scores.
         groups: The subtypes to score, by patients; none if the test is not needed.
+        draw: Gives that many random labelings. In the first round the observed one goes before
+            them, and bystanders, which are scored but are no part of the test, may follow.
         score: For a subtype and labelings: scores by labelings, and what else to keep about it.
         best_p: The smallest p-value that the maxima so far give.
-        bystanders: Labelings that are scored in the first round but are no part of the test.
     """
 
     name: str
     label: str
     seconds: float
     per_shard: int
-    design: Design
     settings: SearchSettings
     groups: Callable[[State], Sequence[Bools | None]]
-    score: Callable[[Bools | None, Labelings, bool], tuple[Floats, Arrays]]
+    draw: Callable[[int, np.random.Generator, bool], Draws]
+    score: Callable[[Bools | None, Draws, bool], tuple[Floats, Arrays]]
     best_p: Callable[[Floats], float]
-    bystanders: Labelings | None = None
 
     @property
     def stages(self) -> list[Stage]:
@@ -79,15 +81,15 @@ class PermutationTest:
         later = range(FIRST_ROUND, total, BLOCK)
         return [min(FIRST_ROUND, total), *(min(BLOCK, total - start) for start in later)]
 
-    def _permuted(self, block: int) -> Labelings:
+    def _drawn(self, block: int) -> Draws:
         random = random_stream(self.settings.seed, Stream.PERMUTATIONS, block)
-        return self.design.permuted(self._sizes[block], random)
+        return self.draw(self._sizes[block], random, block == 0)
 
     def _blocks(self, state: State) -> int:
         return -(-len(self.groups(state)) // self.per_shard)
 
     def _scored(
-        self, state: State, block: int, labelings: Labelings, first: bool
+        self, state: State, block: int, labelings: Draws, first: bool
     ) -> list[tuple[Floats, Arrays]]:
         results = []
         for members in self.groups(state)[block * self.per_shard : (block + 1) * self.per_shard]:
@@ -96,11 +98,8 @@ class PermutationTest:
         return results
 
     def _first_shard(self, state: State, index: int) -> Arrays:
-        labelings = self.design.observed + self._permuted(0)
-        tested = len(labelings.scores)
-        if self.bystanders is not None:
-            labelings += self.bystanders
-        results = self._scored(state, index, labelings, True)
+        tested = 1 + self._sizes[0]
+        results = self._scored(state, index, self._drawn(0), True)
         scores = np.stack([scores for scores, _ in results])
         return {key: np.stack([kept[key] for _, kept in results]) for key in results[0][1]} | {
             "observed": scores[:, :, 0],
@@ -124,7 +123,7 @@ class PermutationTest:
 
     def _more_shard(self, state: State, index: int) -> Arrays:
         labelings, subtypes = divmod(index, self._blocks(state))
-        results = self._scored(state, subtypes, self._permuted(labelings + 1), False)
+        results = self._scored(state, subtypes, self._drawn(labelings + 1), False)
         return {"maxima": np.max([scores for scores, _ in results], axis=0)}
 
     def _more_merge(self, state: State, parts: Sequence[Arrays]) -> Arrays:

@@ -1,45 +1,97 @@
-"""Is the relation between genes and outcome different inside this group than outside it?"""
+"""Is the relation between genes and outcome different inside this group than outside it?
+
+The cohort-wide relation is regressed out of every gene, and what is left is tested against the
+contrast between inside and outside. Permuting outcomes would not give that test's null: a gene
+whose variance differs between the classes would pass for an interaction. So each gene is
+standardised by its own residuals under the contrast, and the null comes from flipping the signs of
+patients' residuals (a wild bootstrap), which keeps every patient's class, group and variance.
+"""
 
 import numpy as np
 
 from cams_core.arrays import Bools, Floats, Ints
 from cams_core.cohort import Cohort, Group
 from cams_core.genes import gene_tests
-from cams_core.kernel import TOP, top_correlations, whitened_tiles
-from cams_core.labelings import Labelings, as_columns, orthonormal, unit_residuals
-from cams_core.whitening import mean_top, score_genes, whitening
+from cams_core.kernel import TILE, TOP, to_tiles, top_standardised, whitened_tiles
+from cams_core.labelings import as_columns, orthonormal, unit_residuals
+from cams_core.ranks import normal_scores
+from cams_core.whitening import strongest, whitening
+
+_CHECKED = 50
+"""The observed score comes from this many leading genes, after they are checked."""
 
 
 class Contrasts:
-    """The cohort's genes with the observed outcome regressed out, whitened once."""
+    """The cohort's genes with the outcome regressed out, as normal scores, whitened once.
+
+    Normal scores make the residuals symmetric, which flipping signs assumes, and tame outliers.
+    """
 
     def __init__(self, cohort: Cohort) -> None:
         self.cohort = cohort
-        design = cohort.design
-        everyone = cohort.group()
+        design, everyone = cohort.design, cohort.group()
         self.removed = orthonormal(np.column_stack([everyone.basis, design.scores]))
+        genes = np.arange(len(cohort.prepared.genes))
+        tiles = np.empty_like(cohort.tiles)
+        for index in range(len(tiles)):
+            block = genes[index * TILE : (index + 1) * TILE]
+            tiles[index] = to_tiles(normal_scores(self._residuals(block)))[0]
         residual = Group(everyone.patients, self.removed).for_kernel
-        self.whiten, self.varying = whitening(cohort.tiles, *residual)
-        self.tiles = whitened_tiles(cohort.tiles, *residual, self.whiten)
-        self.everyone = everyone
+        self.whiten, _ = whitening(tiles, *residual)
+        self.tiles = whitened_tiles(tiles, *residual, self.whiten)
+        levels = design.events
+        if design.kind == "continuous":
+            levels = np.digitize(design.scores, np.quantile(design.scores, [1 / 3, 2 / 3]))
+        self.classes = levels == np.unique(levels)[:, None]
 
-    def scores(self, members: Bools, labelings: Labelings) -> tuple[Floats, Ints]:
-        """Each labeling's score for the interaction, and the genes behind the first one's."""
+    def _residuals(self, genes: Ints) -> Floats:
+        values = self.cohort.prepared.values[genes][:, self.cohort.tested].astype(float)
+        # Rounding keeps the ties of the data, such as zero counts, as ties.
+        return unit_residuals(values, self.removed).round(12)
+
+    def scores(self, members: Bools, signs: Floats, observed: bool) -> tuple[Floats, Ints]:
+        """The score under each row of signs. With `observed`, the first row is the data's own.
+
+        Also returns the genes behind the observed score, padded with -1.
+        """
+        genes = np.full(TOP, -1, np.int32)
         inside, outside = self.cohort.group(members), self.cohort.group(~members)
-        enough = labelings.enough(inside.patients) & labelings.enough(outside.patients)
-        if not enough.any():
-            return np.zeros(len(enough)), np.full(TOP, -1, np.int32)
-        membership = members[self.cohort.tested].astype(float)
+        outcome = self.cohort.design.observed
+        if not (outcome.enough(inside.patients)[0] and outcome.enough(outside.patients)[0]):
+            return np.zeros(len(signs)), genes
         # W leaves the span of the removed terms as it is, so they need no whitening.
-        basis = orthonormal(np.column_stack([self.removed, self.whiten @ membership]))
-        within = labelings.within(inside.patients, inside.basis) * enough[:, None]
-        contrasts = unit_residuals(within @ self.whiten[inside.patients], basis)
-        # The observed labeling lies in the basis, and leaves a zero here.
-        main = unit_residuals(unit_residuals(labelings.scores, self.removed) @ self.whiten, basis)
-        contrasts -= main * np.einsum("ij,ij->i", contrasts, main)[:, None]
-        contrasts /= np.maximum(np.linalg.norm(contrasts, axis=1, keepdims=True), 1e-4)
-        top, r = top_correlations(self.tiles, as_columns(contrasts))
-        return mean_top(top, self.everyone.freedom, self.varying), score_genes(r)
+        membership = self.whiten @ members[self.cohort.tested]
+        basis = orthonormal(np.column_stack([self.removed, membership]))
+        within = outcome.within(inside.patients, inside.basis)[0]
+        contrast = unit_residuals(within @ self.whiten[inside.patients], basis)
+        weights = contrast**2
+        flipped = as_columns(unit_residuals(signs * contrast, basis))
+        top, z = top_standardised(self.tiles, flipped, weights.astype(np.float32))
+        if observed:
+            leading = strongest(z, min(_CHECKED, np.count_nonzero(z)))
+            z = self._least_z(leading, z[leading], contrast)
+            best = strongest(z, TOP)
+            top[0], genes[: len(best)] = 0, leading[best]
+            top[0, : len(best)] = z[best]
+        # A z that rests on few patients is bounded; this restores its normal tail to second order.
+        squares = np.square(top, dtype=float)
+        return (squares * (1 + squares * (weights @ weights) / 2)).mean(axis=1), genes
+
+    def _least_z(self, genes: Ints, z: Floats, contrast: Floats) -> Floats:
+        """Each gene's smallest |z| over three scales, so that no scale alone makes a discovery.
+
+        Normal scores bend a gene's scale, which can turn two main effects into an interaction; so
+        can a class that stretches all of a gene's deviations, the subtype's among them.
+        """
+        plain = self._residuals(genes)
+        spread = np.sqrt((plain**2 @ self.classes.T / self.classes.sum(axis=1)) @ self.classes)
+        equalised = plain / np.maximum(spread, 1e-12)
+        least = np.abs(z)
+        for version in (plain, equalised):
+            terms = unit_residuals(version, self.removed) @ self.whiten * contrast
+            other = terms.sum(axis=1) / np.maximum(np.linalg.norm(terms, axis=1), 1e-30)
+            least = np.minimum(least, np.maximum(other * np.sign(z), 0))
+        return least
 
     def effect_is_inside(self, members: Bools, genes: Ints) -> bool:
         """Whether most of the genes have the larger effect inside.

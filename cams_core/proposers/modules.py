@@ -11,7 +11,7 @@ import numpy as np
 from cams_core.arrays import Bools, Floats, Ints, kernel, random_stream
 from cams_core.candidates import Candidates
 from cams_core.cohort import once
-from cams_core.kernel import to_tiles, top_correlations
+from cams_core.kernel import to_tiles, top_standardised
 from cams_core.labelings import as_columns
 from cams_core.proposers.base import Space
 from cams_core.stages import checkpoint
@@ -73,16 +73,17 @@ class ModuleProposer:
         sweep, part = divmod(index, parts)
         random = random_stream(self.space.settings.seed, Stream.MODULE_SEEDS, sweep)
         tried = np.array_split(random.permutation(len(genes)), parts)[part][:_TRIED]
+        ones = np.ones(genes.shape[1], np.float32)
         # The nearest few are the gene itself and other probes of it, which make no module.
         closeness = np.concatenate(
             [
-                top_correlations(self._tiles, as_columns(genes[block]))[0][:, :-3].sum(axis=1)
+                top_standardised(self._tiles, as_columns(genes[block]), ones)[0][:, :-3].sum(axis=1)
                 for block in np.array_split(tried, -(-len(tried) // 512))
             ]
         )
-        tight = tried[np.argsort(-closeness, kind="stable")]
+        ranked = tried[np.argsort(-closeness, kind="stable")]
         # A later sweep goes further down the list.
-        tight = _spread_out(genes, tight, _TIGHT * (sweep + 1))[_TIGHT * sweep :]
+        tight = _spread_out(genes, ranked, _TIGHT * (sweep + 1))[_TIGHT * sweep :]
         return np.union1d(tight, tried[:_RANDOM])
 
 

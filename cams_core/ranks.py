@@ -1,0 +1,27 @@
+"""Normal scores of ranks."""
+
+import numpy as np
+from scipy.special import ndtri
+
+from cams_core.arrays import Floats, Ints, kernel
+
+
+def normal_scores(rows: Floats) -> Floats:
+    """In each row, the normal quantile of (rank - 1/2) / n. Ties share their mean rank."""
+    count = rows.shape[1]
+    by_half_rank = ndtri(np.arange(1, 2 * count) / (2 * count))
+    return _look_up(np.ascontiguousarray(rows, float), np.argsort(rows, axis=1), by_half_rank)
+
+
+@kernel
+def _look_up(rows: Floats, orders: Ints, by_half_rank: Floats) -> Floats:
+    out = np.empty(rows.shape)
+    for index in range(len(rows)):
+        row, order = rows[index], orders[index]
+        first = 0
+        for last in range(len(row)):
+            if last + 1 == len(row) or row[order[last + 1]] != row[order[last]]:
+                for tied in range(first, last + 1):
+                    out[index, order[tied]] = by_half_rank[first + last]
+                first = last + 1
+    return out
