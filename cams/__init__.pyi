@@ -1,3 +1,9 @@
+from .client.client import Client as Client
+from .client.connection import ServerError as ServerError
+from .differential import differential_expression as differential_expression
+from .differential import load_differential as load_differential
+from .differential import save_differential as save_differential
+from .differential import subtype_modules as subtype_modules
 from .subtypes import find_subtypes as find_subtypes
 from .subtypes import load_result as load_result
 from .subtypes import save_result as save_result

@@ -4,6 +4,8 @@ import sys
 
 import typer
 
+from cams.cli import projects, server
+from cams.cli.de import de, modules
 from cams.cli.run import run
 from cams.cli.show import show
 
@@ -16,6 +18,10 @@ app = typer.Typer(
 )
 app.command()(run)
 app.command()(show)
+app.command()(de)
+app.command()(modules)
+app.add_typer(server.commands)
+app.add_typer(projects.commands)
 
 
 def main() -> None:

@@ -1,10 +1,15 @@
 """What the commands that run a job share."""
 
 import textwrap
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 import typer
+from pydantic import BaseModel
+
+from cams.cli.progress import progress_bar
+from cams_io.options import ReadOptions
 
 OutFolder = Annotated[
     Path,
@@ -20,6 +25,38 @@ Server = Annotated[
     str | None,
     typer.Option(metavar="URL", help="Run on this CAMS server, with the token in CAMS_TOKEN."),
 ]
+
+
+def run_job(
+    kind: str,
+    parameters: BaseModel,
+    out: Path,
+    expression: Sequence[Path],
+    clinical: Sequence[Path] | None,
+    annotation: Path | None,
+    options: ReadOptions,
+    *,
+    threads: int | None = None,
+    server: str | None = None,
+) -> None:
+    """Run a job here or on `server`, with a progress bar. Either way `out` gets the same files."""
+    if server:
+        from cams.client.client import Client
+
+        with Client(server) as client, progress_bar() as progress:
+            files = expression, clinical, annotation
+            job = client.run(kind, parameters, out, *files, options=options, progress=progress)
+        say(f"The server keeps this job as {job.id}, and its dataset as {job.dataset_id}.")
+        return
+
+    from cams_analyses.kind import Inputs
+    from cams_analyses.local import run_to_folder
+    from cams_analyses.registry import KINDS
+    from cams_io.read import read_dataset
+
+    inputs = Inputs(read_dataset(expression, clinical or (), annotation, options))
+    with progress_bar() as progress:
+        run_to_folder(KINDS[kind], inputs, parameters, out, threads, progress)
 
 
 def say(*paragraphs: str) -> None:

@@ -1,0 +1,91 @@
+"""Who may do what. Every route under /v1 passes through `authenticate`."""
+
+import math
+import time
+from threading import Lock
+from typing import Annotated
+
+from fastapi import Depends, HTTPException, Request
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+
+from cams_store.keys import Caller, Keyring
+from cams_store.projects import quotas_of
+from cams_store.store import Store
+
+SESSION_COOKIE = "cams_session"
+
+CHANGES_NOTHING = {"x-read-only": True}
+"""The `openapi_extra` of a route that read-only keys may call although it is no GET."""
+
+Bearer = Annotated[
+    HTTPAuthorizationCredentials | None,
+    Depends(HTTPBearer(auto_error=False, description="An API key or the administrator's token.")),
+]
+
+
+class RateLimiter:
+    """A token bucket for each project, which holds one minute's requests."""
+
+    def __init__(self) -> None:
+        self._buckets: dict[str, tuple[float, float]] = {}
+        self._lock = Lock()
+
+    def wait(self, project_id: str, per_minute: int) -> float:
+        """0 if the request may go ahead, else the seconds until one may."""
+        with self._lock:
+            now = time.monotonic()
+            tokens, then = self._buckets.get(project_id, (per_minute, now))
+            tokens = min(per_minute, tokens + (now - then) * per_minute / 60)
+            self._buckets[project_id] = (tokens - 1 if tokens >= 1 else tokens, now)
+        return max(0.0, (1 - tokens) * 60 / per_minute)
+
+
+async def _store(request: Request) -> Store:
+    return request.app.state.store
+
+
+def keyring(request: Request) -> Keyring:
+    return request.app.state.keyring
+
+
+def unauthorized(detail: str) -> HTTPException:
+    return HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
+
+
+def _same_origin(request: Request) -> bool:
+    """Browsers set these headers themselves. SameSite alone would trust the host's other ports."""
+    if site := request.headers.get("sec-fetch-site"):
+        return site == "same-origin"
+    return request.headers.get("origin", "").partition("://")[2] == request.headers.get("host")
+
+
+def authenticate(request: Request, bearer: Bearer) -> Caller:
+    reads = request.method in ("GET", "HEAD")
+    if bearer:
+        caller = keyring(request).by_token(bearer.credentials)
+    elif secret := request.cookies.get(SESSION_COOKIE):
+        if not reads and not _same_origin(request):
+            raise HTTPException(403, "A browser session only works from this server's own pages.")
+        caller = keyring(request).by_session(secret)
+    else:
+        raise unauthorized("Send an API key in the header 'Authorization: Bearer KEY'.")
+    if caller is None:
+        raise unauthorized("The key or session is wrong, expired or revoked.")
+
+    harmless = reads or "x-read-only" in (request.scope["route"].openapi_extra or {})
+    if caller.read_only and not harmless:
+        raise HTTPException(403, "This key can only read.")
+    limit = quotas_of(caller.own_quotas, request.app.state.store.settings).requests_per_minute
+    if wait := request.app.state.rate_limiter.wait(caller.project_id, limit):
+        detail = f"The project's quota requests_per_minute, {limit}, is used up."
+        raise HTTPException(429, detail, {"Retry-After": str(math.ceil(wait))})
+    return caller
+
+
+StoreDep = Annotated[Store, Depends(_store)]
+CallerDep = Annotated[Caller, Depends(authenticate)]
+
+
+async def administrator_only(caller: CallerDep) -> None:
+    if caller.key_id is not None:
+        raise HTTPException(403, "Only the administrator's token can do this.")

@@ -1,0 +1,1 @@
+"""Cohorts, read from uploads."""

@@ -1,0 +1,69 @@
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from cams_api.fields import Body, Id, Name, Time
+from cams_io.columns import ColumnSummary
+from cams_io.dataset import Reading
+from cams_io.limits import MAX_SAMPLES
+from cams_io.options import DEFAULTS, ReadOptions
+from cams_store.tables import Record
+
+FileIds = Id | Annotated[list[Id], Field(min_length=1, max_length=MAX_SAMPLES)]
+
+
+class NewDataset(Body):
+    """The uploads to read as one cohort."""
+
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [
+                {"name": "ALL", "expression_file": "k7m2xq9bfd", "clinical_file": "w4hn8czr3t"}
+            ]
+        }
+    )
+
+    name: Name | None = Field(None, description="By default, the expression file's name.")
+    expression_file: FileIds = Field(description="The matrix, or one file for each sample.")
+    clinical_file: FileIds | None = Field(
+        None, description="The clinical tables, unless the expression file holds one."
+    )
+    annotation_file: Id | None = Field(None, description="A table from probes to gene symbols.")
+    gene_sets_file: Id | None = Field(None, description="Gene sets for enrichment, as GMT.")
+    options: ReadOptions = DEFAULTS
+
+    def file_ids(self) -> dict[str, list[str]]:
+        given = self.model_dump(exclude={"name", "options"}, exclude_none=True)
+        return {role: [ids] if isinstance(ids, str) else ids for role, ids in given.items()}
+
+
+class Dataset(BaseModel):
+    """A cohort and the account of its reading."""
+
+    id: Id
+    name: str = Field(description="What it is called.", examples=["ALL"])
+    created_at: Time
+    state: Literal["reading", "ready", "failed"] = Field(description="Jobs wait until it is ready.")
+    error: str | None = Field(description="Why it could not be read.")
+    files: dict[str, list[Id]] = Field(
+        description="Its uploads, by the field that named them.",
+        examples=[{"expression_file": ["k7m2xq9bfd"]}],
+    )
+    options: ReadOptions
+    reading: Reading | None = Field(None, description="What was read, once it is ready.")
+    columns: list[ColumnSummary] = Field([], description="The clinical columns.")
+    gene_sets: int = Field(0, description="The number of gene sets.")
+
+    @classmethod
+    def of(cls, row: Record) -> Self:
+        """`row` joins the dataset to the job that reads it."""
+        return cls(
+            id=row.id,
+            name=row.name,
+            created_at=row.created_at,
+            state={"succeeded": "ready", "failed": "failed"}.get(row.state, "reading"),
+            error=row.error,
+            files=row.parameters["files"],
+            options=row.parameters["options"],
+            **row.summary or {},
+        )

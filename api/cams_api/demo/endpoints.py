@@ -1,0 +1,48 @@
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import sqlalchemy as sa
+from fastapi import APIRouter
+
+from cams_analyses.demo import demo_files
+from cams_api.access import CallerDep, StoreDep
+from cams_api.jobs.endpoints import get_job
+from cams_api.jobs.schemas import Job
+from cams_store.store import Store
+from cams_store.submissions import JobRequest, submit_dataset, submit_job
+from cams_store.tables import jobs, labels
+from cams_store.uploads import store_file
+
+router = APIRouter(prefix="/demo", tags=["jobs"])
+
+LABEL = "cams/demo"
+
+
+def start_demo(store: Store, project_id: str) -> str:
+    """The id of the project's demo search, which is submitted unless there is one."""
+    earlier = (
+        sa.select(jobs.c.id)
+        .join_from(jobs, labels)
+        .where(jobs.c.project_id == project_id, labels.c.name == LABEL)
+        .where(jobs.c.state.not_in(["failed", "cancelled"]))
+    )
+    for job in store.database.rows(earlier):
+        return job.id
+    file_ids = {}
+    with TemporaryDirectory() as folder:
+        demo = demo_files(Path(folder))
+        for role, path in {
+            "expression_file": demo.expression,
+            "clinical_file": demo.clinical,
+        }.items():
+            with path.open("rb") as content:
+                file_ids[role] = [store_file(store, project_id, path.name, content).id]
+    dataset_id = submit_dataset(store, project_id, demo.name, file_ids, {})
+    request = JobRequest("subtype_search", dataset_id, demo.parameters, {LABEL: "true"})
+    return submit_job(store, project_id, request)
+
+
+@router.post("", status_code=202)
+def run_demo(store: StoreDep, caller: CallerDep) -> Job:
+    """Search a simulated cohort with a planted subtype. Asking again returns the same job."""
+    return get_job(store, caller, start_demo(store, caller.project_id))

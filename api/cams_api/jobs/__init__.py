@@ -1,0 +1,1 @@
+"""Analyses of every kind, and their result folders."""

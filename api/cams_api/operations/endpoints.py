@@ -1,0 +1,56 @@
+import hmac
+import logging
+from typing import Literal
+
+from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi.responses import PlainTextResponse
+from prometheus_client import CONTENT_TYPE_LATEST
+from pydantic import BaseModel, Field
+
+from cams_api.access import Bearer, StoreDep, unauthorized
+from cams_api.problems import PROBLEM_RESPONSES, RETRY_SOON
+from cams_core.version import __version__
+
+log = logging.getLogger(__name__)
+
+router = APIRouter(tags=["operations"], responses=PROBLEM_RESPONSES)
+
+
+class Health(BaseModel):
+    status: Literal["ok"] = "ok"
+    version: str = Field(__version__, description="The server's release.")
+
+
+@router.get("/healthz")
+async def check_health() -> Health:
+    """Whether the process answers. Needs no token."""
+    return Health()
+
+
+@router.get("/readyz")
+def check_readiness(store: StoreDep) -> Health:
+    """Whether the database, the broker and the blob store answer. Needs no token."""
+    away = []
+    checks = {
+        "database": store.database.check,
+        "broker": store.broker.check,
+        "storage": store.blobs.check,
+    }
+    for name, check in checks.items():
+        try:
+            check()
+        except Exception:
+            log.warning("not ready", extra={"dependency": name}, exc_info=True)
+            away.append(name)
+    if away:
+        raise HTTPException(503, f"Unavailable: {', '.join(away)}.", RETRY_SOON)
+    return Health()
+
+
+@router.get("/metrics", response_class=PlainTextResponse)
+def get_metrics(request: Request, bearer: Bearer) -> Response:
+    """Prometheus metrics, for `CAMS_METRICS_TOKEN` or the administrator's token."""
+    given = bearer.credentials.encode() if bearer else b""
+    if not any(hmac.compare_digest(given, token) for token in request.app.state.metrics_tokens):
+        raise unauthorized("This needs CAMS_METRICS_TOKEN or the administrator's token.")
+    return Response(request.app.state.metrics.render(), media_type=CONTENT_TYPE_LATEST)

@@ -1,0 +1,1 @@
+"""Projects, quotas and keys, for the administrator."""

@@ -1,0 +1,79 @@
+"""Filtering, sorting and paging a search's subtypes, at a cost that does not grow with them."""
+
+from typing import TYPE_CHECKING, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+from pydantic_core import to_json
+
+from cams_api.paging import Paging
+from cams_api.results import JobResult
+from cams_api.subtypes.access import search_of
+from cams_core.arrays import Ints
+from cams_core.inference.verdicts import SubtypeVerdict
+from cams_io.search.documents import SubtypeRow
+from cams_io.search.result import records
+
+if TYPE_CHECKING:
+    SortKey = str
+else:
+    SortKey = Literal[tuple(sign + name for name in SubtypeRow.model_fields for sign in ("", "-"))]
+
+
+class Selection(BaseModel):
+    """Which subtypes to list, and in what order."""
+
+    model_config = ConfigDict(frozen=True)
+
+    verdict: SubtypeVerdict | None = Field(None, description="Only those with this verdict.")
+    family: int | None = Field(None, ge=1, le=10**9, description="Only this family.")
+    leaders: bool = Field(False, description="Only the best subtype of each family.")
+    patient: str | None = Field(None, max_length=500, description="Only those with this sample.")
+    gene: str | None = Field(
+        None,
+        max_length=500,
+        description="Only those with this id or symbol among their identifier genes or, for "
+        "associated subtypes and the first hundred, their outcome genes.",
+    )
+    max_p: float | None = Field(None, ge=0, le=1, description="The largest `p_association`.")
+    min_patients: int = Field(0, ge=0, le=10**9, description="The fewest patients.")
+    min_n01: int | None = Field(None, ge=0, le=10**9, description="The smallest `n01`.")
+    sort: SortKey = Field("rank", description="A column; with a leading minus, falling.")
+
+
+def selected_rows(result: JobResult, selection: Selection) -> Ints:
+    def select() -> Ints:
+        search = search_of(result)
+        table = search.subtypes
+        keep = table["patients_in_subtype"] >= selection.min_patients
+        if selection.verdict:
+            keep &= table["verdict"] == selection.verdict
+        if selection.family:
+            keep &= table["family"] == selection.family
+        if selection.leaders:
+            keep &= ~table["family"].duplicated()
+        if selection.patient:
+            keep &= search.with_patient(selection.patient)
+        if selection.gene:
+            keep &= search.with_gene(selection.gene)
+        if selection.max_p is not None:
+            keep &= table["p_association"] <= selection.max_p
+        if selection.min_n01 is not None:
+            keep &= table["n01"].fillna(-1) >= selection.min_n01
+        column = selection.sort.lstrip("-").replace("subtype_id", "rank")
+        rising = not selection.sort.startswith("-")
+        return table[column][keep].sort_values(ascending=rising, kind="stable").index.to_numpy()
+
+    return result.remember(selection, select, lambda rows: rows.nbytes + 10_000)
+
+
+def page_of_subtypes(result: JobResult, selection: Selection, paging: Paging) -> bytes:
+    """A `CountedPage` of `SubtypeRow`, joined from rows that are encoded only once."""
+
+    def encode() -> list[bytes]:
+        return [to_json(row, inf_nan_mode="null") for row in records(search_of(result).subtypes)]
+
+    rows = selected_rows(result, selection)
+    encoded = result.remember("subtype rows", encode, lambda lines: sum(map(len, lines)))
+    window, token = paging.window(len(rows))
+    items = b",".join([encoded[row] for row in rows[window].tolist()])
+    return b'{"items":[%b],"next_page_token":%b,"total":%d}' % (items, to_json(token), len(rows))

@@ -1,0 +1,294 @@
+"""`cams.Client`."""
+
+import json
+import math
+import os
+import time
+import uuid
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import TYPE_CHECKING, Any, Self
+from urllib.parse import quote
+from zipfile import ZipFile
+
+import httpx
+from pydantic import BaseModel
+
+from cams.client.connection import Connection, ServerError
+from cams.client.documents import Job, RemoteDataset
+from cams_core.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from cams_io.search.documents import FdrMethod, SubtypeDetail
+
+File = str | os.PathLike[str]
+Files = File | Sequence[File]
+Fields = Mapping[str, Any] | BaseModel
+Progress = Callable[[float, str], None]
+
+
+def _fields(given: Fields | None) -> dict[str, Any]:
+    if isinstance(given, BaseModel):
+        return given.model_dump(mode="json", exclude_unset=True)
+    return dict(given or {})
+
+
+def _path(resource: str, item: str | Job | RemoteDataset, rest: str = "") -> str:
+    return f"/{resource}/{quote(item if isinstance(item, str) else item.id, safe='')}{rest}"
+
+
+class Client:
+    """A connection to a CAMS server, as one project.
+
+    Refusals and failed jobs raise `cams.ServerError`, which carries the server's message.
+
+    Args:
+        url: Such as "http://127.0.0.1:8000".
+        token: An API key. By default, the variable CAMS_TOKEN.
+        patience: Seconds for which a request is repeated while the server is away or busy.
+    """
+
+    def __init__(self, url: str, token: str | None = None, patience: float = 120) -> None:
+        token = (token or os.environ.get("CAMS_TOKEN", "")).strip()
+        if not token:
+            raise InputError(
+                "Set CAMS_TOKEN to an API key. `cams serve` keeps its own in cams-data/token."
+            )
+        self._connection = Connection(url, token, patience)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._connection.http.close()
+
+    def request(self, method: str, path: str, json: Any = None, **query: Any) -> Any:
+        """Call any route under /v1, such as `request("GET", "/session")`, and return its JSON."""
+        given = {name: value for name, value in query.items() if value is not None}
+        return self._connection.request(method, path, json=json, params=given or None)
+
+    def items(self, path: str, page_size: int = 1000, **query: Any) -> Iterator[dict[str, Any]]:
+        """The entries of any list under /v1, fetched a page at a time."""
+        token = None
+        while True:
+            page = self.request("GET", path, page_size=page_size, page_token=token, **query)
+            yield from page["items"]
+            if (token := page["next_page_token"]) is None:
+                return
+
+    def table(self, path: str, **query: Any) -> "pd.DataFrame":
+        """Any list under /v1 as a data frame."""
+        import pandas as pd
+
+        return pd.DataFrame(list(self.items(path, page_size=10_000, **query)))
+
+    def upload(self, file: File) -> str:
+        """Store a file on the server and return its id."""
+        path = Path(file)
+
+        def attempt() -> str:
+            with path.open("rb") as content:
+                options = {"params": {"name": path.name}, "content": content}
+                with self._connection.stream("POST", "/files", **options) as response:
+                    return json.loads(response.read())["id"]
+
+        # A refusal in the middle of a long upload would only show as a broken connection.
+        self.request("GET", "/session")
+        try:
+            return self._connection.persist(attempt)
+        except OSError as error:
+            raise InputError(f"The file '{path}' cannot be read: {error.strerror}.") from None
+
+    def create_dataset(
+        self,
+        expression: Files,
+        clinical: Files | None = None,
+        annotation: File | None = None,
+        gene_sets: File | None = None,
+        *,
+        options: Fields | None = None,
+        name: str | None = None,
+    ) -> RemoteDataset:
+        """Upload files and have them read. Jobs can be submitted at once."""
+        body: dict[str, Any] = {"name": name, "options": _fields(options)}
+        roles = {
+            "expression_file": expression,
+            "clinical_file": clinical,
+            "annotation_file": annotation,
+            "gene_sets_file": gene_sets,
+        }
+        for role, given in roles.items():
+            if isinstance(given, str | os.PathLike):
+                body[role] = self.upload(given)
+            elif given:
+                body[role] = [self.upload(file) for file in given]
+        return RemoteDataset(**self._create("/datasets", body))
+
+    def dataset(self, dataset: str | RemoteDataset, wait: bool = False) -> RemoteDataset:
+        """With `wait`, return once it is ready, and raise if it cannot be read."""
+        pause = 0.02
+        while True:
+            found = RemoteDataset(**self.request("GET", _path("datasets", dataset)))
+            if not wait or found.state == "ready":
+                return found
+            if found.state == "failed":
+                raise ServerError(str(found.error))
+            time.sleep(pause := min(1.2 * pause, 1))
+
+    def datasets(self) -> Iterator[RemoteDataset]:
+        """The project's datasets, newest first."""
+        return (RemoteDataset(**item) for item in self.items("/datasets"))
+
+    def submit(
+        self,
+        dataset: str | RemoteDataset | None,
+        parameters: Fields,
+        kind: str = "subtype_search",
+        *,
+        labels: Mapping[str, str] | None = None,
+        idempotency_key: str | None = None,
+    ) -> Job:
+        """Queue a job. `dataset` may be None if the parameters name a subtype or a search."""
+        body = {
+            "kind": kind,
+            "dataset_id": dataset.id if isinstance(dataset, RemoteDataset) else dataset,
+            "parameters": _fields(parameters),
+            "labels": dict(labels or {}),
+        }
+        return Job(**self._create("/jobs", body, idempotency_key))
+
+    def job(self, job: str | Job) -> Job:
+        return Job(**self.request("GET", _path("jobs", job)))
+
+    def jobs(self, labels: Mapping[str, str] | None = None, **filters: str) -> Iterator[Job]:
+        """The project's jobs, newest first. Filter by `labels`, `state`, `kind` or `dataset_id`."""
+        label = [f"{name}={value}" for name, value in (labels or {}).items()]
+        return (Job(**item) for item in self.items("/jobs", 1000, label=label, **filters))
+
+    def wait(
+        self, job: str | Job, progress: Progress | None = None, timeout: float | None = None
+    ) -> Job:
+        """Return the job once it has succeeded, and raise if it fails or is cancelled.
+
+        Args:
+            progress: Told the finished share and what is going on, after each change.
+            timeout: Seconds after which to raise `TimeoutError`. The job goes on.
+        """
+        deadline = time.monotonic() + timeout if timeout is not None else math.inf
+        while not (latest := self.job(job)).ended:
+            if time.monotonic() >= deadline:
+                raise TimeoutError(f"The job {latest.id} is still {latest.state}.")
+            # If the stream breaks, the request above waits for the server to be back.
+            with suppress(httpx.TransportError, ServerError):
+                if self._follow(latest, progress, deadline):
+                    continue
+            time.sleep(0.2)
+        if latest.state != "succeeded":
+            raise ServerError(latest.error or f"The job {latest.id} was cancelled.")
+        return latest
+
+    def cancel(self, job: str | Job) -> Job:
+        return Job(**self.request("POST", _path("jobs", job, "/cancel")))
+
+    def delete(self, item: Job | RemoteDataset, with_jobs: bool = False) -> None:
+        """Delete a job or a dataset; with `with_jobs`, the jobs that depend on it too."""
+        resource = "jobs" if isinstance(item, Job) else "datasets"
+        self.request("DELETE", _path(resource, item), with_jobs=with_jobs)
+
+    def subtypes(self, job: str | Job, **filters: Any) -> "pd.DataFrame":
+        """A search's subtypes. Takes the route's filters, such as `verdict`, `gene` and `sort`."""
+        from cams_io.search.documents import SubtypeRow
+
+        table = self.table(_path("jobs", job, "/subtypes"), **filters)
+        return table.reindex(columns=list(SubtypeRow.model_fields))
+
+    def subtype(self, subtype_id: str) -> "SubtypeDetail":
+        """A subtype's row, with its patients, identifier genes and outcome genes."""
+        from cams_io.search.documents import SubtypeDetail
+
+        return SubtypeDetail(**self.request("GET", _path("subtypes", subtype_id)))
+
+    def genes(self, subtype_id: str, method: "FdrMethod" = "corrected") -> "pd.DataFrame":
+        """Every gene's effect, t, p and FDR within a subtype."""
+        return self.table(_path("subtypes", subtype_id, "/genes"), method=method)
+
+    def download(self, job: str | Job, out: File) -> None:
+        """Write the job's result folder, as a local run would. Nothing in `out` is overwritten."""
+        from cams_analyses.local import filling
+
+        with filling(Path(out)) as folder:
+            self._unpack(job, folder)
+
+    def run(
+        self,
+        kind: str,
+        parameters: Fields,
+        out: File,
+        expression: Files,
+        clinical: Files | None = None,
+        annotation: File | None = None,
+        gene_sets: File | None = None,
+        *,
+        options: Fields | None = None,
+        labels: Mapping[str, str] | None = None,
+        progress: Progress | None = None,
+    ) -> Job:
+        """Upload, submit, wait and download into `out`. Ctrl-C cancels the job."""
+        from cams_analyses.local import filling
+
+        report = progress or (lambda share, label: None)
+        with filling(Path(out)) as folder:
+            report(0, "Uploading")
+            dataset = self.create_dataset(
+                expression, clinical, annotation, gene_sets, options=options
+            )
+            job = self.submit(dataset, parameters, kind, labels=labels)
+            try:
+                job = self.wait(job, progress)
+            except KeyboardInterrupt:
+                with suppress(ServerError):
+                    self.cancel(job)
+                raise
+            report(1, "Downloading")
+            self._unpack(job, folder)
+        return job
+
+    def _create(self, path: str, body: Any, idempotency_key: str | None = None) -> Any:
+        # With a key, a request whose answer was lost can be repeated.
+        headers = {"Idempotency-Key": idempotency_key or str(uuid.uuid4())}
+        return self._connection.request("POST", path, json=body, headers=headers)
+
+    def _follow(self, job: Job, progress: Progress | None, deadline: float) -> bool:
+        """Report the job's events until the deadline, and say whether it ended."""
+        # The server sends a comment every 15 seconds, so a longer silence is a dead connection.
+        silence = min(60, max(deadline - time.monotonic(), 0.01))
+        with self._connection.stream("GET", _path("jobs", job, "/events"), timeout=silence) as sse:
+            pending = b""
+            # Not iter_lines, which also splits at the Unicode separators that a label may hold.
+            for chunk in sse.iter_bytes():
+                *lines, pending = (pending + chunk).split(b"\n")
+                for line in lines:
+                    if line.startswith(b"data:"):
+                        job = Job.model_validate_json(line.removeprefix(b"data:"))
+                        if progress:
+                            progress(job.progress, job.activity)
+                if time.monotonic() >= deadline:
+                    break
+        return job.ended
+
+    def _unpack(self, job: str | Job, folder: Path) -> None:
+        def attempt() -> None:
+            with TemporaryFile(dir=folder) as file:
+                with self._connection.stream("GET", _path("jobs", job, "/archive")) as response:
+                    file.writelines(response.iter_bytes())
+                with ZipFile(file) as archive:
+                    archive.extractall(folder)
+
+        self._connection.persist(attempt)

@@ -1,0 +1,97 @@
+"""This machine's copies of datasets and results, on disk and in memory."""
+
+import os
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import sqlalchemy as sa
+from filelock import FileLock
+
+from cams_io.dataset import Dataset
+from cams_store.blobs import Blobs
+from cams_store.database import Database
+from cams_store.errors import NotFound
+from cams_store.recent import Recent
+from cams_store.tables import Record, jobs, new_id
+
+MEMORY_BYTES = 2**30
+UNUSED_SECONDS = 24 * 3600
+
+_EXISTING = sa.select(jobs.c.id).where(jobs.c.id.in_(sa.bindparam("ids", expanding=True)))
+
+
+def _weigh(dataset: Dataset) -> int:
+    # The ids, and a surcharge that bounds the number of open memory maps.
+    return 200 * len(dataset.gene_ids) + MEMORY_BYTES // 200
+
+
+class Cache:
+    """Everything in it lies under the id of its job or dataset, so that deleting that finds it.
+
+    Attributes:
+        memory: What was loaded or computed from the folders, weighed in bytes.
+    """
+
+    def __init__(self, root: Path, database: Database, blobs: Blobs) -> None:
+        self._root = root
+        self._database = database
+        self._blobs = blobs
+        self.memory = Recent(MEMORY_BYTES)
+        root.mkdir(exist_ok=True, mode=0o700)
+
+    def folder(self, job_id: str, prefix: str) -> Path:
+        """A succeeded job's files, to be read only. `prefix` is the `folder` of its row."""
+        if self._blobs.root:
+            return self._blobs.root / prefix
+        folder = self._root / job_id / prefix.rpartition("/")[2]
+        if not folder.is_dir():
+            with self.scratch(job_id) as scratch, FileLock(folder.with_name("fetching.lock")):
+                if not folder.is_dir():
+                    self._blobs.fetch_folder(prefix, self._row(job_id).files, scratch)
+                    scratch.rename(folder)
+        os.utime(folder.parent)
+        return folder
+
+    def dataset_folder(self, dataset_id: str) -> Path:
+        prefix = self.memory.get(dataset_id, "prefix", lambda: self._row(dataset_id).folder, len)
+        return self.folder(dataset_id, prefix)
+
+    def dataset(self, dataset_id: str) -> Dataset:
+        """A ready dataset, with its matrix memory-mapped."""
+        folder = self.dataset_folder(dataset_id)
+        return self.memory.get(dataset_id, "dataset", lambda: Dataset.load(folder), _weigh)
+
+    def _row(self, job_id: str) -> Record:
+        for row in self._database.rows(jobs.select().where(jobs.c.id == job_id)):
+            if row.folder:
+                return row
+        raise NotFound("result")
+
+    @contextmanager
+    def scratch(self, job_id: str) -> Iterator[Path]:
+        """An empty folder for a job's work. What a killed process leaves goes with the job."""
+        (self._root / job_id).mkdir(exist_ok=True, parents=True)
+        with TemporaryDirectory(dir=self._root / job_id, ignore_cleanup_errors=True) as folder:
+            yield Path(folder)
+
+    def sweep(self) -> None:
+        """Drop the copies of what was deleted, and those that nobody has used for a day."""
+        on_disk = {path.name for path in self._root.iterdir()}
+        held = on_disk | self.memory.job_ids()
+        alive = {row.id for row in self._database.rows(_EXISTING, ids=list(held))}
+        gone = held - alive
+        for job_id in on_disk & alive:
+            with suppress(FileNotFoundError):  # Other processes sweep the same folder.
+                if (self._root / job_id).stat().st_mtime < time.time() - UNUSED_SECONDS:
+                    gone.add(job_id)
+        self.memory.forget(gone)
+        for job_id in gone & on_disk:
+            # Renamed first, so that no reader ever finds half of a folder.
+            doomed = self._root / f"removed-{new_id()}"
+            with suppress(FileNotFoundError):
+                (self._root / job_id).rename(doomed)
+            shutil.rmtree(doomed, ignore_errors=True)

@@ -1,0 +1,155 @@
+"""Accepting datasets and jobs. Once one of these functions returns, the work cannot be lost."""
+
+import hashlib
+import json
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import sqlalchemy as sa
+
+from cams_core.errors import InputError
+from cams_store.errors import Conflict, NotFound, QueueQuotaExceeded
+from cams_store.lifecycle import AT_THE_START, start_waiting_jobs
+from cams_store.planning import check_cost, estimated_seconds, make_plan
+from cams_store.projects import check_storage, find_project, quotas_of, usage_of
+from cams_store.records import find, new_row
+from cams_store.store import Store
+from cams_store.tables import READ, Record, dataset_files, datasets, files, jobs, labels
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class JobRequest:
+    kind: str
+    dataset_id: str | None
+    parameters: dict[str, Any]
+    labels: dict[str, str] = field(default_factory=dict)
+
+
+def submit_dataset(
+    store: Store,
+    project_id: str,
+    name: str | None,
+    file_ids: dict[str, list[str]],
+    options: dict[str, Any],
+    idempotency_key: str | None = None,
+) -> str:
+    """Have a worker read the files, which are listed by role. Returns the dataset's id."""
+    row = new_row(project_id)
+    parameters = {"format_version": 1, "files": file_ids, "options": options}
+
+    def insert(connection: sa.Connection, job: dict[str, Any]) -> None:
+        used = {file_id for ids in file_ids.values() for file_id in ids}
+        names = {file_id: find(connection, files, project_id, file_id).name for file_id in used}
+        first = names[file_ids["expression_file"][0]]
+        connection.execute(datasets.insert().values(**row, name=name or first))
+        links = [{"dataset_id": row["id"], "file_id": file_id} for file_id in used]
+        connection.execute(dataset_files.insert(), links)
+        connection.execute(jobs.insert().values(**job, dataset_id=row["id"]))
+
+    job = row | {"kind": READ, "parameters": parameters}
+    return _accept(store, job | _identity(idempotency_key, [name, parameters]), insert)
+
+
+def submit_job(
+    store: Store, project_id: str, request: JobRequest, idempotency_key: str | None = None
+) -> str:
+    """Check the job as far as its dataset allows yet, and queue it. Returns its id."""
+    job = new_row(project_id) | _identity(idempotency_key, asdict(request))
+    if earlier := store.database.run(_earlier, job):
+        return earlier
+    seconds = estimate_job(store, project_id, request)
+    if seconds is not None:
+        own = store.database.run(find_project, project_id).quotas
+        check_cost(seconds, quotas_of(own, store.settings))
+
+    def insert(connection: sa.Connection, job: dict[str, Any]) -> None:
+        reading, source = _inputs(connection, project_id, request)
+        inputs = {"dataset_id": reading.id, "source_job_id": source.id if source else None}
+        connection.execute(jobs.insert().values(**job, **inputs, estimated_seconds=seconds))
+        for name, value in request.labels.items():
+            connection.execute(labels.insert().values(job_id=job["id"], name=name, value=value))
+
+    return _accept(store, job | {"kind": request.kind, "parameters": request.parameters}, insert)
+
+
+def estimate_job(store: Store, project_id: str, request: JobRequest) -> float | None:
+    """The job's CPU seconds, or None while its dataset is being read."""
+    reading, source = store.database.run(_inputs, project_id, request)
+    if reading.state == "failed":
+        raise InputError(f"The dataset could not be read. {reading.error}")
+    if reading.state != "succeeded":
+        return None
+    return estimated_seconds(make_plan(store, request.kind, request.parameters, reading.id, source))
+
+
+def _inputs(
+    connection: sa.Connection, project_id: str, request: JobRequest
+) -> tuple[Record, Record | None]:
+    """The job that reads the request's dataset, and the search that the request builds on."""
+    named = {request.parameters.get("source_job_id")} - {None}
+    if subtype_id := request.parameters.get("subtype_id"):
+        named.add(subtype_id.partition("-")[0])
+    if len(named) > 1:
+        raise InputError("subtype_id names a subtype of another job than source_job_id.")
+    source = None
+    for job_id in named:
+        try:
+            source = find(connection, jobs, project_id, str(job_id))
+        except NotFound:
+            raise NotFound("subtype" if subtype_id else "source job") from None
+        if source.kind != "subtype_search":
+            raise InputError(f"The job {source.id} is not a subtype search.")
+        if source.state != "succeeded":
+            raise Conflict(f"The search {source.id} has not succeeded: it is {source.state}.")
+    dataset_id = request.dataset_id or (source.dataset_id if source else None)
+    if dataset_id is None:
+        raise InputError("dataset_id is required.")
+    find(connection, datasets, project_id, dataset_id)
+    return connection.execute(jobs.select().where(jobs.c.id == dataset_id)).one(), source
+
+
+def _identity(idempotency_key: str | None, request: Any) -> dict[str, Any]:
+    digest = hashlib.sha256(json.dumps(request, sort_keys=True).encode()).hexdigest()
+    return {"idempotency_key": idempotency_key, "request_digest": digest}
+
+
+def _earlier(connection: sa.Connection, job: dict[str, Any]) -> str | None:
+    """The id under which this very request was accepted before."""
+    key = job["idempotency_key"]
+    same = jobs.c.idempotency_key == key if key else jobs.c.id == job["id"]
+    query = sa.select(jobs.c.id, jobs.c.request_digest)
+    earlier = connection.execute(query.where(jobs.c.project_id == job["project_id"], same)).first()
+    if earlier and earlier.request_digest != job["request_digest"]:
+        raise InputError("This Idempotency-Key was used before, with a different request.")
+    return earlier.id if earlier else None
+
+
+def _accept(
+    store: Store, job: dict[str, Any], insert: Callable[[sa.Connection, dict[str, Any]], None]
+) -> str:
+    project_id = job["project_id"]
+
+    def accept(connection: sa.Connection) -> str:
+        quotas = quotas_of(find_project(connection, project_id, lock=True).quotas, store.settings)
+        if earlier := _earlier(connection, job):
+            return earlier
+        usage = usage_of(connection, project_id)
+        check_storage(usage, quotas, 1)
+        if usage.queued_jobs >= quotas.queued_jobs:
+            raise QueueQuotaExceeded(
+                f"The project has {usage.queued_jobs} unfinished jobs, and its quota queued_jobs "
+                f"is {quotas.queued_jobs}. Wait for one to end, or cancel one."
+            )
+        insert(connection, job | AT_THE_START | {"size": 0})
+        return job["id"]
+
+    job_id = store.database.write(accept)
+    log.info("job accepted", extra={"job_id": job_id, "kind": job["kind"], "project": project_id})
+    with suppress(sa.exc.SQLAlchemyError):  # It is accepted, and the reconciler would start it.
+        start_waiting_jobs(store, project_id)
+    return job_id

@@ -1,0 +1,102 @@
+"""`python -m tests.service.toy` is the `cams` command with one more job kind, which costs no CPU.
+
+Its result depends on every shard and on their order, so a lost, repeated or misplaced one shows.
+"""
+
+import hashlib
+import json
+import os
+import signal
+import time
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+from cams_analyses.kind import Conclusion, Kind
+from cams_core.arrays import random_stream
+from cams_core.errors import InputError
+from cams_core.stages import Stage, checkpoint, concatenate
+
+
+class ToyParameters(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    seed: int = Field(0, ge=0)
+    shards: list[int] = Field([3, 0, 2], description="The number in each stage.")
+    wait: float = Field(0, ge=0, description="Seconds that each shard takes.")
+    numbers: int = Field(4, description="Many of them send a shard's result to the blob store.")
+    fault: str = Field("", description="crash, bug or refuse, in the first shard; or plan.")
+    source_job_id: str | None = None
+
+
+class ToyPlan:
+    def __init__(self, inputs, parameters):
+        if parameters.fault == "plan":
+            raise InputError("These parameters do not fit the dataset.")
+        self.inputs, self.parameters = inputs, parameters
+        self.stages = [
+            Stage(
+                f"stage{stage}",
+                f"Round {stage}",
+                0.001 + count * parameters.wait,
+                lambda state, count=count: count,
+                partial(self.shard, stage),
+                self.merge,
+            )
+            for stage, count in enumerate(parameters.shards)
+        ]
+
+    def shard(self, stage, state, index):
+        self.trace("start", stage, index)
+        if index == 0:
+            self.misbehave()
+        end = time.monotonic() + self.parameters.wait
+        while (left := end - time.monotonic()) > 0:
+            checkpoint()
+            time.sleep(min(left, 0.05))
+        earlier = sum(int(arrays["digest"].sum()) for arrays in state.values())
+        draws = random_stream(self.parameters.seed, stage, index).random(self.parameters.numbers)
+        self.trace("end", stage, index)
+        return {"draws": draws + earlier + float(self.inputs.dataset.values[0, 0])}
+
+    def misbehave(self):
+        patient = self.inputs.dataset.sample_ids[0]
+        if self.parameters.fault == "crash":
+            os.kill(os.getpid(), signal.SIGKILL)
+        if self.parameters.fault == "bug":
+            raise KeyError(patient)
+        if self.parameters.fault == "refuse":
+            raise InputError(f"The sample {patient} cannot be used.")
+
+    def merge(self, state, parts):
+        draws = concatenate(state, parts).get("draws", np.zeros(0))
+        return {"digest": np.frombuffer(hashlib.sha256(draws).digest(), np.uint8)}
+
+    def trace(self, event, stage, index):
+        if path := os.environ.get("TOY_TRACE"):
+            line = [event, self.parameters.seed, stage, index, os.getpid()]
+            with Path(path).open("a") as file:
+                file.write(json.dumps(line) + "\n")
+
+    def write(self, state, folder, prefix):
+        digests = [arrays["digest"].tobytes().hex() for arrays in state.values()]
+        (folder / "result.json").write_text(json.dumps(digests))
+        (folder / "report.html").write_text("<p>A toy</p>")
+        (folder / "models").mkdir()
+        (folder / "models" / "source.txt").write_text(str(self.inputs.source is not None))
+        return Conclusion("none", digests[-1] if digests else "")
+
+
+TOY = Kind("toy", ToyParameters, ToyPlan)
+
+if __name__ in ("__main__", "__mp_main__"):  # The second is a worker's pool process.
+    from cams_analyses.registry import KINDS
+
+    KINDS[TOY.name] = TOY
+
+if __name__ == "__main__":
+    from cams.cli import main
+
+    main()

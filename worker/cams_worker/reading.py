@@ -1,0 +1,40 @@
+"""Reading a dataset's uploads."""
+
+from pathlib import Path
+from typing import Any
+
+from cams_core.errors import validated
+from cams_io.columns import describe_columns
+from cams_io.options import ReadOptions
+from cams_io.read import read_dataset
+from cams_store.records import find
+from cams_store.store import Store
+from cams_store.tables import Record, files
+from cams_store.uploads import file_key
+
+
+def read_uploads(store: Store, job: Record, folder: Path) -> dict[str, Any]:
+    """Save the dataset in `folder`, and return what the API shows of it."""
+    with store.cache.scratch(job.id) as scratch:
+
+        def fetch(role: str) -> list[Path]:
+            paths = []
+            for file_id in job.parameters["files"].get(role, []):
+                file = store.database.run(find, files, job.project_id, file_id)
+                # Readers name files in messages, and HTSeq's samples are named after theirs.
+                paths.append(scratch / file.id / file.name)
+                store.blobs.fetch(file_key(file.id), paths[-1], file.sha256)
+            return paths
+
+        dataset = read_dataset(
+            fetch("expression_file"),
+            fetch("clinical_file"),
+            next(iter(fetch("annotation_file")), None),
+            validated(ReadOptions, job.parameters["options"]),
+        )
+        dataset.save(folder)
+    return {
+        "format_version": 1,
+        "reading": dataset.reading.model_dump(mode="json"),
+        "columns": [column.model_dump(mode="json") for column in describe_columns(dataset)],
+    }

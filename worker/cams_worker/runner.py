@@ -1,0 +1,107 @@
+"""One process's share of the work: claim a shard, keep its lease alive, and account for its end."""
+
+import logging
+import time
+from contextlib import AbstractContextManager
+from threading import Event
+
+from cams_core.errors import InputError
+from cams_core.stages import Stopped, stoppable
+from cams_store.database import is_outage
+from cams_store.errors import is_storage_fault
+from cams_store.leases import Lease, await_storage, claim, count_failure, hand_back, refuse, renew
+from cams_store.reconciler import repeating
+from cams_store.store import Store
+from cams_worker.steps import Steps
+
+log = logging.getLogger(__name__)
+
+# A task claims no further shard after this long, so that a worker drains soon when told to stop.
+TASK_SECONDS = 1.0
+
+
+class Runner:
+    """Several threads may call `work` at once."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._steps = Steps(store)
+        self._held: dict[Lease, Event] = {}
+        self._leaving = False
+
+    def chores(self) -> AbstractContextManager[None]:
+        """The background work that must go on for as long as this process takes shards."""
+        return repeating(
+            self._store.settings.tick_seconds,
+            heartbeat=self._renew_leases,
+            memory=self._steps.forget_ended,
+        )
+
+    def work(self) -> None:
+        """The Celery task. It never raises, as Celery would log the exception's message."""
+        try:
+            deadline = time.monotonic() + TASK_SECONDS
+            lease = self._claim()
+            if lease:
+                self._store.broker.wake(2)  # There may be more, for workers that are still idle.
+            while lease:
+                self._attempt(lease)
+                if time.monotonic() > deadline:
+                    self._store.broker.wake(1)
+                    return
+                lease = self._claim()
+        except Exception:  # The lease runs out, and the reconciler takes it from there.
+            log.exception("task failed")
+
+    def work_off_suspects(self) -> None:
+        """Run the shards that failed repeatedly, one at a time, before any thread takes others.
+
+        Threads die together. This way a shard that kills the process is the only one blamed.
+        """
+        while lease := self._claim(suspects=True):
+            self._attempt(lease)
+
+    def leave(self, seconds: float) -> None:
+        """Take no more shards. Running ones stop at a checkpoint, or are given up in `seconds`."""
+        self._leaving = True
+        deadline = time.monotonic() + seconds
+        while self._held and time.monotonic() < deadline:
+            for stop in list(self._held.values()):
+                stop.set()
+            time.sleep(0.02)
+        for lease in list(self._held):
+            self._store.database.write(hand_back, lease)
+
+    def _claim(self, suspects: bool = False) -> Lease | None:
+        return None if self._leaving else claim(self._store, suspects)
+
+    def _attempt(self, lease: Lease) -> None:
+        stop = self._held[lease] = Event()
+        log.debug("step started", extra=lease.place)
+        try:
+            with stoppable(stop):
+                self._steps.run(lease)
+        except Exception as error:
+            self._account_for(lease, error)
+        finally:
+            del self._held[lease]
+
+    def _account_for(self, lease: Lease, error: Exception) -> None:
+        write, settings = self._store.database.write, self._store.settings
+        if isinstance(error, Stopped) or is_outage(error):
+            write(hand_back, lease)
+        elif isinstance(error, InputError):
+            write(refuse, lease, str(error))
+        elif is_storage_fault(error):
+            log.error("storage unavailable", extra=lease.place, exc_info=error)
+            write(await_storage, lease, settings.lease_seconds / 3)
+        else:
+            log.error("step failed", extra=lease.place, exc_info=error)
+            self._steps.forget(lease.job_id)
+            cause = f"it raised {type(error).__name__}; the worker's log says where"
+            write(count_failure, lease, cause, settings.attempts)
+
+    def _renew_leases(self) -> None:
+        for lease, stop in list(self._held.items()):
+            if not renew(self._store, lease):
+                stop.set()

@@ -1,0 +1,115 @@
+"""Doing what a lease is for: read, plan, run a shard, merge, or write the results."""
+
+from collections import ChainMap
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from cams_analyses.kind import Plan
+from cams_core.stages import Stage, State, Stopped
+from cams_store.commits import commit_folder, commit_merge, commit_plan, commit_shard
+from cams_store.leases import Lease
+from cams_store.lifecycle import PLANNING, SOLO, start_waiting_jobs
+from cams_store.planning import check_cost, estimated_seconds, make_plan
+from cams_store.projects import UNFINISHED, find_project, quotas_of
+from cams_store.recent import Recent
+from cams_store.store import Store
+from cams_store.tables import READ, Record, jobs
+from cams_store.trash import job_prefix
+from cams_worker.arrays import StoredState, load_parts, save_arrays
+from cams_worker.reading import read_uploads
+
+PLANS_IN_MEMORY = 6
+
+
+@dataclass(frozen=True)
+class _Open:
+    """A job in this worker's memory. Its plan holds the prepared matrix."""
+
+    plan: Plan
+    stages: Sequence[Stage]
+    merged: Recent
+
+
+class Steps:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._open = Recent(PLANS_IN_MEMORY)
+
+    def run(self, lease: Lease) -> None:
+        """Do the step, commit it, and wake workers for whatever that made ready."""
+        if lease.stage == PLANNING:
+            job = self._row(lease.job_id)
+            (self._read if job.kind == READ else self._plan)(lease, job)
+            start_waiting_jobs(self._store, job.project_id)
+            return
+        opened = self._opened(lease.job_id)
+        names = [stage.name for stage in opened.stages[: lease.stage]]
+        state = StoredState(self._store, lease.job_id, names, opened.merged)
+        if lease.stage == len(opened.stages):
+            self._write(lease, opened.plan, state)
+        elif lease.number == SOLO:
+            self._merge(lease, opened.stages, state)
+        else:
+            arrays = opened.stages[lease.stage].shard(state, lease.number)
+            self._store.database.write(commit_shard, lease, save_arrays(self._store, lease, arrays))
+
+    def forget(self, job_id: str) -> None:
+        self._open.forget({job_id})
+
+    def forget_ended(self) -> None:
+        if held := self._open.job_ids():
+            going = jobs.select().where(jobs.c.id.in_(held), jobs.c.state.in_(UNFINISHED))
+            self._open.forget(held - {job.id for job in self._store.database.rows(going)})
+
+    def _row(self, job_id: str) -> Record:
+        for job in self._store.database.rows(jobs.select().where(jobs.c.id == job_id)):
+            return job
+        raise Stopped  # It was deleted.
+
+    def _opened(self, job_id: str) -> _Open:
+        def build() -> _Open:
+            job = self._row(job_id)
+            source = self._row(job.source_job_id) if job.source_job_id else None
+            plan = make_plan(self._store, job.kind, job.parameters, job.dataset_id, source)
+            stages = plan.stages
+            return _Open(plan, stages, Recent(len(stages)))
+
+        return self._open.get(job_id, "plan", build)
+
+    def _read(self, lease: Lease, job: Record) -> None:
+        with self._store.cache.scratch(job.id) as folder:
+            self._finish(lease, folder, summary=read_uploads(self._store, job, folder))
+
+    def _plan(self, lease: Lease, job: Record) -> None:
+        opened = self._opened(job.id)
+        own = self._store.database.run(find_project, job.project_id).quotas
+        check_cost(estimated_seconds(opened.plan), quotas_of(own, self._store.settings))
+        self._store.database.write(commit_plan, lease, opened.stages, _count(opened.stages, 0, {}))
+
+    def _merge(self, lease: Lease, stages: Sequence[Stage], state: State) -> None:
+        stage = stages[lease.stage]
+        merged = stage.merge(state, load_parts(self._store, lease, stage.count(state)))
+        count = _count(stages, lease.stage + 1, ChainMap({stage.name: merged}, state))  # type: ignore[arg-type]
+        saved = save_arrays(self._store, lease, merged)
+        queued = self._store.database.write(commit_merge, lease, saved, count)
+        self._store.broker.wake(queued - 1)  # This worker takes one itself.
+
+    def _write(self, lease: Lease, plan: Plan, state: State) -> None:
+        job = self._row(lease.job_id)
+        with self._store.cache.scratch(job.id) as folder:
+            conclusion = plan.write(state, folder, job.id)
+            self._finish(lease, folder, verdict=conclusion.verdict, conclusion=conclusion.sentence)
+        self.forget(job.id)
+        start_waiting_jobs(self._store, job.project_id)
+
+    def _finish(self, lease: Lease, folder: Path, **outcome: Any) -> None:
+        prefix = f"{job_prefix(lease.job_id)}/result-{lease.token}"
+        manifest = self._store.blobs.put_folder(prefix, folder)
+        self._store.database.write(commit_folder, lease, prefix, manifest, **outcome)
+
+
+def _count(stages: Sequence[Stage], stage: int, state: State) -> int:
+    """The stage's shards. The step that writes the results, after the last stage, has none."""
+    return int(stages[stage].count(state)) if stage < len(stages) else 0
