@@ -33,8 +33,8 @@ SELECTIVE = ("fdr", "probability", "mixture_probability", "p", "gene_fdr")
 class DifferentialPlan:
     def __init__(self, study: Study, parameters: DifferentialParameters) -> None:
         self.study, self.selected = study, study.genes is not None
-        if parameters.co_expression is None:
-            parameters = parameters.model_copy(update={"co_expression": self.selected})
+        if self.selected and parameters.noise == "auto":
+            parameters = parameters.model_copy(update={"noise": "shared"})
         self.parameters = parameters
         values = study.dataset.values[study.genes] if self.selected else study.dataset.values
         self.analysis = MixtureAnalysis(
@@ -69,7 +69,7 @@ class DifferentialPlan:
             evidence=found.evidence,
             counts=counts,
             effects=[EffectName(**asdict(effect)) for effect in self.study.hypothesis.effects],
-            shared_noise=SharedNoise(found=found.noise.shared, **asdict(found.noise)),
+            shared_noise=SharedNoise(**asdict(found.noise)),
             convergence=Convergence(
                 converged=found.converged,
                 chains=self.parameters.chains,
@@ -140,15 +140,21 @@ class DifferentialPlan:
                 f"{counted(counts.untested, 'gene')} could not be tested, being constant or "
                 "having too few values."
             )
-        if found.noise.shared and found.evidence == "mixture":
+        noise = found.noise
+        if noise.modelled:
             notes.append(
-                "The genes share noise, so the mixture's FDRs, which were asked for, are too small."
+                f"The genes of a cluster were taken to share {noise.modelled:.0%} of their noise "
+                "from sample to sample, and were clustered on that co-expression too."
             )
-        elif found.noise.shared and not self.selected:
+        if not noise.accounted_for and not self.selected:
             notes.append(
-                "The genes share noise from sample to sample, which the mixture would mistake for "
-                "evidence. Ranks, FDRs and intervals therefore come from each gene's own moderated "
-                "test; the clusters and q come from the mixture."
+                "The genes share noise in a way that the mixture would mistake for evidence. "
+                + (
+                    "Its FDRs, which were asked for, are therefore too small."
+                    if found.evidence == "mixture"
+                    else "Ranks, FDRs and intervals therefore come from each gene's own moderated "
+                    "test; the clusters and q come from the mixture."
+                )
             )
         if not found.converged:
             unsure = "The clusters and q" if found.evidence == "gene" else "The calls and clusters"

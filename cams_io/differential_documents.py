@@ -36,7 +36,7 @@ class DifferentialGene(BaseModel):
         description="The posterior mean of the tested sum of squares over the noise variance."
     )
     mixture_probability: float | None = Field(
-        description="The mixture's probability. It is overconfident where genes share noise."
+        description="The mixture's probability. Overconfident unless the noise is accounted for."
     )
     f: float | None = Field(description="The gene's own moderated F statistic.")
     p: float | None = Field(description="The p-value of the gene's own test.")
@@ -132,6 +132,13 @@ class SharedNoise(BaseModel):
     p: float = Field(description="The p-value for independence, from the residuals.")
     correlation: float | None = Field(
         description="The mean correlation of the residuals of two genes in one cluster."
+    )
+    modelled: float | None = Field(
+        description="The share of a gene's noise that the mixture gave to its cluster; null if it "
+        "took the noise as independent."
+    )
+    accounted_for: bool = Field(
+        description="Whether the mixture's model of the noise fits the residuals."
     )
 
 

@@ -12,8 +12,14 @@ from cams_core.errors import InputError
 from cams_core.mixture.settings import Estimate
 from cams_core.stages import Arrays
 from cams_io.dataset import Dataset
-from cams_io.differential_documents import FORMAT_VERSION, DifferentialSummary
+from cams_io.differential_documents import (
+    FORMAT_VERSION,
+    ClusterDetail,
+    DifferentialGeneDetail,
+    DifferentialSummary,
+)
 from cams_io.export import write_table
+from cams_io.search.result import records
 from cams_io.wording import quoted
 
 SCORES = ("standardised_size", "mixture_probability", "f", "p", "gene_fdr")
@@ -87,6 +93,11 @@ class DifferentialResult:
         values = {name: self.arrays[name][row] if tested else np.nan for name in EFFECT_COLUMNS}
         return self._effect_names.assign(**values)
 
+    def gene(self, gene: str) -> DifferentialGeneDetail:
+        """A gene's row with its effects."""
+        row = records(self.genes.iloc[[self.position(gene)]])[0]
+        return DifferentialGeneDetail.model_validate(row | {"effects": records(self.effects(gene))})
+
     def all_effects(self) -> pd.DataFrame:
         """Every tested gene's effects, a row for each: `effects.tsv`."""
         genes, effects = np.indices(self.arrays["estimate"].shape).reshape(2, -1)
@@ -130,6 +141,13 @@ class DifferentialResult:
         if not 1 <= cluster <= (count := self.summary.counts.clusters):
             raise InputError(f"There is no cluster {cluster}. They are numbered 1 to {count}.")
         return self.genes.iloc[np.flatnonzero(self.arrays["cluster"] == cluster)]
+
+    def cluster(self, cluster: int) -> ClusterDetail:
+        """A cluster's row with its genes and effects."""
+        genes = self.cluster_genes(cluster)["gene"].tolist()
+        effects = self._effect_names.assign(estimate=self.cluster_effects.to_numpy()[cluster - 1])
+        row = records(self.clusters.iloc[[cluster - 1]])[0]
+        return ClusterDetail.model_validate(row | {"genes": genes, "effects": records(effects)})
 
     def clustering(self, method: Estimate) -> pd.Series:
         """Each tested gene's cluster under any of the five point estimates."""

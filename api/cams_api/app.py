@@ -11,6 +11,7 @@ from fastapi_offline import FastAPIOffline
 from cams_api.access import RateLimiter, authenticate
 from cams_api.datasets import endpoints as datasets
 from cams_api.demo import endpoints as demo
+from cams_api.differential import endpoints as differential
 from cams_api.files import endpoints as files
 from cams_api.jobs import downloads
 from cams_api.jobs import endpoints as jobs
@@ -33,6 +34,7 @@ ROUTERS = [
     jobs.router,
     downloads.router,
     subtypes.router,
+    differential.router,
     demo.router,
     webhooks.router,
     session.router,

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from cams.cli.flags import with_flags
-from cams.cli.jobs import OutFolder, Threads, say
+from cams.cli.jobs import OutFolder, Server, Threads, run_job, say
 from cams.cli.progress import progress_bar
 from cams.cli.reading import AnnotationFile, ExpressionFiles, with_read_options
 from cams_analyses.differential_parameters import DifferentialParameters
@@ -28,19 +28,16 @@ def de(
     design: DesignFiles = None,
     annotation: AnnotationFile = None,
     threads: Threads = None,
+    server: Server = None,
     *,
     parameters: DifferentialParameters,
     options: ReadOptions,
 ) -> None:
     """Test and cluster the genes of a replicated experiment."""
-    from cams_analyses.differential import DIFFERENTIAL_EXPRESSION
-    from cams_analyses.kind import Inputs
-    from cams_analyses.local import run_to_folder
-    from cams_io.read import read_dataset
-
-    dataset = read_dataset(expression, design or (), annotation, options)
-    with progress_bar() as progress:
-        run_to_folder(DIFFERENTIAL_EXPRESSION, Inputs(dataset), parameters, out, threads, progress)
+    files = expression, design, annotation
+    run_job(
+        "differential_expression", parameters, out, *files, options, threads=threads, server=server
+    )
     _conclude(out)
 
 

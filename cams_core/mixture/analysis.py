@@ -10,6 +10,7 @@ import numpy as np
 from cams_core.arrays import Floats, Ints
 from cams_core.errors import InputError
 from cams_core.mixture.chains import MONITORED, Posterior, chain_stages
+from cams_core.mixture.cluster_noise import check_size, choose_noise_model
 from cams_core.mixture.convergence import acceptable, diagnose
 from cams_core.mixture.estimates import check_hierarchical, point_estimate
 from cams_core.mixture.evidence import Calls, gene_calls, gene_p, posterior_fdr
@@ -19,10 +20,21 @@ from cams_core.mixture.moderated import benjamini_hochberg
 from cams_core.mixture.prepare import Prepared, prepare
 from cams_core.mixture.reduction import turn_to_hypothesis
 from cams_core.mixture.settings import MixtureSettings
-from cams_core.mixture.shared_noise import NoiseCheck, check_noise
+from cams_core.mixture.shared_noise import LEVEL, cluster_correlation, independence_p
 from cams_core.stages import Arrays, Stage, State, checkpoint, concatenate
 
 GENES_PER_SHARD = 2500
+
+
+@dataclass(frozen=True)
+class NoiseCheck:
+    """Whether genes share noise, and whether the fitted model accounts for the residuals."""
+
+    found: bool
+    p: float
+    correlation: float | None
+    modelled: float | None
+    accounted_for: bool
 
 
 @dataclass(frozen=True)
@@ -79,18 +91,17 @@ class MixtureAnalysis:
         settings = self.settings
         if settings.clustering == "hierarchical":
             check_hierarchical(len(self.values))
-        if settings.evidence == "mixture" and (settings.co_expression or not settings.point_mass):
-            raise InputError(
-                "Calls can rest on the mixture only with the point mass and without "
-                "co-expression. Leave the evidence at 'auto'."
-            )
+        if settings.evidence == "mixture" and not settings.point_mass:
+            raise InputError("Calls can rest on the mixture only if it has the point mass.")
+        if settings.noise == "shared":
+            check_size(len(self.values), len(self.samples))
 
     @property
     def stages(self) -> list[Stage]:
         genes, coordinates = len(self.values), self.layout.basis.shape[1]
         sweep_seconds = genes * (1.5e-7 + min(genes / 5, 400) * (10 + coordinates) * 7e-11)
         return [
-            Stage("prepare", "Fitting each gene", genes * 3e-5, lambda _: 1, self._prepare, _only),
+            Stage("prepare", "Fitting each gene", genes * 2e-4, lambda _: 1, self._prepare, _only),
             *chain_stages(self.hypothesis, self.settings, sweep_seconds),
             Stage(
                 "intervals",
@@ -107,7 +118,10 @@ class MixtureAnalysis:
         layout, hypothesis = self.layout, self.hypothesis
         tested = hypothesis.rows("tested")
         frame = turn_to_hypothesis(layout.nuisance, layout.basis, hypothesis.weights, tested)
-        return prepare(self.values[:, self.samples], frame, self.settings).to_arrays()
+        values, settings = self.values[:, self.samples], self.settings
+        return choose_noise_model(
+            prepare(values, frame, settings), values, frame, settings
+        ).to_arrays()
 
     def _intervals(self, state: State, shard: int) -> Arrays:
         genes = slice(shard * GENES_PER_SHARD, (shard + 1) * GENES_PER_SHARD)
@@ -138,18 +152,24 @@ class MixtureAnalysis:
         by_chain = posterior.null_chances
         alike = self.hypothesis.rows("alike")
         null_chances = 1 - intervals["holds"] if alike else by_chain.mean(axis=0).clip(0, 1)
-        noise = check_noise(
-            data.residuals,
-            data.residual_degrees,
-            data.sphericity_p,
-            draws,
-            clusters,
-            1 - null_chances,
+        if data.correlation:  # These clusters have seen the residuals, so they cannot test them.
+            noise_p, sound = data.pilot_p, data.fits
+        else:
+            residuals = data.residuals, data.residual_degrees
+            noise_p = independence_p(*residuals, data.sphericity_p, draws, 1 - null_chances)
+            sound = noise_p >= LEVEL
+        noise = NoiseCheck(
+            found=noise_p < LEVEL,
+            p=noise_p,
+            correlation=cluster_correlation(data.residuals, clusters),
+            modelled=data.correlation or None,
+            accounted_for=sound,
         )
         p = gene_p(data, self.hypothesis)
         pooled_effects = posterior.mean("theta_sums") @ data.weights.T
-        sound = settings.point_mass and not settings.co_expression and not noise.shared
-        pooled = settings.evidence == "mixture" or (settings.evidence == "auto" and sound)
+        pooled = settings.evidence == "mixture" or (
+            settings.evidence == "auto" and sound and settings.point_mass
+        )
         if pooled:
             order = np.lexsort((p, null_chances))
             fdr = posterior_fdr(null_chances, order)

@@ -1,8 +1,8 @@
 """Which genes are called, and on what grounds.
 
-The mixture pools the genes of a cluster as independent witnesses. Where they share noise, a chance
-difference that they have in common looks like strong evidence, and no posterior FDR can be
-trusted. Ranks, FDRs and intervals then come from each gene's own moderated test.
+The mixture pools the genes of a cluster as independent witnesses. Where they share more noise than
+it models, a chance difference that they have in common looks like strong evidence. Ranks, FDRs and
+intervals then come from each gene's own moderated test.
 """
 
 from dataclasses import dataclass

@@ -1,12 +1,14 @@
 """Everything that is computed once, before the chains start."""
 
 from dataclasses import dataclass, fields, replace
+from typing import Any
 
 import numpy as np
+from scipy.linalg import null_space
 
 from cams_core.arrays import Floats, Ints
 from cams_core.errors import InputError
-from cams_core.mixture.clusters import tabulate_base
+from cams_core.mixture.clusters import Base, tabulate_base
 from cams_core.mixture.mass import log_count_prior
 from cams_core.mixture.missing import Gaps
 from cams_core.mixture.moderated import moderate
@@ -14,7 +16,7 @@ from cams_core.mixture.prior import effect_prior, null_share_of
 from cams_core.mixture.reduction import Fits, Frame, fit_genes
 from cams_core.mixture.sampler import Model
 from cams_core.mixture.settings import MixtureSettings
-from cams_core.mixture.shared_noise import co_expression_axes, sphericity_p
+from cams_core.mixture.shared_noise import sphericity_p
 from cams_core.stages import Arrays
 
 FEWEST_GENES = 3
@@ -26,18 +28,24 @@ class Prepared:
 
     Attributes:
         genes: Their rows in the matrix.
+        turn: The rotation from the frame's coordinates.
         weights: Each reported effect, in the data's units, as a combination of theta.
         estimates: Each gene's own least-squares effects, with moderated standard `errors` on
             `degrees` degrees of freedom. `f` and `p` are its F test, on `tested_degrees`.
         precisions: Each gene's moderated precision.
         variances: The prior variances of theta, by flag.
+        unit: The typical noise in the data's units, in which lambda ~ Gamma(shape, shape).
         dimensions: nu, the dimensions of one gene's data.
+        correlation: The share of a gene's noise that is modelled as its cluster's, if any.
+        fits: Whether that model fits the residuals.
+        pilot_p: The p-value for independent noise that led to it.
     """
 
     genes: Ints
     z: Floats
     within: Floats
     gaps: Gaps
+    turn: Floats
     weights: Floats
     estimates: Floats
     errors: Floats
@@ -49,12 +57,16 @@ class Prepared:
     residuals: Floats
     variances: Floats
     log_count_prior: Floats
+    unit: float
     shape: float
     null_share: float
     sphericity_p: float
     tested: int
     dimensions: int
     residual_degrees: int
+    correlation: float = 0.0
+    fits: bool = False
+    pilot_p: float = 1.0
 
     def to_arrays(self) -> Arrays:
         own = {f.name: getattr(self, f.name) for f in fields(self) if f.name != "gaps"}
@@ -67,14 +79,25 @@ class Prepared:
         gaps = Gaps(*(np.array(arrays[f"gap_{name}"], order="C") for name in Gaps._fields))
         return cls(gaps=gaps, **{k: v if v.ndim else v.item() for k, v in own.items()})  # type: ignore[arg-type]
 
+    def base(self, conjugate: bool, largest: int) -> Base:
+        """The effects' base measure, for clusters of up to `largest` genes.
+
+        A cluster's shared noise is one more term in every coordinate of its theta, the residual
+        ones included, and lambda is then the precision of what is each gene's own.
+        """
+        own = 1 - self.correlation
+        residual = self.z.shape[1] - self.variances.shape[1]
+        variances = np.pad(self.variances, [(0, 0), (0, residual)]) + self.correlation
+        variances /= own if conjugate else 1
+        rate = self.shape * own
+        return tabulate_base(conjugate, variances, self.shape, rate, self.dimensions, largest)
+
     def model(self, settings: MixtureSettings) -> Model:
-        gamma = (self.shape, self.shape, self.dimensions, len(self.genes))
-        return Model(
-            tabulate_base(settings.model == "bemma", self.variances, *gamma),
-            tabulate_base(True, np.zeros((2, 0)), *gamma),
-            np.diff(self.log_count_prior),
-            self.gaps,
-        )
+        genes = len(self.genes)
+        effects = self.base(settings.model == "bemma", genes)
+        gamma = effects.shape, effects.rate, effects.degrees
+        noise = tabulate_base(True, np.zeros((2, 0)), *gamma, genes)
+        return Model(effects, noise, np.diff(self.log_count_prior), self.gaps)
 
 
 def _fit_testable(values: Floats, frame: Frame) -> tuple[Ints, Fits]:
@@ -94,52 +117,52 @@ def _fit_testable(values: Floats, frame: Frame) -> tuple[Ints, Fits]:
     return genes, fits
 
 
-def prepare(values: Floats, frame: Frame, settings: MixtureSettings) -> Prepared:
-    genes, own = _fit_testable(values, frame)
-    tests = moderate(own)
-    errors = np.sqrt(own.effect_variances * tests.variances[:, None])
-    estimates = np.where(np.isnan(errors), np.nan, own.z @ frame.weights.T)
-
-    fits, weights, moderated = own, frame.weights, tests
-    if settings.co_expression and (axes := co_expression_axes(own, frame.residual_degrees)).size:
-        weights = np.pad(weights, [(0, 0), (0, axes.shape[1])])
-        wider = replace(frame, basis=np.hstack([frame.basis, axes]), weights=weights)
-        fits = fit_genes(values[genes], wider)
-        moderated = replace(moderate(fits), p=tests.p)
-
-    turn, variances = effect_prior(
-        fits,
-        moderated,
-        frame.tested,
-        conjugate=settings.model == "bemma",
-        point_mass=settings.point_mass,
-    )
-    unit = np.sqrt(moderated.rate / moderated.shape)
+def _coordinates(fits: Fits, turn: Floats, unit: float) -> dict[str, Any]:
     gaps = fits.gaps._replace(
         z=fits.gaps.z @ turn / unit,
         within=fits.gaps.within / unit**2,
         directions=fits.gaps.directions @ turn,
     )
+    return {"z": fits.z @ turn / unit, "within": fits.within / unit**2, "gaps": gaps}
+
+
+def prepare(values: Floats, frame: Frame, settings: MixtureSettings) -> Prepared:
+    """The genes as the model of independent noise sees them."""
+    genes, fits = _fit_testable(values, frame)
+    tests = moderate(fits)
+    errors = np.sqrt(fits.effect_variances * tests.variances[:, None])
+    conjugate = settings.model == "bemma"
+    turn, variances = effect_prior(fits, tests, frame.tested, conjugate, settings.point_mass)
+    unit = np.sqrt(tests.rate / tests.shape)
     return Prepared(
         genes=genes,
-        z=fits.z @ turn / unit,
-        within=fits.within / unit**2,
-        gaps=gaps,
-        weights=weights @ turn * unit,
-        estimates=estimates,
+        **_coordinates(fits, turn, unit),
+        turn=turn,
+        weights=frame.weights @ turn * unit,
+        estimates=np.where(np.isnan(errors), np.nan, fits.z @ frame.weights.T),
         errors=errors,
         degrees=tests.degrees,
-        tested_degrees=own.tested_degrees,
+        tested_degrees=fits.tested_degrees,
         f=tests.f,
         p=tests.p,
-        precisions=unit**2 / moderated.variances,
-        residuals=own.residuals,
+        precisions=unit**2 / tests.variances,
+        residuals=fits.residuals,
         variances=variances,
         log_count_prior=log_count_prior(len(genes)),
-        shape=moderated.shape,
+        unit=unit,
+        shape=tests.shape,
         null_share=null_share_of(tests.p) if settings.point_mass else 0.0,
-        sphericity_p=sphericity_p(own, frame.residual_degrees),
+        sphericity_p=sphericity_p(fits.residuals, fits.residual_scatter, frame.residual_degrees),
         tested=frame.tested,
         dimensions=frame.residual_degrees + frame.basis.shape[1],
         residual_degrees=frame.residual_degrees,
     )
+
+
+def with_residual_coordinates(data: Prepared, values: Floats, frame: Frame) -> Prepared:
+    """The same genes with their residuals as further coordinates of z, so that W is zero."""
+    residual = null_space(np.hstack([frame.nuisance, frame.basis]).T)
+    basis = np.hstack([frame.basis @ data.turn, residual])
+    whole = replace(frame, basis=basis, weights=np.empty((0, data.dimensions)))
+    fits = fit_genes(values[data.genes], whole)
+    return replace(data, **_coordinates(fits, np.eye(data.dimensions), data.unit))

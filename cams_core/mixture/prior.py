@@ -20,7 +20,7 @@ def null_share_of(p: Floats) -> float:
 
 
 def effect_prior(
-    fits: Fits, moderated: Moderated, tested: int, *, conjugate: bool, point_mass: bool
+    fits: Fits, moderated: Moderated, tested: int, conjugate: bool, point_mass: bool
 ) -> tuple[Floats, Floats]:
     """A rotation of theta that makes its prior diagonal, and the variances by flag after it.
 

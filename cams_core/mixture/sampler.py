@@ -26,6 +26,9 @@ from cams_core.mixture.missing import Gaps, complete
 
 TRACES = ("clusters", "entropy", "log_marginal")
 
+Draw = tuple[Floats, Floats, Floats]
+"""By cluster and coordinate: the conditional mean and variance of theta, and a draw of it."""
+
 
 class Model(NamedTuple):
     """What stays fixed during sampling.
@@ -116,11 +119,10 @@ def advance(
     traces: Floats,
     null_chances: Floats,
     rng: np.random.Generator,
-) -> tuple[Floats, Floats, Floats]:
+) -> Draw:
     """Run one iteration for each row of `traces`, and fill that row with the TRACES.
 
-    Each gene's chance of being null is added to `null_chances`. Returns the conditional mean and
-    variance of each cluster's effects after the last iteration, and a draw of them.
+    Each gene's chance of being null is added to `null_chances`. Returns the last iteration's draw.
     """
     base, labels, genes = model.effects, chain.labels, len(chain.labels)
     rows_vary = not base.conjugate or len(model.gaps.genes) > 0

@@ -6,12 +6,12 @@ import numpy as np
 from scipy.special import gammaln
 
 from cams_core.arrays import Floats, Ints, kernel
-from cams_core.mixture.clusters import CHANGED, SIZE, Base, evidence, gene_rows, tally
+from cams_core.mixture.clusters import CHANGED, NULL, SIZE, Base, evidence, gene_rows, tally
 from cams_core.mixture.hypotheses import Hypothesis
 from cams_core.mixture.mass import draw_masses
 from cams_core.mixture.missing import complete
 from cams_core.mixture.prepare import Prepared
-from cams_core.mixture.sampler import TRACES, Chain, Moves, advance
+from cams_core.mixture.sampler import TRACES, Chain, Draw, Moves, advance
 from cams_core.mixture.settings import MixtureSettings, Sampler
 from cams_core.stages import Arrays, checkpoint
 
@@ -93,6 +93,21 @@ def _squares(means: Floats, variances: Floats, weights: Floats) -> Floats:
     return ((means @ weights.T) ** 2).sum(axis=1) + variances @ (weights**2).sum(axis=0)
 
 
+def _without_shared_noise(
+    data: Prepared, base: Base, chain: Chain, draw: Draw, rng: np.random.Generator
+) -> Draw:
+    """Split each cluster's theta into its effects and its shared noise, and keep the effects."""
+    if not data.correlation:
+        return draw
+    means, variances, thetas = (part[:, : data.variances.shape[1]] for part in draw)
+    member = np.unique(chain.labels, return_index=True)[1]
+    shares = (data.variances / (data.variances + data.correlation))[chain.gene_flags[member]]
+    doubt = shares * base.variances[NULL, -1]
+    if base.conjugate:
+        doubt /= chain.precisions[member, None]
+    return shares * means, shares**2 * variances + doubt, rng.normal(shares * thetas, doubt**0.5)
+
+
 def sample(
     data: Prepared,
     hypothesis: Hypothesis,
@@ -115,13 +130,18 @@ def sample(
     )
 
     traces, null_chances = np.empty((sweeps, len(TRACES))), np.zeros(genes)
-    theta_sums, q_sums, size_sums = np.zeros(data.z.shape), np.zeros(genes), np.zeros(genes)
+    theta_sums, q_sums, size_sums = (
+        np.zeros((genes, tested.shape[1])),
+        np.zeros(genes),
+        np.zeros(genes),
+    )
     kept, thetas, scores = [], [], []
     for stretch in np.array_split(traces, min(draws, sweeps)):
         for start in range(0, len(stretch), SWEEPS_AT_ONCE):
             checkpoint()
             part = stretch[start : start + SWEEPS_AT_ONCE]
-            means, variances, theta = advance(model, chain, moves, part, null_chances, rng)
+            draw = advance(model, chain, moves, part, null_chances, rng)
+        means, variances, theta = _without_shared_noise(data, model.effects, chain, draw, rng)
         labels = chain.labels
         theta_sums += means[labels]
         q_sums += (_squares(means, variances, tested) - _squares(means, variances, alike))[labels]

@@ -8,6 +8,7 @@ ModelName = Literal["bemma", "simtac"]
 Sampler = Literal["sequential", "jain_neal", "gibbs"]
 Estimate = Literal["adjusted_rand", "binder", "least_squares", "hierarchical", "map"]
 Evidence = Literal["auto", "mixture", "gene"]
+Noise = Literal["auto", "independent", "shared"]
 Test = Literal["treatments", "interaction", "groups"]
 
 
@@ -24,17 +25,18 @@ class MixtureSettings(BaseModel):
     fdr: float = Field(0.05, gt=0, lt=1, description="The false discovery rate of the called list.")
     evidence: Evidence = Field(
         "auto",
-        description="What ranks, FDRs and intervals rest on: the mixture's posterior, which "
-        "assumes that genes have independent noise, or each gene's own moderated test, which "
-        "does not. auto takes the mixture unless the residuals show shared noise.",
+        description="What ranks, FDRs and intervals rest on: the mixture's posterior, or each "
+        "gene's own moderated test. auto takes the mixture unless the genes share noise in a "
+        "way that it does not model.",
     )
     clustering: Estimate = Field(
         "adjusted_rand", description="The point estimate of the clustering."
     )
-    co_expression: bool | None = Field(
-        None,
-        description="Cluster also on how genes vary together among replicates. Calls then rest on "
-        "each gene's own test. The default is true for a subtype and otherwise false.",
+    noise: Noise = Field(
+        "auto",
+        description="Whether the genes of a cluster share noise from sample to sample. With "
+        "shared, genes are clustered on that co-expression too. auto takes shared where that "
+        "accounts for the residuals, and for a subtype.",
     )
     sampler: Sampler = Field(
         "sequential",

@@ -1,0 +1,1 @@
+"""What a differential expression job found."""
