@@ -4,6 +4,9 @@ from .differential import differential_expression as differential_expression
 from .differential import load_differential as load_differential
 from .differential import save_differential as save_differential
 from .differential import subtype_modules as subtype_modules
+from .new_patients import load_model as load_model
+from .new_patients import predict as predict
+from .new_patients import validate as validate
 from .subtypes import find_subtypes as find_subtypes
 from .subtypes import load_result as load_result
 from .subtypes import save_result as save_result

@@ -1,5 +1,7 @@
 """Finding subtypes from Python."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -15,6 +17,7 @@ from cams_core.errors import InputError, validated
 from cams_core.stages import Progress, one_blas_thread, run_stages
 from cams_io.dataset import Dataset
 from cams_io.frames import dataset_from_frames
+from cams_io.gene_sets import read_gmt
 from cams_io.options import ReadOptions
 from cams_io.search.result import SearchResult
 
@@ -24,6 +27,7 @@ def find_subtypes(
     outcome: Any,
     *,
     clinical: Any = None,
+    gene_sets: Mapping[str, Sequence[str]] | str | PathLike[str] | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
     **parameters: Any,
@@ -37,6 +41,7 @@ def find_subtypes(
             from `read_dataset`.
         outcome: One value per patient, as an array or a series, or the name of a clinical column.
         clinical: A table with a row per patient, indexed by sample id.
+        gene_sets: A GMT file, or lists of genes by name, to test the leading families against.
         threads: By default all cores. It never changes the result.
         progress: Called with the finished share and the name of the running stage.
         **parameters: Those of `SearchParameters`, such as `event`, `time`, `covariates`, `strata`,
@@ -44,8 +49,8 @@ def find_subtypes(
             Like `outcome`, `time`, `covariates`, `strata` and `groups` take values or names.
 
     Returns:
-        The result: `verdict`, `summary.sentence`, the table `subtypes`, and by SubtypeID
-        `subtype`, `outcome_genes` and `gene_table`.
+        The result: `verdict`, `summary.sentence`, the table `subtypes`, `follow_up`, and by
+        SubtypeID `subtype`, `outcome_genes`, `gene_table`, `prognosis`, `family` and `model`.
 
     Raises:
         InputError: The input cannot be analysed; the message says why.
@@ -56,21 +61,32 @@ def find_subtypes(
     """
     if threads is not None and threads < 1:
         raise InputError(f"The parameter 'threads' cannot be {threads}. It must be at least 1.")
-    reading = {name: parameters.pop(name) for name in ReadOptions.model_fields & parameters.keys()}
-    parameters["outcome"] = outcome
-    columns = _take_columns(parameters)
-    if isinstance(expression, Dataset):
-        if columns or reading or clinical is not None:
-            raise InputError("A dataset is already read: name its clinical columns as text.")
-        dataset = expression
-    else:
-        table = _joined(clinical, columns)
-        dataset = dataset_from_frames(expression, table, validated(ReadOptions, reading))
-    chosen = validated(SearchParameters, parameters)
+    dataset, values = dataset_and_parameters(
+        expression, clinical, parameters | {"outcome": outcome}
+    )
+    if gene_sets:
+        sets = read_gmt(Path(gene_sets)) if isinstance(gene_sets, str | PathLike) else gene_sets
+        dataset = replace(dataset, gene_sets={name: list(genes) for name, genes in sets.items()})
+    chosen = validated(SearchParameters, values)
     plan = SearchPlan(Inputs(dataset), chosen)
     with one_blas_thread():
         state = run_stages(plan.stages, threads, progress)
         return plan.result(state, local_prefix(dataset, chosen))
+
+
+def dataset_and_parameters(
+    expression: Any, clinical: Any, given: dict[str, Any]
+) -> tuple[Dataset, dict[str, Any]]:
+    """Read a library call's data. Parameters that held patients' values come back as names."""
+    reading = {name: given[name] for name in ReadOptions.model_fields if name in given}
+    parameters = {name: value for name, value in given.items() if name not in reading}
+    columns = _take_columns(parameters)
+    if not isinstance(expression, Dataset):
+        table = _joined(clinical, columns)
+        return dataset_from_frames(expression, table, validated(ReadOptions, reading)), parameters
+    if columns or reading or clinical is not None:
+        raise InputError("A dataset is already read: name its clinical columns as text.")
+    return expression, parameters
 
 
 def _take_columns(parameters: dict[str, Any]) -> dict[str, Any]:

@@ -18,6 +18,12 @@ class SearchParameters(SearchSettings, OutcomeChoice):
     patient_groups: dict[str, list[str]] = Field(
         {}, max_length=5000, description="Named lists of sample ids to test as subtypes too."
     )
+    follow_up: bool = Field(
+        True,
+        description="Add the honest accuracy and, for the leading families, prognosis, stability, "
+        "markers, clinical tables, enrichment and models.",
+    )
+    leading_families: int = Field(3, ge=1, le=100, description="How many families to follow up.")
 
     def resolved(self) -> "SearchParameters":
         """The paper's outcome is binary, so under its preset a time serves the curves only."""

@@ -19,6 +19,7 @@ from cams_api.middleware import Envelope
 from cams_api.operations import endpoints as operations
 from cams_api.operations.metrics import Metrics
 from cams_api.problems import PROBLEM_RESPONSES, Problem, answer_with_problems
+from cams_api.prognosis import endpoints as prognosis
 from cams_api.projects import endpoints as projects
 from cams_api.session import endpoints as session
 from cams_api.subtypes import endpoints as subtypes
@@ -34,6 +35,7 @@ ROUTERS = [
     jobs.router,
     downloads.router,
     subtypes.router,
+    prognosis.router,
     differential.router,
     demo.router,
     webhooks.router,

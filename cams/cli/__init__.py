@@ -6,6 +6,7 @@ import typer
 
 from cams.cli import projects, server
 from cams.cli.de import de, modules
+from cams.cli.prognosis import prognosis, validate
 from cams.cli.run import run
 from cams.cli.show import show
 
@@ -18,6 +19,8 @@ app = typer.Typer(
 )
 app.command()(run)
 app.command()(show)
+app.command()(prognosis)
+app.command()(validate)
 app.command()(de)
 app.command()(modules)
 app.add_typer(server.commands)

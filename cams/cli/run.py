@@ -2,13 +2,14 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 from cams.cli.flags import with_flags
-from cams.cli.jobs import OutFolder, Server, Threads, say
-from cams.cli.progress import progress_bar
+from cams.cli.jobs import OutFolder, Server, Threads, run_job, say
 from cams.cli.reading import AnnotationFile, ClinicalFiles, ExpressionFiles, with_read_options
 from cams_analyses.search_parameters import SearchParameters
 from cams_io.options import ReadOptions
+from cams_io.wording import counted
 
 
 @with_read_options()
@@ -25,27 +26,37 @@ def run(
     options: ReadOptions,
 ) -> None:
     """Search for subtypes inside which genes predict an outcome."""
-    from cams_analyses.kind import Inputs
-    from cams_analyses.local import run_to_folder
-    from cams_analyses.search import SUBTYPE_SEARCH
-    from cams_io.read import read_dataset
-
-    dataset = read_dataset(expression, clinical or (), annotation, options)
-    with progress_bar() as progress:
-        run_to_folder(SUBTYPE_SEARCH, Inputs(dataset), parameters, out, threads, progress)
+    files = expression, clinical, annotation
+    run_job("subtype_search", parameters, out, *files, options, threads=threads, server=server)
     _conclude(out)
+
+
+def say_inputs(result: dict[str, Any]) -> None:
+    """Say how the data and the outcome of a result were understood."""
+    reading, outcome = result["reading"], result["outcome"]
+    shape = f"{counted(reading['genes'], 'gene')} by {counted(reading['samples'], 'sample')}"
+    say(f"Read {shape}.", *reading["notes"])
+    if outcome:
+        patients = counted(outcome["patients"], "patient")
+        line = f"Outcome: {outcome['column']}, {outcome['kind']}, in {patients}."
+        if outcome["events"] is not None:
+            line += f" The event is {outcome['event']} ({counted(outcome['events'], 'patient')})."
+        say(line, *outcome["notes"])
+    say(*result["notes"])
 
 
 def _conclude(out: Path) -> None:
     """Say what was analysed and what came of it, from the folder, wherever the job ran."""
     result = json.loads((out / "data" / "summary.json").read_bytes())
-    reading, outcome = result["reading"], result["outcome"]
-    say(f"Read {reading['genes']:,} genes by {reading['samples']:,} samples.", *reading["notes"])
-    line = f"Outcome: {outcome['column']}, {outcome['kind']}, in {outcome['patients']:,} patients."
-    if outcome["events"] is not None:
-        line += f" The event is {outcome['event']} ({outcome['events']:,} patients)."
-    say(line, *outcome["notes"], *result["notes"], "")
-    say(f"Verdict: {result['verdict']}", result["sentence"], "")
+    say_inputs(result)
+    say("", f"Verdict: {result['verdict']}", result["sentence"], "")
+    if (path := out / "data" / "follow_up.json").is_file():
+        follow_up = json.loads(path.read_bytes())
+        say(follow_up["honest"]["sentence"])
+        if result["counts"]["associated"]:
+            top = follow_up["families"][0]
+            say(*(f"{top['subtype_id']}: {warning}" for warning in top["warnings"]))
+        say("")
     print(f"Results are in {out}; open {out / 'report.html'}.")
     if result["counts"]["associated"]:
         print(f"The top subtype: cams show {out} {result['prefix']}-1")

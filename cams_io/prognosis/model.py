@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, Field, model_validator
 from pydantic_core import from_json
 
 from cams_core.errors import InputError, validated
@@ -62,8 +62,6 @@ class Scale(BaseModel):
 
 class SubtypeModel(BaseModel):
     """Everything needed to place a patient. It holds no patient's data."""
-
-    model_config = ConfigDict(frozen=True)
 
     format: Literal["cams-subtype-model"] = "cams-subtype-model"
     format_version: int = MODEL_VERSION

@@ -1,7 +1,7 @@
 """The result of a subtype search, queried by SubtypeID."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -9,15 +9,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cams_core.arrays import Bools
+from cams_core.arrays import Bools, Ints
 from cams_core.cohort import Cohort, once
 from cams_core.errors import InputError
 from cams_core.fdr.bins import Curves
 from cams_core.findings import Findings
 from cams_core.inference.verdicts import NONE, SUBTYPE_VERDICTS
 from cams_io.dataset import Dataset
-from cams_io.export import write_table
 from cams_io.outcome import OutcomeChoice, read_outcome
+from cams_io.prognosis.clinical import clinical_associations
+from cams_io.prognosis.documents import Prognosis
+from cams_io.prognosis.enrichment import GeneSets
+from cams_io.prognosis.export import export_model
+from cams_io.prognosis.families import describe_family, family_table
+from cams_io.prognosis.family_documents import ClinicalAssociation, Enrichment, Family, FollowUp
+from cams_io.prognosis.model import SubtypeModel
+from cams_io.prognosis.study import Study
 from cams_io.search.documents import (
     COHORT,
     FORMAT_VERSION,
@@ -48,6 +55,9 @@ class SearchResult:
         summary: The verdict, the counts, the parameters and how the data were read.
         findings: The arrays behind it.
         dataset: The cohort that was searched.
+        fold_choices: The row of the subtype that each fold of the honest figure chose, or -1.
+        follow_up: The honest accuracy and the leading families, unless they were turned off.
+        models: Those families' models; `model` gives any subtype's.
     """
 
     def __init__(
@@ -55,10 +65,13 @@ class SearchResult:
         summary: SearchSummary,
         findings: Findings,
         dataset: Dataset,
+        fold_choices: Ints,
         cohort: Cohort | None = None,
     ) -> None:
         self.summary, self.findings, self.dataset = summary, findings, dataset
-        self._cohort = cohort
+        self.fold_choices, self._cohort = fold_choices, cohort
+        self.follow_up: FollowUp | None = None
+        self.models: list[SubtypeModel] = []
 
     def __repr__(self) -> str:
         return f"<SearchResult {self.verdict}: {self.summary.sentence}>"
@@ -72,13 +85,17 @@ class SearchResult:
     def p_any(self) -> float:
         return self.summary.p_any
 
+    @property
+    def outcome_choice(self) -> OutcomeChoice:
+        parameters = self.summary.parameters
+        return OutcomeChoice(**{name: parameters[name] for name in OutcomeChoice.model_fields})
+
     @once
     def cohort(self) -> Cohort:
         """The prepared matrix and the outcome, as the search saw them."""
         if self._cohort is not None:
             return self._cohort
-        choice = {name: self.summary.parameters[name] for name in OutcomeChoice.model_fields}
-        outcome, _ = read_outcome(self.dataset, OutcomeChoice(**choice))
+        outcome, _ = read_outcome(self.dataset, self.outcome_choice)
         return Cohort(self.dataset.values, outcome)
 
     @cached_property
@@ -101,7 +118,7 @@ class SearchResult:
         events = tested @ design.events * (np.nan if design.kind == "continuous" else 1)
         return pd.DataFrame(
             {
-                "subtype_id": [self.subtype_id(rank - 1) for rank in ranks],
+                "subtype_id": list(map(self.subtype_id, range(len(ranks)))),
                 "genes_in_cluster": found.subtypes.gene_counts,
                 "patients_in_subtype": found.subtypes.members.sum(axis=1),
                 "n01": pd.Series(found.n01[:-1], dtype="Int64"),
@@ -136,6 +153,11 @@ class SearchResult:
             return int(rank) - 1
         known = f"{self.subtype_id(0)} to {self.subtype_id(count - 1)}" if count else "none"
         raise InputError(f"There is no subtype {quoted(str(subtype_id))}. This result has {known}.")
+
+    def _row(self, subtype_id: str | int) -> int:
+        if (index := self.index(subtype_id)) < 0:
+            raise InputError("This needs a subtype, and the whole cohort is not one.")
+        return index
 
     def members(self, subtype_id: str | int) -> Bools:
         """A mask over the dataset's samples."""
@@ -181,15 +203,58 @@ class SearchResult:
 
     def subtype(self, subtype_id: str | int) -> SubtypeDetail:
         """A subtype's row with its patients, identifier genes and outcome genes."""
-        index = self.index(subtype_id)
-        if index < 0:
-            raise InputError("The whole cohort is not a subtype; ask for its genes instead.")
         return SubtypeDetail(
-            **records(self.subtypes.iloc[[index]])[0],
+            **records(self.subtypes.iloc[[self._row(subtype_id)]])[0],
             patients=self.patients(subtype_id),
             identifier_genes=self.identifier_genes(subtype_id),
             outcome_genes=[OutcomeGene(**row) for row in records(self.outcome_genes(subtype_id))],
         )
+
+    def prognosis(self, subtype_id: str | int) -> Prognosis:
+        """The paper's model inside a subtype or "cohort". `follow_up` has the honest figure."""
+        index = self.index(subtype_id)
+        for family in self.follow_up.families if self.follow_up else ():
+            if self.index(family.subtype_id) == index:
+                return family.prognosis
+        return Study(self, subtype_id).prognosis()
+
+    def model(self, subtype_id: str | int) -> SubtypeModel:
+        """The portable model of a subtype or "cohort", which places new patients."""
+        for model in self.models:
+            if self.index(model.subtype_id) == self.index(subtype_id):
+                return model
+        return export_model(Study(self, subtype_id))
+
+    @cached_property
+    def families(self) -> pd.DataFrame:
+        """One row per family, best first: the columns of `FamilyRow`."""
+        return family_table(self)
+
+    def family(self, subtype_id: str | int) -> Family:
+        """The consensus membership, stability and markers of this subtype's family."""
+        return describe_family(self, self._row(subtype_id))
+
+    def clinical_associations(self, subtype_id: str | int) -> list[ClinicalAssociation]:
+        """The subtype against every clinical column, the closest first."""
+        members = self.findings.subtypes.members[self._row(subtype_id)]
+        return clinical_associations(self.dataset, members)
+
+    def enrichment(
+        self,
+        subtype_id: str | int,
+        gene_sets: Mapping[str, Sequence[str]] | None = None,
+        most: int | None = None,
+    ) -> list[Enrichment]:
+        """The `most` enriched sets among its identifier genes, and then among its outcome genes.
+
+        Without `gene_sets`, such as `cams.read_gmt` returns, the dataset's own are used.
+        """
+        if not (gene_sets := gene_sets or self.dataset.gene_sets):
+            raise InputError("Enrichment needs gene sets. Give a GMT file.")
+        sets = GeneSets(gene_sets, self.gene_ids, self.symbols)
+        outcome = self.gene_ids[self._genes(self.index(subtype_id)).outcome_rows()[0]]
+        identifier = sets.enrichment(self.identifier_genes(subtype_id), "identifier")
+        return identifier[:most] + sets.enrichment(outcome, "outcome")[:most]
 
     def with_patient(self, sample_id: str) -> Bools:
         """Which subtypes hold this patient."""
@@ -214,29 +279,6 @@ class SearchResult:
         owners = np.repeat(np.r_[: len(found.subtypes), :listed], counts)
         return owners, np.concatenate([found.subtypes.genes, *lists])
 
-    def _documents(self) -> Iterator[dict[str, Any]]:
-        identifiers = self.findings.subtypes.identifiers()
-        for row, genes in zip(records(self.subtypes), identifiers, strict=True):
-            patients = self.patients(row["rank"])
-            yield row | {"patients": patients, "identifier_genes": self.gene_ids[genes].tolist()}
-
-    def save(self, folder: Path, extra: dict[str, Any] | None = None) -> None:
-        """Write the tables, `result.json` (with `extra` keys) and what `load` reads."""
-        (folder / "data").mkdir(parents=True, exist_ok=True)
-        write_table(self.subtypes, folder / "subtypes.tsv")
-        cohort_genes = self.outcome_genes(COHORT)
-        write_table(cohort_genes.drop(columns="effect_outside"), folder / "cohort_genes.tsv")
-        leading = self.subtypes["subtype_id"][:LEADING]
-        tables = {name: self.outcome_genes(name) for name in leading} or {"": cohort_genes[:0]}
-        genes = pd.concat(tables, names=["subtype_id", None]).reset_index(level=0)
-        write_table(genes, folder / "outcome_genes.tsv")
-
-        document = self.summary.model_dump(mode="json") | (extra or {})
-        document["subtypes"] = list(self._documents())
-        (folder / "result.json").write_text(json.dumps(document, allow_nan=False), "utf-8")
-        (folder / "data" / "summary.json").write_text(self.summary.model_dump_json(), "utf-8")
-        np.savez(folder / "data" / "findings.npz", allow_pickle=False, **self.findings.arrays())
-
     @classmethod
     def load(cls, folder: Path, dataset: Dataset | None = None) -> "SearchResult":
         """Open a result folder. Without `dataset`, the folder's own copy is used."""
@@ -249,6 +291,13 @@ class SearchResult:
             if not (folder / "dataset").is_dir():
                 raise InputError(f"The result folder {quoted(str(folder))} has lost 'dataset'.")
             dataset = Dataset.load(folder / "dataset")
-        with np.load(folder / "data" / "findings.npz") as arrays:
-            findings = Findings.from_arrays(arrays)
-        return cls(SearchSummary.model_validate(document), findings, dataset)
+        with np.load(folder / "data" / "findings.npz") as stored:
+            arrays = dict(stored)
+        fold_choices = arrays.pop("fold_choices")
+        summary = SearchSummary.model_validate(document)
+        result = cls(summary, Findings.from_arrays(arrays), dataset, fold_choices)
+        if (path := folder / "data" / "follow_up.json").is_file():
+            result.follow_up = FollowUp.model_validate_json(path.read_bytes())
+        paths = sorted(folder.glob(f"models/{summary.prefix}-*.json"))
+        result.models = list(map(SubtypeModel.load, paths))
+        return result

@@ -1,0 +1,1 @@
+"""What follows a search: families, prognosis, models and new patients."""

@@ -1,0 +1,183 @@
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any, TypeVar
+
+import pandas as pd
+from fastapi import APIRouter, Query, Response
+from pydantic import BaseModel
+from pydantic_core import to_json
+
+from cams_analyses.follow_up import leave_one_out_seconds
+from cams_api.access import CHANGES_NOTHING, CallerDep, StoreDep
+from cams_api.paging import CountedPage, Paging, PagingDep
+from cams_api.prognosis.schemas import NewPatients
+from cams_api.results import ResultDep
+from cams_api.subtypes.access import Subtype, SubtypeDep, search_of
+from cams_api.tables import DOWNLOADS, TableFormat, download, table_page
+from cams_core.errors import InputError
+from cams_io.dataset import Dataset
+from cams_io.frames import dataset_from_frames
+from cams_io.gene_sets import read_gmt
+from cams_io.prognosis.documents import Prognosis
+from cams_io.prognosis.family_documents import (
+    ClinicalAssociation,
+    Enrichment,
+    Family,
+    FamilyRow,
+    FollowUp,
+)
+from cams_io.prognosis.model import SubtypeModel
+from cams_io.prognosis.prediction import Placement
+from cams_io.prognosis.tables import as_table
+from cams_io.prognosis.validation_documents import Prediction
+from cams_store.errors import Conflict
+from cams_store.records import find
+from cams_store.store import Store
+from cams_store.tables import datasets, files, jobs
+from cams_store.uploads import file_key
+
+router = APIRouter(tags=["prognosis"])
+
+Built = TypeVar("Built")
+
+MAX_PREDICT_BYTES = 2**25
+MAX_CELLS = 10_000_000
+MAX_SECONDS = 2
+"""A prognosis that takes longer than this belongs on a worker."""
+
+
+@router.get("/jobs/{job_id}/follow-up")
+def get_follow_up(result: ResultDep) -> FollowUp:
+    """A search's honest accuracy and its leading families. 409 if it ran without them."""
+    if (follow_up := search_of(result).follow_up) is None:
+        raise Conflict("The search ran with follow_up off. Submit a job of the kind prognosis.")
+    return follow_up
+
+
+@router.get("/jobs/{job_id}/families", response_model=CountedPage[FamilyRow], responses=DOWNLOADS)
+def list_families(result: ResultDep, paging: PagingDep, format: TableFormat = "json") -> Any:
+    """A search's families of like subtypes, best first."""
+    table = search_of(result).families
+    if format == "json":
+        return table_page(table, paging)
+    return download(table, format, f"{result.job_id}-families")
+
+
+@router.get("/subtypes/{subtype_id}/family")
+def get_family(subtype: SubtypeDep) -> Family:
+    """The consensus membership, stability and marker genes of the subtype's family."""
+    return _kept(subtype, "family", subtype.search.family)
+
+
+@router.get("/subtypes/{subtype_id}/prognosis")
+def get_prognosis(subtype: SubtypeDep) -> Prognosis:
+    """The signature, leave-one-out risks and curves. The figure to quote is in the follow-up.
+
+    In a large cohort only the leading families' are served; the others give 409, and need a job.
+    """
+    search = subtype.search
+    leading = (
+        [family.subtype_id for family in search.follow_up.families] if search.follow_up else []
+    )
+    if subtype.id not in leading and leave_one_out_seconds(search.cohort) > MAX_SECONDS:
+        raise Conflict("In a cohort this large, submit a job of the kind prognosis for it.")
+    return _kept(subtype, "prognosis", search.prognosis)
+
+
+@router.get(
+    "/subtypes/{subtype_id}/clinical",
+    response_model=CountedPage[ClinicalAssociation],
+    responses=DOWNLOADS,
+)
+def list_clinical_associations(
+    subtype: SubtypeDep, paging: PagingDep, format: TableFormat = "json"
+) -> Any:
+    """The subtype against every clinical column, the closest first."""
+    rows = _kept(subtype, "clinical", subtype.search.clinical_associations)
+    return _listed(subtype, "clinical", rows, ClinicalAssociation, paging, format)
+
+
+@router.get(
+    "/subtypes/{subtype_id}/enrichment", response_model=CountedPage[Enrichment], responses=DOWNLOADS
+)
+def list_enrichment(
+    store: StoreDep,
+    caller: CallerDep,
+    subtype: SubtypeDep,
+    paging: PagingDep,
+    gene_sets_file: Annotated[
+        str | None, Query(description="An uploaded GMT file; by default the dataset's own.")
+    ] = None,
+    format: TableFormat = "json",
+) -> Any:
+    """Gene sets among the subtype's identifier genes, and then among its outcome genes."""
+    search, file = subtype.search, None
+    if gene_sets_file is not None:
+        file = store.database.run(find, files, caller.project_id, gene_sets_file)
+
+    def enrichment(subtype_id: str) -> list[Enrichment]:
+        if file is None:
+            return search.enrichment(subtype_id)
+        with store.cache.scratch(subtype.result.job_id) as scratch:
+            store.blobs.fetch(file_key(file.id), scratch / file.name, file.sha256)
+            return search.enrichment(subtype_id, read_gmt(scratch / file.name))
+
+    rows = _kept(subtype, f"enrichment {gene_sets_file}", enrichment)
+    return _listed(subtype, "enrichment", rows, Enrichment, paging, format)
+
+
+@router.get("/subtypes/{subtype_id}/model")
+def get_model(subtype: SubtypeDep) -> SubtypeModel:
+    """The versioned JSON model that places new patients, here or with `cams validate`."""
+    return _kept(subtype, "model", subtype.search.model)
+
+
+@router.post(
+    "/subtypes/{subtype_id}/predict",
+    max_body_size=MAX_PREDICT_BYTES,
+    openapi_extra=CHANGES_NOTHING,
+)
+def predict(
+    store: StoreDep, caller: CallerDep, subtype: SubtypeDep, body: NewPatients
+) -> Prediction:
+    """Place new patients inside or outside the subtype, and give their risk. Nothing is stored."""
+    if body.patients is None:
+        data = _ready_dataset(store, caller.project_id, str(body.dataset_id))
+    elif len(body.patients) * len(set().union(*body.patients.values())) > MAX_CELLS:
+        raise InputError(f"These patients fill over {MAX_CELLS:,} cells. Upload them as a dataset.")
+    else:
+        data = dataset_from_frames(pd.DataFrame(body.patients, dtype=float), None, body.options)
+    model = get_model(subtype)
+    placed = Placement(
+        model, data.values, data.gene_ids, data.sample_ids, body.scaling
+    ).prediction()
+    placed.notes[:0] = data.reading.notes
+    return placed
+
+
+def _ready_dataset(store: Store, project_id: str, dataset_id: str) -> Dataset:
+    store.database.run(find, datasets, project_id, dataset_id)
+    (reading,) = store.database.rows(jobs.select().where(jobs.c.id == dataset_id))
+    if reading.state != "succeeded":
+        raise Conflict("The dataset is not ready: it is being read, or could not be read.")
+    return store.cache.dataset(dataset_id)
+
+
+def _kept(subtype: Subtype, name: str, build: Callable[[str], Built]) -> Built:
+    return subtype.result.remember(
+        (name, subtype.id), lambda: build(subtype.id), lambda built: 8 * len(to_json(built))
+    )
+
+
+def _listed(
+    subtype: Subtype,
+    name: str,
+    rows: Sequence[BaseModel],
+    model: type[BaseModel],
+    paging: Paging,
+    format: str,
+) -> Response | dict[str, Any]:
+    if format != "json":
+        own_id = subtype.search.subtype_id(subtype.search.index(subtype.id))
+        return download(as_table(rows, model), format, f"{own_id}-{name}")
+    window, token = paging.window(len(rows))
+    return {"items": rows[window], "next_page_token": token, "total": len(rows)}

@@ -1,0 +1,1 @@
+"""Placing new patients inside or outside a subtype."""

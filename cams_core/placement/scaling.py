@@ -1,0 +1,131 @@
+"""Bringing new patients' values to the discovery cohort's scale.
+
+Anchors are genes unrelated to the subtype. They look the same whoever the new patients are, so a
+change in them is a change of scale, whereas a change in the markers may be the subtype itself.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from cams_core.arrays import Bools, Floats, Ints
+from cams_core.errors import InputError
+
+Scaling = Literal["discovery", "aligned", "cohort"]
+
+MIN_COHORT = 10
+"""Fewer patients cannot supply their own scale."""
+
+MIN_ANCHORS = 20
+_ANCHORS = 150
+_FARTHEST_Z = 6.0
+
+
+@dataclass(frozen=True)
+class Reference:
+    """A model's genes in the discovery cohort.
+
+    Attributes:
+        anchors: Which of the genes are anchors.
+        patients: The size of the cohort.
+        drift: The most that aligning would move one of its patients, as a root mean square of z.
+        misfit: The largest spread of one of its patients' anchors, in z.
+    """
+
+    means: Floats
+    deviations: Floats
+    anchors: Bools
+    patients: int
+    drift: float = 0.0
+    misfit: float = 1.0
+
+    def z(self, values: Floats) -> Floats:
+        return (values - self.means[:, None]) / self.deviations[:, None]
+
+
+def choose_anchors(effects: Floats, means: Floats, taken: Ints) -> Ints:
+    """Genes across the range of expression, from the half that differs least in the subtype."""
+    size = np.abs(effects)
+    calm = np.setdiff1d(np.flatnonzero(size <= np.median(size)), taken)
+    calm = calm[np.argsort(means[calm], kind="stable")]
+    return calm[np.linspace(0, len(calm) - 1, min(_ANCHORS, len(calm))).astype(int)]
+
+
+def standardise(values: Floats) -> Floats:
+    """Each gene's z within these patients; NaN where it is missing or does not vary."""
+    counts = np.maximum(np.isfinite(values).sum(axis=1, keepdims=True), 1)
+    centred = values - np.nansum(values, axis=1, keepdims=True) / counts
+    deviation = np.sqrt(np.nansum(centred**2, axis=1, keepdims=True) / counts)
+    varies = np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1)
+    return centred / np.where(varies[:, None], deviation, np.nan)
+
+
+def alignment(patient: Floats, reference: Reference) -> tuple[float, float, float]:
+    """The shift and factor that carry the anchors' means to a patient's values, and their drift."""
+    known = reference.anchors & np.isfinite(patient)
+    if known.sum() < MIN_ANCHORS:
+        return 0.0, 1.0, 0.0
+    values, means, deviations = patient[known], reference.means[known], reference.deviations[known]
+    weights = 1 / np.maximum(deviations, np.median(deviations)) ** 2
+    spread = means - np.average(means, weights=weights)
+    factor = 1.0
+    # Log ratios and standardised values have no range of means from which to tell a factor.
+    if means.std() > 1.5 * np.median(deviations):
+        slope = (weights * spread) @ values / ((weights * spread) @ spread)
+        factor = slope if slope > 1e-6 else 1.0
+    shift = np.average(values - factor * means, weights=weights)
+    return shift, factor, float(np.sqrt(weights @ (shift + (factor - 1) * means) ** 2 / len(means)))
+
+
+def misfit(z: Floats, anchors: Bools) -> float:
+    """The robust spread of one patient's anchors; about 1 on the discovery cohort's scale."""
+    known = np.isfinite(z)
+    if (anchors & known).sum() >= MIN_ANCHORS:
+        return float(np.median(np.abs(z[anchors & known])) / 0.6745)
+    # Markers lie far out in a small subtype's members, so they only reveal a gross difference.
+    return float(np.median(np.abs(z[known])) / 2.5) if known.any() else 0.0
+
+
+def to_discovery_scale(
+    values: Floats, reference: Reference, wanted: Literal["auto", "discovery", "cohort"] = "auto"
+) -> tuple[Floats, Scaling]:
+    """The genes' z, by the lightest correction after which the anchors agree.
+
+    Standardising within the new cohort comes last: it assumes the discovery cohort's mix of
+    patients, and would find members in a cohort that has none.
+    """
+    count = values.shape[1]
+    if wanted == "cohort" and count < MIN_COHORT:
+        raise InputError(
+            f"Scaling within the new cohort needs at least {MIN_COHORT} patients, not {count}."
+        )
+    scaling: Scaling = "discovery"
+    z = reference.z(values)
+    if wanted == "auto":
+        shift, factor, drift = np.array([alignment(patient, reference) for patient in values.T]).T
+        if (moved := drift > 1.1 * reference.drift).any():
+            z, scaling = np.where(moved, reference.z((values - shift) / factor), z), "aligned"
+    if wanted == "cohort" or (wanted == "auto" and count >= MIN_COHORT and _differs(z, reference)):
+        z, scaling = standardise(values), "cohort"
+    elif wanted == "auto" and count < MIN_COHORT:
+        worst = max(misfit(patient, reference.anchors) for patient in z.T)
+        if worst > max(2.0, 1.25 * reference.misfit):
+            raise InputError(
+                "These values are not on the discovery cohort's scale: genes lie "
+                f"{worst:.1f} times as far from their usual values as they did there. Normalise "
+                f"them as that cohort was, or give at least {MIN_COHORT} patients from this "
+                "platform, so that they can be scaled among themselves."
+            )
+    return z.clip(-_FARTHEST_Z, _FARTHEST_Z), scaling
+
+
+def _differs(z: Floats, reference: Reference) -> bool:
+    """Whether the anchors' means or spreads differ by more than sampling explains."""
+    anchors = z[reference.anchors & (2 * np.isfinite(z).sum(axis=1) > z.shape[1])]
+    if len(anchors) < MIN_ANCHORS:
+        return True
+    expected = np.sqrt(1 / z.shape[1] + 1 / reference.patients)
+    offset = np.sqrt(np.mean(np.nanmean(anchors, axis=1) ** 2))
+    spread = np.median(np.nanstd(anchors, axis=1, ddof=1))
+    return bool(offset > 1.5 * expected or not 0.75 < spread < 1.33)

@@ -1,0 +1,77 @@
+"""How well a risk orders patients: the AUC, Harrell's concordance and the ROC curve."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cams_core.arrays import Floats, Ints
+from cams_core.labelings import orthonormal
+from cams_core.outcome import Outcome
+
+Z_95 = 1.959963984540054
+_ROWS = 512
+
+
+@dataclass(frozen=True)
+class Concordance:
+    """The share of comparable pairs in the right order; a tie in risk counts half.
+
+    Attributes:
+        null_variance: The variance that it would have if the risks were dealt at random.
+    """
+
+    value: float
+    patients: int
+    pairs: int
+    null_variance: float
+
+    def interval(self, inflation: float = 1.0) -> tuple[float, float]:
+        """Wilson's 95% interval, taking the variance at c to be 4 c (1 - c) times the null's.
+
+        It is right at 0.5, where claims are decided, and keeps a width when every pair is right.
+        """
+        k = 4 * Z_95**2 * inflation * self.null_variance
+        half = np.sqrt(k * self.value * (1 - self.value) + k**2 / 4)
+        low, high = np.clip((self.value + k / 2 + np.array([-half, half])) / (1 + k), 0, 1)
+        return float(low), float(high)
+
+
+def concordance(risk: Floats, outcome: Outcome, blocks: Ints | None = None) -> Concordance | None:
+    """Compare pairs within a block and a stratum. None if there is no such pair."""
+    count = len(risk)
+    time, event = -outcome.values, np.ones(count, bool)
+    if outcome.kind == "survival" and outcome.time is not None:
+        time, event = outcome.time, outcome.values > 0
+    together = [codes for codes in (blocks, outcome.strata) if codes is not None]
+    pairs, agreement, balance = 0, 0.0, np.zeros(count)
+    for start in range(0, count, _ROWS):
+        rows = np.s_[start : start + _ROWS, None]
+        worse = event[rows] & ((time[rows] < time) | ((time[rows] == time) & ~event))
+        for codes in together:
+            worse &= codes[rows] == codes
+        pairs += int(worse.sum())
+        agreement += np.sign(risk[rows] - risk)[worse].sum()
+        balance[start : start + _ROWS] += worse.sum(axis=1)
+        balance -= worse.sum(axis=0)
+    if not pairs:
+        return None
+    # Signs of random risks have covariance 1/3 when two pairs share a patient.
+    null_variance = float(pairs + balance @ balance) / 3 / (2 * pairs) ** 2
+    return Concordance(0.5 + agreement / (2 * pairs), count, pairs, null_variance)
+
+
+def beyond_covariates(risk: Floats, outcome: Outcome) -> Floats:
+    """The part of a risk that the covariates do not explain, so genes get no credit for age."""
+    if outcome.covariates is None or not len(risk):
+        return risk
+    strata = np.zeros(len(risk)) if outcome.strata is None else outcome.strata
+    centred = outcome.covariates - outcome.covariates.mean(axis=0)
+    basis = orthonormal(np.hstack([strata[:, None] == np.unique(strata), centred]))
+    return risk - basis @ (basis.T @ risk) if np.ptp(risk) else risk
+
+
+def roc_curve(risk: Floats, event: Floats) -> tuple[Floats, Floats]:
+    """The false and true positive rates as the threshold falls through every risk."""
+    _, level = np.unique(-risk, return_inverse=True)
+    false, true = (np.append(0, np.bincount(level, part).cumsum()) for part in (1 - event, event))
+    return false / false[-1], true / true[-1]

@@ -1,0 +1,67 @@
+"""Choosing the penalty by cross-validation, and the paper's leave-one-out predictions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cams_core.arrays import Floats, random_stream
+from cams_core.prognosis.folds import outcome_folds, training_sets
+from cams_core.prognosis.lasso import Fit, Lasso, Path, Signature
+from cams_core.prognosis.streams import Stream
+
+PENALTIES = 0.85 ** np.arange(1, 19)
+"""As shares of the penalty that admits no gene, so that every model can rank patients."""
+
+_PATIENCE = 3
+_FITS_AT_ONCE = 64
+
+
+@dataclass(frozen=True)
+class Tuned:
+    """The model of all of a lasso's patients, at the penalty with the least held-out loss.
+
+    Attributes:
+        informative: Whether that loss is below the loss of a model without genes.
+    """
+
+    penalty: float
+    signature: Signature
+    fit: Fit
+    informative: bool
+
+
+def tune(lasso: Lasso, seed: int) -> Tuned:
+    """Walk down the penalties until the held-out loss has stopped falling."""
+    folds = outcome_folds(random_stream(seed, Stream.PENALTY), lasso.outcome)
+    path = Path(lasso, training_sets(folds))
+
+    def held_out_loss() -> float:
+        return sum(map(lasso.held_out_loss, path.fits[1:], path.training[1:]))
+
+    without_genes = held_out_loss()
+    losses: list[float] = []
+    models: list[Tuned] = []
+    for penalty in max(path.entry, 1e-12) * PENALTIES:
+        path.step(penalty)
+        losses.append(held_out_loss())
+        models.append(Tuned(penalty, path.signature(0), path.fits[0], losses[-1] < without_genes))
+        if len(losses) - np.argmin(losses) > _PATIENCE:
+            break
+    return models[np.argmin(losses)]
+
+
+def leave_one_out(lasso: Lasso, penalty: float, start: Fit | None = None) -> list[Signature]:
+    """For each of the lasso's patients, the model of the others."""
+    everyone = np.arange(len(lasso.patients))
+    signatures: list[Signature] = []
+    for left_out in np.array_split(everyone, -(-len(everyone) // _FITS_AT_ONCE)):
+        path = Path(lasso, left_out[:, None] != everyone, start)
+        path.step(penalty)
+        signatures += map(path.signature, range(len(left_out)))
+    return signatures
+
+
+def left_out_scores(values: Floats, lasso: Lasso, signatures: list[Signature]) -> Floats:
+    """Each patient's score from the model that did not see them."""
+    pairs = zip(signatures, lasso.patients[:, None], strict=True)
+    return np.concatenate([signature.scores(values, patient) for signature, patient in pairs])

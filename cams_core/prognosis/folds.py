@@ -1,0 +1,26 @@
+"""Splitting patients for cross-validation."""
+
+import numpy as np
+
+from cams_core.arrays import Bools, Floats, Ints
+from cams_core.outcome import Outcome
+
+FOLDS = 5
+
+
+def deal(random: np.random.Generator, *classes: Floats | Ints | Bools) -> Ints:
+    """Each patient's fold, with every combination of the classes spread evenly over the folds."""
+    order = np.lexsort((random.permutation(len(classes[0])), *classes))
+    return np.argsort(order) % FOLDS
+
+
+def outcome_folds(random: np.random.Generator, outcome: Outcome) -> Ints:
+    """Folds that share out the events, and within those the strata."""
+    same = np.zeros(len(outcome.values), int)
+    strata = same if outcome.strata is None else outcome.strata
+    return deal(random, strata, same if outcome.kind == "continuous" else outcome.values)
+
+
+def training_sets(folds: Ints) -> Bools:
+    """Everyone, and then each fold's training patients."""
+    return np.arange(-1, FOLDS)[:, None] != folds
