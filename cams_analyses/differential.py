@@ -25,6 +25,7 @@ from cams_io.differential_documents import (
 from cams_io.differential_result import DifferentialResult
 from cams_io.search.result import SearchResult
 from cams_io.wording import counted
+from cams_report.differential import write_report
 
 SELECTIVE = ("fdr", "probability", "mixture_probability", "p", "gene_fdr")
 """What would mislead if the genes were chosen by the outcome that is tested."""
@@ -168,6 +169,7 @@ class DifferentialPlan:
 def write_differential(result: DifferentialResult, folder: Path) -> None:
     """Every file of the result folder."""
     result.save(folder)
+    write_report(result, folder / "report.html")
 
 
 def plan_differential(inputs: Inputs, parameters: DifferentialParameters) -> DifferentialPlan:

@@ -106,12 +106,12 @@ class MixtureAnalysis:
             Stage(
                 "intervals",
                 "Summarising effects",
-                genes * len(self.hypothesis.effects) * 2e-5,
+                genes * len(self.hypothesis.effects) * 1e-5,
                 lambda state: math.ceil(len(state["prepare"]["genes"]) / GENES_PER_SHARD),
                 self._intervals,
                 concatenate,
             ),
-            Stage("estimate", "Choosing clusters", genes * 7e-4, lambda _: 1, self._cluster, _only),
+            Stage("estimate", "Choosing clusters", genes * 4e-4, lambda _: 1, self._cluster, _only),
         ]
 
     def _prepare(self, state: State, shard: int) -> Arrays:
@@ -127,18 +127,19 @@ class MixtureAnalysis:
         genes = slice(shard * GENES_PER_SHARD, (shard + 1) * GENES_PER_SHARD)
         thetas, rows = Posterior.of(state, self.settings).theta_draws(genes)
         rows = np.ascontiguousarray(rows.T)
-        counts = thetas[:, : int(state["prepare"]["tested"])].any(axis=1)
+        tested = int(state["prepare"]["tested"])
+        holds = np.concatenate([part[:, :tested].any(axis=1) for part in thetas])
         bounds = []
         for effect, weights in zip(
             self.hypothesis.effects, state["prepare"]["weights"], strict=True
         ):
             checkpoint()
-            drawn = thetas @ weights.astype(np.float32)
+            drawn = np.concatenate([part @ weights.astype(np.float32) for part in thetas])
             if effect.role == "alike":
-                counts &= np.abs(drawn) <= self.hypothesis.margin
+                holds &= np.abs(drawn) <= self.hypothesis.margin
             bounds.append(np.quantile(np.sort(drawn[rows]), [0.025, 0.975], axis=1))
         lower, upper = np.transpose(bounds, (1, 2, 0))
-        return {"lower": lower, "upper": upper, "holds": counts[rows].mean(axis=1)}
+        return {"lower": lower, "upper": upper, "holds": holds[rows].mean(axis=1)}
 
     def _cluster(self, state: State, shard: int) -> Arrays:
         posterior = Posterior.of(state, self.settings)

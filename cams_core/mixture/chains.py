@@ -92,11 +92,12 @@ class Posterior:
         count = sum(len(segment["draws"]) for segment in self.used)
         return np.sum([segment[sums] for segment in self.used], axis=0) / count
 
-    def theta_draws(self, genes: slice) -> tuple[Floats, Ints]:
-        """Every draw's clusters' effects in one table, and for draws by genes, the row in it."""
+    def theta_draws(self, genes: slice) -> tuple[list[Floats], Ints]:
+        """Every draw's clusters' effects, as one table in parts, and draws by genes of rows."""
         counts = np.concatenate([s["draws"].max(axis=1).astype(int) + 1 for s in self.used])
         labels = np.concatenate([segment["draws"][:, genes] for segment in self.used])
-        return self._joined("thetas"), (labels + (np.cumsum(counts) - counts)[:, None])[self.kept]
+        thetas = [segment["thetas"] for segment in self.used]
+        return thetas, (labels + (np.cumsum(counts) - counts)[:, None])[self.kept]
 
 
 def _stack(state: State, parts: Sequence[Arrays]) -> Arrays:

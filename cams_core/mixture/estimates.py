@@ -12,7 +12,8 @@ from cams_core.stages import checkpoint
 
 MOST_GENES_HIERARCHICAL = 15_000
 STARTING_DRAWS = 40
-RAND_ROUNDS = 6
+LEAST_GAIN = 1e-4
+"""The search on the adjusted Rand index stops when a pass over the genes adds less."""
 
 
 class CrossTables(NamedTuple):
@@ -96,11 +97,6 @@ def _cross_tables(draws: Ints, labels: Ints) -> CrossTables:
     return tables
 
 
-def _search(tables: CrossTables, labels: Ints, threshold: float) -> None:
-    while _improve(tables, labels, threshold):
-        checkpoint()
-
-
 def _pairs(labels: Ints) -> float:
     sizes = np.bincount(labels)
     return float(sizes @ (sizes - 1) / 2)
@@ -115,7 +111,9 @@ def least_squares(draws: Ints) -> Ints:
 def binder(draws: Ints) -> Ints:
     """A greedy search from the least-squares draw, on the same loss."""
     labels = least_squares(draws)
-    _search(_cross_tables(draws, labels), labels, 0.5)
+    tables = _cross_tables(draws, labels)
+    while _improve(tables, labels, 0.5):
+        checkpoint()
     return labels
 
 
@@ -123,7 +121,7 @@ def adjusted_rand(draws: Ints) -> Ints:
     """Maximise the adjusted Rand index with p_ij in place of the truth.
 
     The index is a ratio, so Dinkelbach's method applies: if beta is the expected share of pairs
-    that are together and r the index so far, search with the threshold beta + r (1/2 - beta).
+    that are together and r the index so far, each pass has the threshold beta + r (1/2 - beta).
     """
     genes = draws.shape[1]
     labels = least_squares(spaced(draws, STARTING_DRAWS))
@@ -131,17 +129,17 @@ def adjusted_rand(draws: Ints) -> Ints:
     expected = float(np.mean([_pairs(draw) for draw in draws]))
     beta = expected / (genes * (genes - 1) / 2)
     best = -np.inf
-    for _ in range(RAND_ROUNDS):
+    while True:
+        checkpoint()
         counts = tables.cells[:, 1]
         agreeing = (np.einsum("i,i", counts, counts, dtype=float) / len(draws) - genes) / 2
         claimed = _pairs(labels)
         room = (claimed + expected) / 2 - claimed * beta
         index = (agreeing - claimed * beta) / room if room > 0 else 1.0
-        if index < best + 1e-4:
-            break
+        if index < best + LEAST_GAIN:
+            return labels
         best = index
-        _search(tables, labels, beta + index * (0.5 - beta))
-    return labels
+        _improve(tables, labels, beta + index * (0.5 - beta))
 
 
 def check_hierarchical(genes: int) -> None:

@@ -65,7 +65,10 @@ def turn_to_hypothesis(
 ) -> Frame:
     tested = weights[tested_rows]
     _, singular, turn = np.linalg.svd(tested / np.linalg.norm(tested, axis=1, keepdims=True))
-    return Frame(nuisance, basis @ turn.T, int(np.sum(singular > TOLERANCE)), weights @ turn.T)
+    turned = weights @ turn.T
+    # Rounding would otherwise leave a null gene with an interval that just misses zero.
+    turned[np.abs(turned) < 1e-10 * np.linalg.norm(turned, axis=1, keepdims=True)] = 0
+    return Frame(nuisance, basis @ turn.T, int(np.sum(singular > TOLERANCE)), turned)
 
 
 def _spanned(columns: Floats) -> tuple[Floats, Floats, Floats]:
