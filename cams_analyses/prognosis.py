@@ -22,6 +22,7 @@ from cams_io.prognosis.measures import spelled
 from cams_io.prognosis.study import Study
 from cams_io.prognosis.tables import write_prognoses
 from cams_io.search.result import SearchResult
+from cams_report.prognosis import write_report
 
 
 class PrognosisPlan:
@@ -87,6 +88,7 @@ class PrognosisPlan:
         (folder / "models").mkdir()
         model = folder / "models" / f"{self.study.subtype_id}.json"
         model.write_bytes(state["prognosis"]["model"].tobytes().strip())
+        write_report(result, folder / "report.html")
         return Conclusion(result.verdict, result.sentence)
 
 

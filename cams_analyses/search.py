@@ -20,6 +20,7 @@ from cams_io.prognosis.family_documents import FollowUp
 from cams_io.search.folder import save_search
 from cams_io.search.result import SearchResult
 from cams_io.search.summary import summarise
+from cams_report.search import write_report
 
 
 class SearchPlan:
@@ -80,6 +81,7 @@ def _fold_choices(state: State) -> tuple[Bools, Ints]:
 def write_search(result: SearchResult, folder: Path) -> None:
     """Every file of a search's result folder, but for the dataset."""
     save_search(result, folder)
+    write_report(result, folder / "report.html")
 
 
 SUBTYPE_SEARCH = Kind("subtype_search", SearchParameters, SearchPlan)

@@ -18,6 +18,7 @@ from cams_io.prognosis.validation import judge
 from cams_io.prognosis.validation_documents import PlacedPatient, ValidationResult
 from cams_io.search.result import SearchResult
 from cams_io.wording import quoted
+from cams_report.validation import write_report
 
 
 class ValidationPlan:
@@ -92,6 +93,7 @@ class ValidationPlan:
         result = self.result(state)
         (folder / "result.json").write_text(result.model_dump_json(), "utf-8")
         write_table(as_table(result.patients, PlacedPatient), folder / "patients.tsv")
+        write_report(result, folder / "report.html")
         return Conclusion(result.verdict, result.sentence)
 
 

@@ -1,0 +1,12 @@
+"""The figures, the pages and the report of a subtype search."""
+
+from cams_report.search.assembly import (
+    figures,
+    page,
+    prognosis_page,
+    subtype_figures,
+    subtype_page,
+    write_report,
+)
+
+__all__ = ["figures", "page", "prognosis_page", "subtype_figures", "subtype_page", "write_report"]

@@ -1,0 +1,52 @@
+"""The figures and the page of a subtype's test in new patients."""
+
+from pathlib import Path
+
+import numpy as np
+
+from cams_io.prognosis.validation_documents import ValidationResult
+from cams_report import charts
+from cams_report.charts import number, panel, rule
+from cams_report.figure import Figure, Figures, by_name
+from cams_report.pages import render, write_page
+from cams_report.survival import accuracies, kaplan_meier, roc
+
+_SOURCE = "New patients, with the model fixed beforehand"
+
+
+def _placement(result: ValidationResult) -> Figure:
+    shares = np.array([patient.p_member for patient in result.patients])
+    table = charts.histogram(shares, np.linspace(0, 1, 21), "patients")
+    x = number("from", "Probability of being a member", (0, 1))
+    y = number("patients", "New patients", tickMinStep=1)
+    return Figure(
+        "placement",
+        "How clearly patients are placed",
+        "Patients right of the line are members. Those near it could belong to either side.",
+        table,
+        panel(charts.bars(table, x, y), rule(x=0.5), width=440),
+    )
+
+
+def figures(result: ValidationResult) -> Figures:
+    if (prognosis := result.prognosis) is None:
+        return by_name(_placement(result))
+    time = result.outcome.time if result.outcome else None
+    return by_name(
+        _placement(result),
+        accuracies(
+            "Accuracy in the new patients",
+            "A prognosis that belongs to the subtype works among its members and less outside.",
+            {"Members": prognosis.inside, "Other patients": prognosis.outside},
+        ),
+        kaplan_meier(prognosis.survival, time or "follow-up", _SOURCE),
+        roc(prognosis.roc, prognosis.inside, _SOURCE),
+    )
+
+
+def page(result: ValidationResult, app: bool = False) -> str:
+    return render("validation.html", result=result, figures=figures(result), app=app)
+
+
+def write_report(result: ValidationResult, path: Path) -> None:
+    write_page(path, f"Validation of {result.subtype_id}", page(result))
