@@ -4,6 +4,10 @@ from .differential import differential_expression as differential_expression
 from .differential import load_differential as load_differential
 from .differential import save_differential as save_differential
 from .differential import subtype_modules as subtype_modules
+from .drawing import figures as figures
+from .drawing import write_report as write_report
+from .datasets import Dataset as Dataset
+from .datasets import read_dataset as read_dataset
 from .new_patients import load_model as load_model
 from .new_patients import predict as predict
 from .new_patients import validate as validate

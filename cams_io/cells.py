@@ -2,25 +2,35 @@
 
 import math
 import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
 
 # "None" is absent on purpose: as a therapy or a response it is a value.
-_MISSING = (
-    *("", "NA", "N/A", "NaN", "null", "<NA>", "NaT", ".", "-", "--", "---", "'--", "?"),
-    *("#N/A", "#NA", "#NUM!", "#DIV/0!", "#VALUE!", "#NULL!", "#REF!", "n.a.", "\u2013", "\u2014"),
-    *("[Not Available]", "[Not Applicable]", "[Not Evaluated]", "[Unknown]", "[Discrepancy]"),
-    *("[Pending]", "[Completed]", "[Not Reported]"),
+MISSING = frozenset(
+    {
+        *("", "na", "n/a", "n.a.", "nan", "null", "<na>", ".", "?", "-", "--", "---", "'--"),
+        *("\u2013", "\u2014", "#n/a", "#na", "#num!", "#div/0!", "#value!", "#null!", "#ref!"),
+        *("#name?", "[not available]", "[not applicable]", "[not evaluated]", "[not reported]"),
+        *("[unknown]", "[discrepancy]", "[pending]", "[completed]"),
+    }
 )
-MISSING = frozenset(mark.casefold() for mark in _MISSING)
-MISSING_SPELLINGS = sorted({*_MISSING, *MISSING, *(mark.upper() for mark in _MISSING)})
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+
+
+def tidy(cell: str) -> str:
+    """The cell without the spaces around it, and with accents in one spelling."""
+    if cell.isascii():
+        return cell.strip(" \t\r\n\0")
+    return unicodedata.normalize("NFC", cell).strip("\ufeff\u200b\0").strip()
 
 
 def cleaned(cell: str | None) -> str | None:
     """The cell without the spaces around it, or None if it says that the value is missing."""
     if cell is None:
         return None
-    cell = cell.strip()
+    cell = tidy(cell)
     return None if cell.casefold() in MISSING else cell
 
 
@@ -41,6 +51,27 @@ def as_text(value: object) -> str | None:
     return str(value)
 
 
+def float32_text(values: Iterable[object]) -> list[str | None]:
+    """NumPy's float32 values by their shortest digits: 84.1, and not 84.0999984741211."""
+    return [cleaned(as_text(float(str(value)))) for value in values]
+
+
 def plain(name: str) -> str:
     """A column name without case and punctuation, to look it up among known names."""
     return re.sub(r"[\W_]+", "", name).casefold()
+
+
+def distinct(names: Iterable[str]) -> list[str]:
+    """The names with #2, #3 and so on after repeats, none of which collides with another name."""
+    names = list(names)
+    taken = set(names)
+    if len(taken) == len(names):
+        return names
+    seen: Counter[str] = Counter()
+    for index, name in enumerate(names):
+        seen[name] += 1
+        if seen[name] > 1:
+            while f"{name}#{seen[name]}" in taken:
+                seen[name] += 1
+            names[index] = f"{name}#{seen[name]}"
+    return names

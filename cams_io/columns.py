@@ -12,6 +12,7 @@ from cams_core.errors import InputError
 from cams_io.cells import as_text, number
 from cams_io.dataset import Dataset
 from cams_io.events import plain_event
+from cams_io.options import option
 from cams_io.wording import quoted, unknown
 
 MOST_LEVELS = 20
@@ -88,9 +89,12 @@ def column_numbers(dataset: Dataset, name: str) -> Floats:
         if cell is None or cell.casefold() in UNKNOWN:
             continue
         if (value := number(cell)) is None:
+            advice = "Correct or empty it."
+            if "," in cell:
+                advice = f"Set {option('decimal')} to the file's decimal mark, or correct the cell."
             raise InputError(
                 f"The column {quoted(name)} must hold numbers, but sample "
-                f"{quoted(dataset.sample_ids[index])} has {quoted(cell)}. Correct or empty it."
+                f"{quoted(dataset.sample_ids[index])} has {quoted(cell)}. {advice}"
             )
         values[index] = value
     return values

@@ -115,8 +115,8 @@ def _check_explained(
         if _spanned(target, columns):
             alone = [key for key, one in covariates.items() if _spanned(target, [one[tested]])]
             raise InputError(
-                f"{quoted(name)} follows exactly from the covariates ({listing(alone or covariates)}"
-                "), so nothing is left for the genes to explain. "
+                f"{quoted(name)} follows exactly from the covariates "
+                f"({listing(alone or covariates)}), so nothing is left for the genes to explain. "
                 f"Take what repeats the outcome out of {option('covariates')}."
             )
 

@@ -1,13 +1,38 @@
 """A cohort as it was read: the matrix, the clinical table, and the account of the reading."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 from pydantic import BaseModel, Field
 
 from cams_core.arrays import Floats
+from cams_core.errors import InputError
+
+FORMAT_VERSION = 1
+
+Orientation = Literal["genes_in_rows", "samples_in_rows"]
+Scale = Literal["counts", "linear", "log"]
+
+
+class Dropped(BaseModel):
+    """Rows or columns of the file that are not in the dataset."""
+
+    what: Literal["sample", "gene", "row", "column"] = Field(description="What they were.")
+    reason: str = Field(description="Why they were dropped.")
+    count: int = Field(description="How many.")
+    ids: list[str] = Field(description="Their names; of genes, the first hundred.")
+
+
+class Match(BaseModel):
+    """How one clinical table was joined to the samples."""
+
+    table: str = Field(description="The file or sheet.")
+    id_column: str | None = Field(description="Its column of ids; null if taken in order.")
+    samples: int = Field(description="Samples of the matrix that have a row in it.")
+    unused_rows: int = Field(description="Its rows that belong to no sample.")
 
 
 class Reading(BaseModel):
@@ -16,8 +41,24 @@ class Reading(BaseModel):
     genes: int = Field(description="Rows of the matrix.")
     samples: int = Field(description="Columns of the matrix.")
     missing: int = Field(description="Cells without a value.")
-    patient_column: str | None = Field(None, description="The column that names the patient.")
-    notes: list[str] = Field([], description="What was done to the data, a sentence each.")
+    format: str = Field("array", description="The format of the expression file.")
+    orientation: Orientation = Field("genes_in_rows", description="How the file was laid out.")
+    scale: Scale = Field("log", description="What the file's values were taken to be.")
+    transform: str = Field("none", description="What was done to bring them to a log scale.")
+    centred: bool = Field(False, description="Whether each patient's mean was subtracted.")
+    genes_in_file: int | None = Field(None, description="Genes before any were dropped.")
+    samples_in_file: int | None = Field(None, description="Samples before any were dropped.")
+    patient_column: str | None = Field(
+        None, description="The clinical column that names the patient, if one has several samples."
+    )
+    matches: list[Match] = Field([], description="How each clinical table was joined.")
+    conflicts: dict[str, list[str]] = Field(
+        {}, description="By clinical column, the samples whose repeated rows disagree in it."
+    )
+    dropped: list[Dropped] = Field([], description="What was left out, and why.")
+    notes: list[str] = Field(
+        [], description="All that was decided, changed or dropped, a sentence each."
+    )
 
 
 @dataclass(frozen=True)
@@ -31,6 +72,7 @@ class Dataset:
         symbols: One gene symbol per row ("" where unknown), or None if there are none.
         clinical: Each clinical column as text in sample order, None where missing.
         reading: What the reader found and did.
+        gene_sets: The genes of each set of a GMT file, if one came with the data.
     """
 
     values: Floats
@@ -39,21 +81,35 @@ class Dataset:
     symbols: list[str] | None
     clinical: dict[str, list[str | None]]
     reading: Reading
+    gene_sets: dict[str, list[str]] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Dataset of {len(self.gene_ids):,} genes, {len(self.sample_ids):,} samples "
+            f"and {len(self.clinical):,} clinical columns>"
+        )
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         np.save(folder / "values.npy", self.values)
         document = {
+            "format_version": FORMAT_VERSION,
             "gene_ids": self.gene_ids,
             "sample_ids": self.sample_ids,
             "symbols": self.symbols,
             "clinical": self.clinical,
             "reading": self.reading.model_dump(mode="json"),
+            "gene_sets": self.gene_sets,
         }
         (folder / "dataset.json").write_text(json.dumps(document), encoding="utf-8")
 
     @classmethod
     def load(cls, folder: Path) -> "Dataset":
         document = json.loads((folder / "dataset.json").read_bytes())
+        if (version := document.pop("format_version")) > FORMAT_VERSION:
+            raise InputError(
+                f"This dataset was stored in format {version} by a newer CAMS, and this one reads "
+                f"up to format {FORMAT_VERSION}. Upgrade CAMS."
+            )
         document["reading"] = Reading.model_validate(document["reading"])
         return cls(values=np.load(folder / "values.npy", mmap_mode="r"), **document)

@@ -19,13 +19,13 @@ class ReadOptions(BaseModel):
         "linear values are logged, and log values are left alone.",
     )
     centre_patients: bool = Field(
-        False, description="Subtract each patient's median, after any logarithm."
+        False, description="Subtract each patient's mean, after any logarithm."
     )
     keep_samples: Literal["auto", "one_per_patient", "all"] = Field(
         "auto",
         description="one_per_patient drops normal tissue and a patient's further samples; all "
         "keeps them, as a designed experiment needs; auto is one_per_patient, except that it "
-        "keeps every array of a time course.",
+        "keeps a subject's arrays in a time course.",
     )
     max_missing: float = Field(
         0.5, ge=0, le=1, description="Drop a sample that lacks more than this share of the genes."
@@ -34,7 +34,7 @@ class ReadOptions(BaseModel):
         None, description="The column of the expression table that names its rows."
     )
     ignore_columns: tuple[str, ...] = Field(
-        (), description="Columns of the expression table that hold no expression."
+        (), description="Columns or rows of the expression table that hold no expression."
     )
     id_column: str | None = Field(
         None, description="The column of the clinical table that holds the sample or patient ids."
@@ -51,7 +51,7 @@ class ReadOptions(BaseModel):
     )
     layer: str | None = Field(None, description="The layer of an AnnData to read in place of X.")
     decimal: Literal["auto", "point", "comma"] = Field(
-        "auto", description="The decimal mark of numbers in text files."
+        "auto", description="The decimal mark, where a number such as 1,234 leaves it open."
     )
     encoding: str | None = Field(
         None, description="The encoding of text files, if not Unicode or Windows-1252."

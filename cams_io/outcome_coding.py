@@ -21,11 +21,17 @@ FEWEST_CONTINUOUS_VALUES = 10
 
 def coded_outcome(dataset: Dataset, choice: OutcomeChoice) -> tuple[Outcome, OutcomeReading]:
     column = column_categories(dataset, choice.outcome)
+    _check_columns(dataset, choice)
     if len(column.levels) < 2:
         found = f"only one value, {quoted(column.levels[0])}," if column.levels else "no value"
         raise InputError(
             f"The outcome {quoted(choice.outcome)} has {found} among the "
             f"{counted(len(column.codes), 'sample')}. There must be two classes to compare."
+            + "".join(
+                f" {counted(dropped.count, 'sample')} had been dropped: {dropped.reason}."
+                for dropped in dataset.reading.dropped
+                if dropped.what == "sample"
+            )
         )
     kind = _kind(choice, column)
     notes: list[str] = []
@@ -60,6 +66,21 @@ def coded_outcome(dataset: Dataset, choice: OutcomeChoice) -> tuple[Outcome, Out
         strata=strata,
         notes=notes,
     )
+
+
+def _check_columns(dataset: Dataset, choice: OutcomeChoice) -> None:
+    for name in filter(None, (choice.outcome, choice.time, *choice.covariates, *choice.strata)):
+        if samples := dataset.reading.conflicts.get(name):
+            raise InputError(
+                f"The clinical table has several rows for {listing(samples)}, and they disagree "
+                f"in {quoted(name)}. Keep one row for each, or see {option('id_column')}."
+            )
+    for name in filter(None, (choice.outcome, choice.time)):
+        if name in dataset.gene_ids:
+            raise InputError(
+                f"{quoted(name)} is also among the genes, where it would predict itself. Take it "
+                f"out of them with {option('ignore_columns')}."
+            )
 
 
 def _kind(choice: OutcomeChoice, column: Categories) -> OutcomeKind:
@@ -158,7 +179,7 @@ def _times(dataset: Dataset, name: str) -> Floats:
         raise InputError(
             f"The time {quoted(name)} is negative for {counted(len(negative), 'sample')}: "
             f"{listing(dataset.sample_ids[index] for index in negative)} (the first is "
-            f"{times[negative[0]]:g}). Correct these cells, or empty them to leave the patients out."
+            f"{times[negative[0]]:g}). Correct them, or empty them to leave the patients out."
         )
     if not (times > 0).any():
         raise InputError(f"The time {quoted(name)} is zero or missing for every sample.")

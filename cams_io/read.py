@@ -1,31 +1,49 @@
 """Files in, a dataset out."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from os import PathLike
 from pathlib import Path
 
-import pandas as pd
-
+from cams_io.account import Account
+from cams_io.assembly.assemble import assemble
 from cams_io.dataset import Dataset
-from cams_io.frames import dataset_from_frames
+from cams_io.formats.detect import read_text_file
+from cams_io.formats.file_sets import read_expression
+from cams_io.gene_sets import read_gmt
 from cams_io.options import DEFAULTS, ReadOptions
+
+File = str | PathLike[str]
 
 
 def read_dataset(
-    expression: Path | Sequence[Path],
-    clinical: Path | Sequence[Path] = (),
-    annotation: Path | None = None,
+    expression: File | Sequence[File],
+    clinical: File | Sequence[File] | None = (),
+    annotation: File | None = None,
     options: ReadOptions = DEFAULTS,
+    gene_sets: File | None = None,
 ) -> Dataset:
-    """Read a tab- or comma-separated matrix of genes by samples, and its clinical table."""
-    tables = [_table(path, str) for path in _paths(clinical)]
-    matrix = _table(_paths(expression)[0], None)
-    return dataset_from_frames(matrix, tables[0] if tables else None, options)
+    """The dataset that these files hold; `cams.read_dataset` describes the arguments."""
+    account = Account()
+    # The small files go first, so that a slip in one of them costs no wait.
+    described = _paths(clinical)
+    tables = [read_text_file(path, "clinical_sheet", options, account) for path in described]
+    probes = [read_text_file(path, "annotation", options, account) for path in _paths(annotation)]
+    sets = read_gmt(Path(gene_sets)) if gene_sets else {}
+    files = [file for path in _paths(expression) for file in _files(path, described)]
+    table, sheets = read_expression(files, tables, options, account)
+    dataset = assemble(table, tables + sheets, probes[0] if probes else None, options, account)
+    return replace(dataset, gene_sets=sets)
 
 
-def _paths(given: Path | Sequence[Path]) -> list[Path]:
-    return [given] if isinstance(given, Path) else list(given)
+def _paths(given: File | Sequence[File] | None) -> list[Path]:
+    files = [given] if isinstance(given, str | PathLike) else given or ()
+    return [Path(file) for file in files]
 
 
-def _table(path: Path, dtype: type | None) -> pd.DataFrame:
-    table = pd.read_csv(path, sep="," if ".csv" in path.suffixes else "\t", dtype=dtype)
-    return table.set_index(table.columns[0])
+def _files(path: Path, clinical: list[Path]) -> list[Path]:
+    """The file itself, or the files of a folder other than hidden ones and the clinical table."""
+    if not path.is_dir():
+        return [path]
+    inside = sorted(file for file in path.iterdir() if file.is_file() and file.name[0] != ".")
+    return [file for file in inside if not any(map(file.samefile, clinical))]

@@ -6,6 +6,8 @@ import typer
 
 from cams.cli import projects, server
 from cams.cli.de import de, modules
+from cams.cli.figures import figures
+from cams.cli.inspect import inspect
 from cams.cli.prognosis import prognosis, validate
 from cams.cli.run import run
 from cams.cli.show import show
@@ -18,7 +20,9 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(run)
+app.command()(inspect)
 app.command()(show)
+app.command()(figures)
 app.command()(prognosis)
 app.command()(validate)
 app.command()(de)

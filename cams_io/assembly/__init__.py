@@ -1,0 +1,1 @@
+"""The decisions between a table of numbers and a dataset; `assemble` has their order."""

@@ -1,0 +1,158 @@
+"""Columns that are no samples, and samples that failed."""
+
+import re
+from collections import Counter
+
+import numpy as np
+
+from cams_core.arrays import Bools, Floats, Ints
+from cams_io.account import Account
+from cams_io.assembly.matrix import Matrix, picked, row_chunks, survey
+from cams_io.assembly.sample_ids import pair, short_names
+from cams_io.cells import plain
+from cams_io.options import ReadOptions
+from cams_io.tables import TextTable
+from cams_io.vocabulary import GENE_ANNOTATION
+from cams_io.wording import counted, listing
+
+# Illumina, Affymetrix and Agilent put such a column beside each sample's own.
+_QUALITY = re.compile(r"detection|\bp[ ._-]?val|[._ ]pval|bead[ ._-]?stderr|nbeads|narrays", re.I)
+_DESCRIPTIVE = re.compile(r"(?<![a-z])(length|entrez)|[ ._](id|len|start|end)$", re.I)
+# Fewer genes than this can agree, or be all zero, by chance.
+ENOUGH_GENES = 50
+
+
+def drop_non_samples(
+    matrix: Matrix, leading: int, clinical: list[TextTable], options: ReadOptions, account: Account
+) -> None:
+    """Drop the columns of numbers that describe genes. `leading` of them precede a text column."""
+    names = matrix.sample_ids
+    some = np.nan_to_num(survey(matrix.values), nan=0, posinf=0, neginf=0)
+    annotation = np.array(list(map(_names_annotation, names)))
+    annotation |= _unlike_expression(some, leading)
+    odd = _oddly_named(names, annotation)
+    annotation |= odd if clinical else odd & _out_of_step(some, odd)
+    if annotation.any():
+        annotation &= ~_listed(names, clinical)
+    annotation |= [name in options.ignore_columns for name in names]
+    unnamed = np.array([not name for name in names])
+    account.drop("column", picked(names, annotation & ~unnamed), "annotation, not samples")
+    filled = np.flatnonzero(unnamed & some.any(axis=0))
+    account.drop("column", [f"sample {place + 1}" for place in filled], "values without a name")
+    matrix.keep_samples(~annotation & ~unnamed)
+    if matrix.sample_ids and all(re.search(r"\.(bam|sam|cram)$", n) for n in matrix.sample_ids):
+        matrix.sample_ids = short_names(matrix.sample_ids)
+        account.note("Sample names are those of the alignment files, without folders and endings.")
+
+
+def _names_annotation(name: str) -> bool:
+    described = _DESCRIPTIVE.search(name) and not _has_digit(name)
+    return bool(plain(name) in GENE_ANNOTATION or described or _QUALITY.search(name))
+
+
+def _has_digit(name: str) -> bool:
+    return any(map(str.isdigit, name))
+
+
+def _unlike_expression(some: Floats, leading: int) -> Bools:
+    """Whole numbers that stand among the text columns, dwarf fractions, or only ever rise."""
+    samples = some.shape[1]
+    whole = (some == np.rint(some)).all(axis=0)
+    unlike = np.arange(samples) < (leading if 2 * leading < samples else 0)
+    if 2 * whole.sum() < samples and len(some) > 2:
+        sizes = np.abs(some).mean(axis=0, dtype=float)
+        unlike |= sizes > 10 * np.median(sizes[~whole])
+    rising = (some[1:] > some[:-1]).all(axis=0)
+    if len(some) >= 10 and 2 * rising.sum() < samples:
+        unlike |= rising
+    return np.asarray(whole & unlike)
+
+
+def _oddly_named(names: list[str], known: Bools) -> Bools:
+    """Names without a digit, at either edge of samples that are all numbered."""
+    wordy = np.array([not _has_digit(name) for name in names]) | known
+    edges = np.logical_and.accumulate(wordy) | np.logical_and.accumulate(wordy[::-1])[::-1]
+    numbered = (~wordy).sum() >= max(3, len(names) / 2) and not (wordy & ~edges & ~known).any()
+    return np.asarray(edges & ~known & numbered)
+
+
+def _out_of_step(some: Floats, suspects: Bools) -> Bools:
+    """The suspects that do not follow the profile that the other columns share."""
+    if not suspects.any() or len(some) < ENOUGH_GENES:
+        return np.zeros_like(suspects)
+    logs = np.arcsinh(some, dtype=float)
+    logs -= logs.mean(axis=0)
+    logs /= np.linalg.norm(logs, axis=0) + 1e-30
+    agreement = np.median(logs[:, ~suspects], axis=1) @ logs
+    usual = np.median(agreement[~suspects])
+    return np.asarray((usual > 0.5) & (agreement < 0.6 * usual))
+
+
+def _listed(names: list[str], clinical: list[TextTable]) -> Bools:
+    """Which names a clinical table has as ids: those are samples, whatever they look like."""
+    listed = np.zeros(len(names), bool)
+    for table in clinical:
+        for cells in table.columns.values():
+            if len(set(cells)) > len(cells) / 2:
+                listed |= [bool(rows) for rows in pair(names, cells).rows]
+    return listed
+
+
+def count_missing(values: Floats, account: Account) -> tuple[Ints, Floats]:
+    """Each sample's missing cells, and its share missing of the genes that most samples have.
+
+    Infinite values become missing. The share passes over rarely measured genes because some
+    platforms leave most of every column empty.
+    """
+    samples = values.shape[1]
+    missing, among_usual = np.zeros(samples, int), np.zeros(samples, int)
+    with np.errstate(over="ignore", invalid="ignore"):
+        if np.isfinite(np.ones(len(values), np.float32) @ values).all():
+            return missing, np.zeros(samples)
+    usual = infinite = 0
+    for chunk in row_chunks(values):
+        part = values[chunk]
+        if (endless := np.isinf(part)).any():
+            part[endless] = np.nan
+            infinite += int(endless.sum())
+        gaps = np.isnan(part)
+        mostly_there = 2 * gaps.sum(axis=1, dtype=np.int32) <= samples
+        usual += int(mostly_there.sum())
+        among_usual += (in_usual := gaps[mostly_there].sum(axis=0, dtype=np.int32))
+        missing += in_usual + gaps[~mostly_there].sum(axis=0, dtype=np.int32)
+    if infinite:
+        account.note(f"{counted(infinite, 'infinite value')} became missing.")
+    return missing, np.where(missing == len(values), 1, among_usual / max(usual, 1))
+
+
+def usable_samples(matrix: Matrix, share: Floats, options: ReadOptions, account: Account) -> Bools:
+    """The samples that are not mostly missing, and not the same value throughout."""
+    names = matrix.sample_ids
+    kept = share <= options.max_missing
+    account.drop("sample", picked(names, ~kept), f"more than {options.max_missing:.0%} missing")
+    if (patchy := kept & (share > 0.4)).any():
+        account.note(f"Kept, although over 40% missing: {listing(picked(names, patchy))}.")
+    if len(matrix.values) >= ENOUGH_GENES:
+        some = survey(matrix.values)
+        flat = kept & (np.fmin.reduce(some) == np.fmax.reduce(some))
+        for sample in np.flatnonzero(flat):
+            flat[sample] = np.nanmin(column := matrix.values[:, sample]) == np.nanmax(column)
+        account.drop("sample", picked(names, flat), "the same value for every gene")
+        kept &= ~flat
+    return kept
+
+
+def copies(matrix: Matrix, kept: Bools, described: Bools) -> Bools:
+    """The `kept` samples whose values repeat another's. One with a clinical row is the original."""
+    found = np.zeros(len(kept), bool)
+    if len(matrix.values) < ENOUGH_GENES:
+        return found
+    marks = [column.tobytes() for column in np.ascontiguousarray(survey(matrix.values).T)]
+    shared = {mark for mark, count in Counter(marks).items() if count > 1}
+    seen = set()
+    for sample in (*np.flatnonzero(kept & described), *np.flatnonzero(kept & ~described)):
+        if marks[sample] in shared:
+            whole = hash(matrix.values[:, sample].tobytes())
+            found[sample] = whole in seen
+            seen.add(whole)
+    return found

@@ -1,0 +1,81 @@
+"""Decimal marks and thousands separators."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from cams_core.errors import InputError
+from cams_io.cells import number
+from cams_io.options import ReadOptions, option
+from cams_io.wording import quoted
+
+_SIGN = "[+\\-\u2212]?"
+_SPACES = " \u00a0\u202f'\u2019"
+_NUMERIC = re.compile(rf"{_SIGN}(([.,]?\d[\d.,{_SPACES}]*)([eE][+-]?\d+)?|inf|Inf|Infinity)")
+_OPEN = re.compile(rf"{_SIGN}[1-9]\d{{0,2}}[.,]\d{{3}}")  # 1,234 is a thousand, or just over one.
+_DECIMAL = {mark: re.compile(rf"{_SIGN}\d*[{mark}]\d+([eE][+-]?\d+)?") for mark in ".,"}
+_GROUPED = {
+    mark: re.compile(rf"{_SIGN}[1-9]\d{{0,2}}([{other}{_SPACES}]\d{{3}})+([{mark}]\d+)?")
+    for mark, other in (".,", ",.")
+}
+
+
+def looks_numeric(cell: str) -> bool:
+    """Whether a cell is a number in some style."""
+    return _NUMERIC.fullmatch(cell) is not None
+
+
+@dataclass(frozen=True)
+class NumberStyle:
+    """The decimal mark, and whether thousands are seen to be separated."""
+
+    mark: str = "."
+    grouped: bool = False
+
+    def standard(self, cell: str) -> str | None:
+        """The number with a decimal point and no separators, or None if the cell is no number."""
+        other = "," if self.mark == "." else "."
+        # Alone among plain numbers, 8,123 is more likely a slip than eight thousand.
+        if _GROUPED[self.mark].fullmatch(cell) and (self.grouped or not _OPEN.fullmatch(cell)):
+            cell = re.sub(f"[{other}{_SPACES}]", "", cell)
+        if other in cell:
+            return None
+        cell = cell.replace(",", ".").replace("\u2212", "-")
+        return None if number(cell) is None else cell
+
+
+def number_style(
+    cells: Iterable[str], delimiter: str | None, options: ReadOptions, source: str
+) -> NumberStyle:
+    """The style that the cells show. `delimiter` is None for the typed cells of a workbook."""
+    votes, grouped = dict.fromkeys(".,", 0), dict.fromkeys(".,", False)
+    open_cells, whole = [], 0
+    for cell in cells:
+        if _OPEN.fullmatch(cell):
+            open_cells.append(cell)
+        elif cell.isdigit():
+            whole += cell != "0"
+        elif marks := [mark for mark in ".," if _DECIMAL[mark].fullmatch(cell)]:
+            votes[marks[0]] += 1
+        elif len(marks := [mark for mark in ".," if _GROUPED[mark].fullmatch(cell)]) == 1:
+            votes[marks[0]] += 1
+            grouped[marks[0]] = True
+    if any(votes.values()):
+        mark = max(votes, key=votes.__getitem__)
+        against = sum(mark not in cell for cell in open_cells)
+        return NumberStyle(mark, grouped[mark] or against > max(2, votes[mark] / 10))
+    if options.decimal != "auto":
+        return NumberStyle("." if options.decimal == "point" else ",", grouped=True)
+    if not open_cells:
+        return NumberStyle()
+    commas = [cell for cell in open_cells if "," in cell]
+    # Counts with separated thousands have plain whole numbers between them; decimals do not.
+    mixed = whole > max(2, len(open_cells) / 10)
+    if not commas and (not mixed or delimiter in (",", None)):
+        return NumberStyle()
+    if len(commas) == len(open_cells) and not mixed and delimiter == ";":
+        return NumberStyle(",")
+    raise InputError(
+        f"In {source}, {quoted((commas or open_cells)[0])} may have a decimal mark or a thousands "
+        f"separator. Set {option('decimal')} to the file's decimal mark: point or comma."
+    )
