@@ -59,6 +59,6 @@ def write_page(path: Path, title: str, page: str) -> None:
     """One file that needs no other, and no network."""
     style, script = ((STATIC / name).read_text("utf-8") for name in ("page.css", "figures.js"))
     html = render(
-        "report.html", title=title, page=page, style=style, scripts=[vega_script(), script]
+        "report.html", title=title, page=page, style=style, vega=vega_script(), script=script
     )
     path.write_text(html, "utf-8")

@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from typing import Any
 
-from fastapi import APIRouter, Depends, FastAPI, Request
+from fastapi import APIRouter, Depends, FastAPI
 from fastapi.middleware.cors import CORSMiddleware
-from fastapi.responses import RedirectResponse
 from fastapi_offline import FastAPIOffline
 
 from cams_api.access import RateLimiter, authenticate
 from cams_api.datasets import endpoints as datasets
 from cams_api.demo import endpoints as demo
 from cams_api.differential import endpoints as differential
+from cams_api.figures import endpoints as figures
 from cams_api.files import endpoints as files
 from cams_api.jobs import downloads
 from cams_api.jobs import endpoints as jobs
@@ -23,6 +23,7 @@ from cams_api.prognosis import endpoints as prognosis
 from cams_api.projects import endpoints as projects
 from cams_api.session import endpoints as session
 from cams_api.subtypes import endpoints as subtypes
+from cams_api.web import endpoints as web
 from cams_api.webhooks import endpoints as webhooks
 from cams_core.version import __version__
 from cams_store.keys import Keyring
@@ -37,6 +38,7 @@ ROUTERS = [
     subtypes.router,
     prognosis.router,
     differential.router,
+    figures.router,
     demo.router,
     webhooks.router,
     session.router,
@@ -83,10 +85,7 @@ def create_app(store: Store, admin_token: str, closing: Callable[[], bool]) -> F
     app.include_router(v1)
     app.include_router(operations.router)
     app.include_router(session.link_router)
-
-    @app.get("/", include_in_schema=False)
-    async def start_page(request: Request) -> RedirectResponse:
-        return RedirectResponse(f"{request.scope['root_path']}/docs")
+    app.include_router(web.router)
 
     answer_with_problems(app)
     _document_problems(app)

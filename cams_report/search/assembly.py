@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from cams_core.errors import InputError
@@ -111,6 +112,7 @@ def page(result: SearchResult, app: bool = False) -> str:
         follow_up=result.follow_up,
         found=found,
         leaders=records(leaders),
+        family_sizes=np.unique(result.findings.leaders, return_counts=True)[1].tolist(),
         shown=records(shown),
         sections={} if app else {name: subtype_page(result, name) for name in shown["subtype_id"]},
         cohort_genes=records(result.outcome_genes(COHORT).head(genes.MOST_GENES)),

@@ -45,9 +45,11 @@ async function draw(figure) {
   figure.dataset.drawn = "";
 }
 
-// One at a time, from the top, so that the page answers the reader meanwhile.
+// One at a time, the visible ones first, so that the page answers the reader meanwhile.
 export async function drawFigures(root) {
-  for (const figure of root.querySelectorAll("figure[data-name]")) {
+  const folded = (figure) => Boolean(figure.closest("details:not([open])"));
+  const figures = [...root.querySelectorAll("figure[data-name]")];
+  for (const figure of figures.sort((one, other) => folded(one) - folded(other))) {
     if (!figure.isConnected) return;
     await draw(figure).catch((error) => {
       figure.querySelector(".chart").textContent = "This figure could not be drawn.";
@@ -56,5 +58,3 @@ export async function drawFigures(root) {
     await new Promise((resolve) => setTimeout(resolve));
   }
 }
-
-drawFigures(document);

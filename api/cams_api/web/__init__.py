@@ -1,0 +1,1 @@
+"""The web app: static files that call the API like any other client."""

@@ -1,0 +1,70 @@
+// The HTTP API. Addresses are relative, so the app works under any path prefix.
+
+export class Problem extends Error {
+  constructor(status, detail) {
+    super(detail ?? `The server answered with status ${status}.`);
+    this.status = status;
+  }
+}
+
+const UNREACHABLE = "The server cannot be reached. Check that it is running, and try again.";
+
+export function address(path, query = {}) {
+  const given = Object.entries(query).filter(([, value]) => (value ?? "") !== "");
+  return `v1/${path}${given.length ? `?${new URLSearchParams(given)}` : ""}`;
+}
+
+export async function send(method, path, { query, body, key, signal } = {}) {
+  const headers = new Headers();
+  if (body) headers.set("Content-Type", "application/json");
+  if (key) headers.set("Authorization", `Bearer ${key}`);
+  const request = { method, headers, signal, body: body && JSON.stringify(body) };
+  const response = await fetch(address(path, query), request).catch((error) => {
+    throw signal?.aborted ? error : new Problem(0, UNREACHABLE);
+  });
+  if (!response.ok) {
+    throw new Problem(response.status, (await response.json().catch(() => ({}))).detail);
+  }
+  const isJson = response.headers.get("Content-Type")?.includes("json");
+  return isJson ? response.json() : response.text();
+}
+
+export const get = (path, query, signal) => send("GET", path, { query, signal });
+export const post = (path, body) => send("POST", path, { body });
+
+export async function everything(path, query) {
+  const items = [];
+  let page_token;
+  do {
+    const page = await get(path, { ...query, page_size: 1000, page_token });
+    items.push(...page.items);
+    page_token = page.next_page_token;
+  } while (page_token);
+  return items;
+}
+
+// fetch cannot report an upload's progress.
+export function upload(file, onProgress) {
+  return new Promise((resolve, reject) => {
+    const request = new XMLHttpRequest();
+    request.open("POST", address("files", { name: file.name }));
+    request.responseType = "json";
+    request.upload.onprogress = (event) => onProgress(event.loaded / event.total);
+    request.onerror = () => {
+      reject(new Problem(0, `${file.name} could not be sent. It may be a folder, or too large.`));
+    };
+    request.onload = () => {
+      if (request.status === 201) resolve(request.response);
+      else reject(new Problem(request.status, request.response?.detail));
+    };
+    request.send(file);
+  });
+}
+
+let reference;
+
+// A request body's fields, with the descriptions, defaults and limits that the server checks.
+export async function fieldsOf(model) {
+  reference ??= (await (await fetch("openapi.json")).json()).components.schemas;
+  return reference[model].properties;
+}

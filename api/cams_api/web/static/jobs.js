@@ -1,0 +1,96 @@
+// The list of analyses, which is the start page.
+
+import { get, post } from "./api.js";
+import { action, fill, go, h, link, pageTitle } from "./dom.js";
+import { choice, group } from "./fields.js";
+import { pagedTable } from "./table.js";
+import { isUnfinished, jobName, jobState, moment } from "./words.js";
+
+const KINDS = {
+  subtype_search: "Subtype search",
+  prognosis: "Prognosis",
+  validation: "Validation",
+  differential_expression: "Differential expression",
+};
+const STATES = ["queued", "running", "succeeded", "failed", "cancelled"];
+
+const datasets = new Map();
+
+export function datasetLink(id) {
+  if (!datasets.has(id))
+    datasets.set(
+      id,
+      get(`datasets/${id}`).then(
+        ({ name }) => name,
+        () => id,
+      ),
+    );
+  const element = link(`#/datasets/${id}`, "…");
+  datasets.get(id).then((name) => fill(element, name));
+  return element;
+}
+
+const COLUMNS = [
+  { heading: "Analysis", cell: (job) => link(`#/jobs/${job.id}`, jobName(job)) },
+  { heading: "Result", cell: jobState },
+  { heading: "Dataset", cell: (job) => datasetLink(job.dataset_id) },
+  { heading: "Started", cell: (job) => moment(job.created_at) },
+  { heading: "Id", cell: (job) => h("span", { class: "muted" }, job.id) },
+];
+
+export function jobTable(selection, signal) {
+  const query = selection instanceof Function ? selection : () => selection;
+  const table = pagedTable({
+    name: "Analyses",
+    path: "jobs",
+    columns: COLUMNS,
+    query,
+    empty: "No analyses.",
+  });
+  // Redrawing the rows would take the focus from someone who is tabbing through them.
+  const watch = (page) => {
+    if (!page?.items.some(isUnfinished)) return;
+    setTimeout(async () => {
+      if (!signal.aborted)
+        watch(table.element.matches(":focus-within") ? page : await table.refresh());
+    }, 2000);
+  };
+  table.loaded.then(watch);
+  return table;
+}
+
+export async function homePage({ root, signal }) {
+  const add = (style) => h("a", { class: `button writes ${style}`, href: "#/new" }, "Add data");
+  const demo = action("Run the demo", async () => go(`#/jobs/${(await post("demo")).id}`));
+  if (!(await get("jobs", { page_size: 1 }, signal)).items.length) {
+    const card = (title, text, control) =>
+      h("section", {}, h("h2", {}, title), h("p", {}, text), control);
+    fill(
+      root,
+      pageTitle(null, "Find patient subtypes inside which genes predict an outcome"),
+      h(
+        "div",
+        { class: "cards" },
+        card(
+          "Your cohort",
+          "Drop in an expression matrix and a clinical table, check how they were read, and choose the outcome.",
+          add("primary"),
+        ),
+        card(
+          "A first look",
+          "Search a simulated cohort of 120 patients for the subtype that was planted in it.",
+          demo,
+        ),
+      ),
+    );
+    return;
+  }
+  const filters = group({
+    kind: choice("Kind", [["", "All"], ...Object.entries(KINDS)]),
+    state: choice("State", [["", "All"], ...STATES.map((state) => [state, state])]),
+  });
+  const table = jobTable(filters.read, signal);
+  filters.element.className = "filters";
+  filters.element.addEventListener("change", table.restart);
+  fill(root, pageTitle(null, "Analyses", demo, add("primary")), filters.element, table.element);
+}

@@ -1,0 +1,106 @@
+// What each kind of job asks of the user. `given` holds the parameters of an earlier try.
+
+import { choice, choices, following, group } from "./fields.js";
+import { contents, counted } from "./words.js";
+
+const FEW = ["binary", "categorical"];
+const ofType = (columns, ...types) => columns.filter(({ type }) => types.includes(type));
+const names = (columns) => columns.map(({ name }) => name);
+const levelled = (columns) => columns.filter(({ levels }) => levels.length > 1);
+
+function column(label, columns, blank, settings) {
+  const options = columns.map((one) => [one.name, `${one.name}: ${contents(one)}`]);
+  return choice(label, [["", blank], ...options], settings);
+}
+
+function level(label, { levels }, blank, settings) {
+  const options = levels.map(({ value, count }) => [
+    value,
+    `${value}: ${counted(count, "sample")}`,
+  ]);
+  return choice(label, [["", blank], ...options], settings);
+}
+
+function outcomeFields(columns, given, blank, required) {
+  const usable = ofType(columns, ...FEW, "numeric");
+  const outcome = column("Outcome", usable, blank, { value: given.outcome, required });
+  const ofOutcome = (build) =>
+    following(outcome, (name, first) => {
+      const chosen = levelled(usable).find((one) => one.name === name);
+      return chosen && build(chosen, first ? given : {});
+    });
+  const event = ofOutcome((chosen, earlier) => {
+    const needed = chosen.type !== "numeric";
+    return level("Event", chosen, needed ? "Choose the event" : "None: the outcome is a number", {
+      help: "The value that marks the event, such as relapse or death.",
+      value: earlier.event ?? chosen.event,
+      required: needed,
+    });
+  });
+  const reference = ofOutcome((chosen, earlier) => {
+    if (chosen.type === "binary") return null;
+    return level("Compared with", chosen, "Choose a value", {
+      help: "Patients with any other value are left out of the tests.",
+      value: earlier.reference,
+      required: chosen.type !== "numeric",
+    });
+  });
+  const time = column("Survival time", ofType(columns, "numeric"), "None", {
+    help: "The time to the event or the last follow-up, for a survival analysis.",
+    value: given.time,
+  });
+  const covariates = choices("Adjust for", names(usable), {
+    help: "Known predictors, such as age or stage.",
+    value: given.covariates,
+  });
+  const strata = choices("Strata", names(levelled(columns)), {
+    help: "Batches or studies. Patients are compared within each.",
+    value: given.strata,
+  });
+  return { outcome, event, reference, time, covariates, strata };
+}
+
+function designFields(columns, given) {
+  const factors = levelled(columns);
+  const treatment = column("Treatment", factors, "Choose a column", {
+    value: given.treatment,
+    required: true,
+  });
+  const reference = following(treatment, (name, first) => {
+    const chosen = factors.find((one) => one.name === name);
+    const settings = { help: "Effects are measured from it.", value: first && given.reference };
+    return chosen && level("Reference", chosen, "The control, or else the first", settings);
+  });
+  const time = column("Time", factors, "None", { help: "For a time course.", value: given.time });
+  const block = choices("Blocks", names(ofType(columns, ...FEW, "text", "numeric")), {
+    help: "Subjects or batches that several samples share.",
+    value: given.block,
+  });
+  const covariates = choices("Adjust for", names(ofType(columns, ...FEW, "numeric")), {
+    help: "Such as age.",
+    value: given.covariates,
+  });
+  return { treatment, reference, time, block, covariates };
+}
+
+export const QUESTIONS = {
+  subtype_search: {
+    title: "Find subtypes",
+    summary: "Groups of patients inside which genes predict an outcome.",
+    model: "SearchParameters",
+    ask: (columns, given) => group(outcomeFields(columns, given, "Choose a column", true)),
+  },
+  differential_expression: {
+    title: "Differential expression",
+    summary: "Test and cluster genes in a replicated experiment.",
+    model: "DifferentialParameters",
+    ask: (columns, given) => group(designFields(columns, given)),
+  },
+  validation: {
+    title: "Validate",
+    summary: "Look for a subtype among these patients.",
+    model: "ValidationParameters",
+    ask: (columns, given) =>
+      group(outcomeFields(columns, given, "As in the search, if it is here")),
+  },
+};

@@ -1,0 +1,162 @@
+// The pages of a job, a subtype and a gene. The server words them, as it does in reports.
+
+import { address, get, post, send } from "./api.js";
+import { action, alertBox, download, fill, go, h, link, pageTitle } from "./dom.js";
+import { drawFigures } from "./figures.js";
+import { datasetLink, jobTable } from "./jobs.js";
+import { geneTable, rankedGeneTable, subtypeTable } from "./listings.js";
+import { startJob } from "./submit.js";
+import { duration, isUnfinished, jobName, moment } from "./words.js";
+
+const WAITS = {
+  dataset: "Waiting for the dataset to be read",
+  turn: "Waiting for this project's other analyses",
+  storage: "Waiting for the server's storage",
+};
+
+// `slots` fills the places that the fragment leaves open, each when it is first unfolded.
+async function showFragment(place, path, { query, signal, slots = {} }) {
+  fill(place, h("p", { role: "status", class: "muted" }, "Loading…"));
+  const vega = import("./vega.js");
+  // The one place where markup is taken in: the server's templates have escaped every name.
+  place.innerHTML = await get(path, query, signal);
+  vega.then(() => drawFigures(place));
+  for (const slot of place.querySelectorAll("[data-slot]")) {
+    const open = async () => fill(slot, await slots[slot.dataset.slot](slot));
+    const folded = slot.closest("details:not([open])");
+    if (folded) folded.addEventListener("toggle", open, { once: true });
+    else open();
+  }
+}
+
+const jobLink = (job) => link(`#/jobs/${job.id}`, jobName(job));
+const validateLink = (source, text) =>
+  h("a", { class: "button writes", href: `#/datasets?validate=${source}` }, text);
+
+function follow(place, job, signal) {
+  const stage = h("p", { role: "status", class: "stage" });
+  const bar = h("progress", { "aria-label": "Progress" });
+  const cost = h("p", { class: "muted" });
+  const cancel = action("Cancel", () => post(`jobs/${job.id}/cancel`));
+  fill(place, h("section", { class: "running" }, stage, bar, cost, cancel));
+  return new Promise((resolve) => {
+    const events = new EventSource(address(`jobs/${job.id}/events`));
+    const show = (latest) => {
+      const words = latest.stage ?? WAITS[latest.waits_for] ?? "Waiting for a worker";
+      if (stage.textContent !== words) fill(stage, words);
+      bar.value = latest.progress;
+      const estimate = latest.estimated_seconds
+        ? ` of about ${duration(latest.estimated_seconds)} on one core`
+        : "";
+      fill(
+        cost,
+        `${Math.floor(100 * latest.progress)}%${estimate}. You can close this page and come back.`,
+      );
+      if (isUnfinished(latest)) return;
+      events.close();
+      resolve(latest);
+    };
+    events.onmessage = ({ data }) => show(JSON.parse(data));
+    // The browser connects again by itself unless it was refused; a fresh page then says why.
+    events.onerror = () => {
+      if (events.readyState !== EventSource.CLOSED) fill(stage, "Connecting to the server again…");
+      else setTimeout(() => signal.aborted || go(location.hash), 3000);
+    };
+    signal.addEventListener("abort", () => events.close());
+    show(job);
+  });
+}
+
+export async function jobPage({ root, id, query, signal }) {
+  let job = await get(`jobs/${id}`, {}, signal);
+  if (query.has("gene")) return genePage(root, job, query.get("gene"), signal);
+  const place = h("div", { "data-stem": id });
+  const kicker = [datasetLink(job.dataset_id), ` · ${moment(job.created_at)}`];
+  if (isUnfinished(job)) {
+    fill(root, pageTitle(kicker, jobName(job)), place);
+    job = await follow(place, job, signal);
+  }
+
+  const remove = action("Delete", async () => {
+    if (!confirm("Delete this analysis and those that build on it? This cannot be undone.")) return;
+    await send("DELETE", `jobs/${id}`, { query: { with_jobs: true } });
+    go("#/");
+  });
+  const hasForm = job.kind === "validation" || !job.source_job_id;
+  const again =
+    hasForm &&
+    h(
+      "a",
+      { class: "button writes", href: `#/datasets/${job.dataset_id}?like=${id}` },
+      "Change and rerun",
+    );
+  if (job.state !== "succeeded") {
+    const reason = job.error
+      ? alertBox(job.error)
+      : h("p", { role: "status" }, "This analysis was cancelled.");
+    fill(root, pageTitle(kicker, jobName(job), again, remove), reason);
+    return;
+  }
+  const files = [
+    download(address(`jobs/${id}/report`), `cams-${id}.html`, "Report"),
+    download(address(`jobs/${id}/archive`), "", "All files"),
+  ];
+  const validate = job.verdict === "cohort_wide" && validateLink(id, "Validate the cohort's model");
+  fill(root, pageTitle(kicker, jobName(job), files, validate, again, remove), place);
+  const slots = {
+    subtypes: (slot) => subtypeTable(id, JSON.parse(slot.dataset.familySizes)),
+    genes: () => geneTable(`jobs/${id}/cohort/genes`, false),
+    "ranked-genes": () => rankedGeneTable(id),
+  };
+  await showFragment(place, `jobs/${id}/page`, { signal, slots });
+  if (job.kind === "subtype_search") {
+    const later = jobTable({ source_job_id: id }, signal);
+    if ((await later.loaded)?.items.length)
+      place.append(h("h2", {}, "Analyses that build on it"), later.element);
+  }
+}
+
+async function genePage(root, job, gene, signal) {
+  const place = h("div", { "data-stem": gene });
+  fill(root, pageTitle(jobLink(job), `Gene ${gene}`), place);
+  await showFragment(place, `jobs/${job.id}/page`, { query: { gene }, signal });
+  for (const other of place.querySelectorAll("a[data-gene]")) {
+    other.href = `#/jobs/${job.id}?${new URLSearchParams({ gene: other.dataset.gene })}`;
+  }
+}
+
+export async function subtypePage({ root, id, signal }) {
+  const [subtype, job] = await Promise.all([
+    get(`subtypes/${id}`, {}, signal),
+    get(`jobs/${id.split("-")[0]}`, {}, signal),
+  ]);
+  const submit = (kind) => () => startJob({ kind, parameters: { subtype_id: id } });
+  const supported = subtype.verdict !== "none" && job.verdict !== "cohort_wide";
+  const place = h("div", { "data-stem": id });
+  const title = pageTitle(
+    [jobLink(job), " · ", datasetLink(job.dataset_id)],
+    `${supported ? "Subtype" : "Candidate"} ${id}`,
+    validateLink(id, "Validate in another cohort"),
+    action("Prognosis report", submit("prognosis")),
+    action("Gene modules", submit("differential_expression")),
+  );
+  fill(root, title, place);
+
+  async function prognosis(slot) {
+    try {
+      await showFragment(slot, `subtypes/${id}/prognosis/page`, { signal });
+      return [
+        ...slot.childNodes,
+        download(address(`subtypes/${id}/model`), `${id}.json`, "Download the model"),
+      ];
+    } catch (error) {
+      if (error.status !== 409) return alertBox(error.message);
+      return [
+        h("p", {}, "In a cohort this large, a worker has to fit the model."),
+        action("Fit it", submit("prognosis")),
+      ];
+    }
+  }
+  const slots = { prognosis, genes: () => geneTable(`subtypes/${id}/genes`, true) };
+  await showFragment(place, `subtypes/${id}/page`, { signal, slots });
+}

@@ -1,0 +1,92 @@
+// Tables. A column has a `heading` and a `cell(row)`, and may be `numeric` or have a `sort` key.
+
+import { address, get } from "./api.js";
+import { alertBox, download, fill, h } from "./dom.js";
+import { number } from "./words.js";
+
+const alignment = (column) => ({ class: column.numeric ? "number" : null });
+
+export const tableRow = (columns, row) =>
+  h(
+    "tr",
+    {},
+    columns.map((column) => h("td", alignment(column), column.cell(row))),
+  );
+
+function frame(name, headings, body) {
+  const table = h("table", {}, h("thead", {}, h("tr", {}, headings)), body);
+  return h("div", { class: "scroll", role: "region", "aria-label": name, tabindex: 0 }, table);
+}
+
+const heading = (column, content = column.heading) =>
+  h("th", { scope: "col", title: column.help, ...alignment(column) }, content);
+
+export function plainTable(name, columns, rows) {
+  const body = h(
+    "tbody",
+    {},
+    rows.map((row) => tableRow(columns, row)),
+  );
+  return frame(
+    name,
+    columns.map((column) => heading(column)),
+    body,
+  );
+}
+
+// One page of a list at a time: the server sorts and filters, so its length does not matter.
+export function pagedTable({ name, path, columns, query = () => ({}), empty, size = 15, file }) {
+  const body = h("tbody");
+  const status = h("span", { role: "status", class: "muted" });
+  const previous = h("button", { onclick: () => load(tokens.slice(0, -1)) }, "Previous");
+  const next = h("button", { onclick: () => load([...tokens, following]) }, "Next");
+  const saved = file && download("", "", "Download table");
+  let [tokens, following, sort, pending] = [[]];
+
+  const headings = columns.map((column) => {
+    if (!column.sort) return heading(column);
+    const onclick = () => {
+      const reversed = column.sort.startsWith("-") ? column.sort.slice(1) : `-${column.sort}`;
+      sort = sort === column.sort && !column.oneWay ? reversed : column.sort;
+      for (const other of headings) other.removeAttribute("aria-sort");
+      cell.ariaSort = sort.startsWith("-") ? "descending" : "ascending";
+      load([]);
+    };
+    const cell = heading(column, h("button", { class: "sort", onclick }, column.heading));
+    return cell;
+  });
+
+  async function load(wanted) {
+    pending?.abort();
+    const { signal } = (pending = new AbortController());
+    const selection = { ...query(), sort };
+    element.ariaBusy = true;
+    try {
+      const paging = { page_size: size, page_token: wanted.at(-1) };
+      const page = await get(path, { ...selection, ...paging }, signal);
+      [tokens, following] = [wanted, page.next_page_token];
+      const [first, count] = [tokens.length * size, page.items.length];
+      const total = page.total == null ? "" : ` of ${number(page.total)}`;
+      fill(
+        body,
+        page.items.map((row) => tableRow(columns, row)),
+      );
+      fill(status, count ? `${number(first + 1)} to ${number(first + count)}${total}` : empty);
+      previous.disabled = !tokens.length;
+      next.disabled = !following;
+      previous.hidden = next.hidden = previous.disabled && next.disabled;
+      if (saved) saved.href = address(path, { ...selection, format: "tsv" });
+      element.ariaBusy = false;
+      return page;
+    } catch (error) {
+      if (signal.aborted) return;
+      fill(body);
+      fill(status, alertBox(error.message));
+      element.ariaBusy = false;
+    }
+  }
+
+  const pager = h("div", { class: "pager" }, status, previous, next, saved);
+  const element = h("div", {}, frame(name, headings, body), pager);
+  return { element, loaded: load([]), restart: () => load([]), refresh: () => load(tokens) };
+}
