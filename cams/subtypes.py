@@ -1,6 +1,5 @@
 """Finding subtypes from Python."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -17,8 +16,8 @@ from cams_core.errors import InputError, validated
 from cams_core.stages import Progress, one_blas_thread, run_stages
 from cams_io.dataset import Dataset
 from cams_io.frames import dataset_from_frames
-from cams_io.gene_sets import read_gmt
 from cams_io.options import ReadOptions
+from cams_io.prognosis.enrichment import GivenSets, gene_lists
 from cams_io.search.result import SearchResult
 
 
@@ -27,7 +26,7 @@ def find_subtypes(
     outcome: Any,
     *,
     clinical: Any = None,
-    gene_sets: Mapping[str, Sequence[str]] | str | PathLike[str] | None = None,
+    gene_sets: GivenSets | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
     **parameters: Any,
@@ -65,8 +64,7 @@ def find_subtypes(
         expression, clinical, parameters | {"outcome": outcome}
     )
     if gene_sets:
-        sets = read_gmt(Path(gene_sets)) if isinstance(gene_sets, str | PathLike) else gene_sets
-        dataset = replace(dataset, gene_sets={name: list(genes) for name, genes in sets.items()})
+        dataset = replace(dataset, gene_sets=gene_lists(gene_sets))
     chosen = validated(SearchParameters, values)
     plan = SearchPlan(Inputs(dataset), chosen)
     with one_blas_thread():

@@ -29,14 +29,14 @@ def stability(identifier: Floats, members: Bools, seed: int) -> float:
         return 0.0
     sides = [np.flatnonzero(side) for side in (smaller, ~smaller)]
     sizes = [min(round(_KEPT * len(side)), _MOST_PER_SIDE) for side in sides]
-    products = (identifier.T @ identifier).astype(float)
-    lengths, (left, right) = products.diagonal(), np.triu_indices(sum(sizes), 1)
+    left, right = np.triu_indices(sum(sizes), 1)
     best = []
     for _ in range(RESAMPLES):
         checkpoint()
         kept = np.concatenate([random.permutation(sides[i])[: sizes[i]] for i in range(2)])
-        first, second = kept[left], kept[right]
-        squared = lengths[first] + lengths[second] - 2 * products[first, second]
+        resampled = identifier[:, kept]
+        products = (resampled.T @ resampled).astype(float)
+        squared = products[left, left] + products[right, right] - 2 * products[left, right]
         tree = fastcluster.linkage(np.sqrt(squared.clip(0)), "ward")
         best.append(_best_branch(tree, smaller[kept]))
     return float(np.mean(best))

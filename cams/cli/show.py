@@ -3,13 +3,17 @@
 import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from cams.cli.jobs import say
 
+if TYPE_CHECKING:
+    from cams_io.search.result import SearchResult
+
 SHOWN = 20
+SHOWN_BRIEFLY = 5
 
 
 class Method(StrEnum):
@@ -24,15 +28,28 @@ def show(
     as_json: Annotated[bool, typer.Option("--json", help="Print all of it as JSON.")] = False,
     genes: Annotated[bool, typer.Option("--genes", help="Print every gene's test as TSV.")] = False,
     method: Annotated[Method, typer.Option(help="The FDR estimate of --genes.")] = Method.corrected,
+    model: Annotated[bool, typer.Option("--model", help="Print its model as JSON.")] = False,
+    gene_sets: Annotated[
+        Path | None, typer.Option(help="Print its enrichment in this GMT file's sets as TSV.")
+    ] = None,
 ) -> None:
-    """Show a subtype's patients, identifier genes, outcome genes and p-values."""
+    """Show a subtype's patients, identifier genes, outcome genes, p-values and family."""
     from cams_io.export import write_table
+    from cams_io.prognosis.family_documents import Enrichment
+    from cams_io.prognosis.tables import as_table
     from cams_io.search.documents import COHORT
     from cams_io.search.result import SearchResult
 
     result = SearchResult.load(result_dir)
     if genes:
         write_table(result.gene_table(subtype_id, method.value), sys.stdout.buffer)
+        return
+    if model:
+        print(result.model(subtype_id).model_dump_json())
+        return
+    if gene_sets:
+        rows = result.enrichment(subtype_id, gene_sets)
+        write_table(as_table(rows, Enrichment), sys.stdout.buffer)
         return
     if as_json:
         shown = result.summary if subtype_id == COHORT else result.subtype(subtype_id)
@@ -54,11 +71,28 @@ def show(
         say(f"Patients ({len(subtype.patients)}): {', '.join(subtype.patients)}", "")
         identifier = subtype.identifier_genes
         say(f"Identifier genes ({_extent(len(identifier))}): {', '.join(identifier[:SHOWN])}", "")
+        _say_family(result, subtype_id)
     table = result.outcome_genes(subtype_id)
     say(f"Outcome genes ({_extent(len(table))}):")
     if len(table):
         table = table.dropna(axis=1, how="all")[:SHOWN]
         print(table.to_string(index=False, float_format=_figure, na_rep="-"))
+
+
+def _say_family(result: "SearchResult", subtype_id: str) -> None:
+    family = result.family(subtype_id)
+    markers = ", ".join(marker.symbol or marker.gene for marker in family.markers[:SHOWN_BRIEFLY])
+    say(
+        f"Family {family.family}: subtypes {family.subtypes}, patients by consensus "
+        f"{family.patients}, stability {family.stability:.2f}. Markers: {markers}.",
+        "",
+        "Closest clinical columns:",
+    )
+    for row in result.clinical_associations(subtype_id)[:SHOWN_BRIEFLY]:
+        if row.strength is not None:
+            follows = "; the subtype largely follows it" if row.mirrors else ""
+            print(f"  {row.column}: strength {row.strength:.2f}, q {_figure(row.q)}{follows}")
+    print()
 
 
 def _figure(value: float | None) -> str:

@@ -18,21 +18,23 @@ def unit_genes(values: Floats) -> tuple[Floats, Bools]:
     return z[lengths > 0] / lengths[lengths > 0, None], lengths > 0
 
 
-def _mean_correlation(unit: Floats, signs: Floats) -> float:
-    total, count = signs @ unit, len(signs)
-    return float((total @ total - count) / (count * (count - 1)))
+def _mean_correlation(unit: Floats, weights: Floats) -> Floats:
+    """For each row of weights, over pairs of genes, each weighted by the product of theirs."""
+    own = np.square(weights).sum(axis=-1)
+    pairs = np.abs(weights).sum(axis=-1) ** 2 - own
+    return (np.square(weights @ unit).sum(axis=-1) - own) / np.maximum(pairs, 1e-300)
 
 
-def coherence(markers: Floats, signs: Floats) -> float | None:
-    """The mean correlation between markers, each turned so that it is high in members."""
+def coherence(markers: Floats, weights: Floats) -> float | None:
+    """The weighted mean correlation between markers, each turned so that it is high in members."""
     unit, varies = unit_genes(markers)
-    return _mean_correlation(unit, signs[varies]) if len(unit) > 1 else None
+    return float(_mean_correlation(unit, weights[varies])) if len(unit) > 1 else None
 
 
 def coherence_p(
-    markers: Floats, signs: Floats, values: Floats, others: Bools, patients: Bools
+    markers: Floats, weights: Floats, values: Floats, others: Bools, patients: Bools
 ) -> float | None:
-    """How often as many of the `others` among a cohort's genes, with these signs, are as coherent.
+    """How often as many of the `others` among a cohort's genes, with these weights, are as coherent.
 
     Real genes are the null, since an array's brightness alone makes all its genes correlate.
     """
@@ -42,13 +44,14 @@ def coherence_p(
     pool, _ = unit_genes(values[drawn][:, patients])
     if len(unit) < 2 or len(pool) < len(unit):
         return None
-    draws = (pool[random.choice(len(pool), len(unit), replace=False)] for _ in range(DRAWS))
-    null = np.array([_mean_correlation(genes, signs[varies]) for genes in draws])
-    return float(1 + (null >= _mean_correlation(unit, signs[varies])).sum()) / (DRAWS + 1)
+    padded = np.pad(weights[varies], (0, len(pool) - len(unit)))
+    null = _mean_correlation(pool, random.permuted(np.tile(padded, (DRAWS, 1)), axis=1))
+    return float(1 + (null >= _mean_correlation(unit, weights[varies])).sum()) / (DRAWS + 1)
 
 
 def seen_before(z: Floats, discovery_z: Floats) -> Bools:
     """Which new samples are discovery samples again, told by their values and not their ids."""
     shared = np.isfinite(z).any(axis=1)
     new, old = (np.nan_to_num(standardise(part[shared].T)) for part in (z, discovery_z))
-    return (new @ old.T).max(axis=1) / shared.sum() > _SAME_SAMPLE
+    blocks = np.array_split(new, -(-len(new) // 512))
+    return np.hstack([(part @ old.T).max(axis=1) for part in blocks]) / shared.sum() > _SAME_SAMPLE

@@ -30,7 +30,7 @@ class Reference:
         anchors: Which of the genes are anchors.
         patients: The size of the cohort.
         drift: The most that aligning would move one of its patients, as a root mean square of z.
-        misfit: The largest spread of one of its patients' anchors, in z.
+        misfit: The spread of the anchors' z that nine in ten of its patients stay below.
     """
 
     means: Floats

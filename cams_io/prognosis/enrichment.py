@@ -1,14 +1,25 @@
 """Over-representation of gene sets in a list of genes, against the genes that were measured."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
 from cams_core.contingency import benjamini_hochberg, overlap_p
 from cams_core.errors import InputError
+from cams_io.gene_sets import read_gmt
 from cams_io.prognosis.family_documents import Enrichment
 from cams_io.wording import listing
+
+GivenSets = Mapping[str, Sequence[str]] | str | PathLike[str]
+
+
+def gene_lists(given: GivenSets) -> dict[str, list[str]]:
+    if isinstance(given, Mapping):
+        return {str(name): list(map(str, genes)) for name, genes in given.items()}
+    return read_gmt(Path(given))
 
 
 class GeneSets:

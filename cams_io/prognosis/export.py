@@ -20,12 +20,13 @@ def export_model(study: Study) -> SubtypeModel:
     if not study.members.all():
         rule = fit_rule(values, study.members, study.seed)
         taken, effects = rule.genes, separation(values, study.members).standardised[0]
+        markers = _weighted(study, rule.genes, rule.weights, rule.midpoints)
         membership = Membership(
-            markers=_weighted(study, rule.genes, rule.weights, rule.midpoints),
+            markers=markers,
             intercept=rule.intercept,
             accuracy=rule.accuracy,
             share=study.members.mean(),
-            coherence=coherence(values[rule.genes], np.sign(rule.weights)),
+            coherence=coherence(values[rule.genes], np.array([gene.weight for gene in markers])),
         )
     if study.tuned is not None:
         fitted, outcome = study.tuned.signature, study.lasso.outcome
@@ -82,8 +83,9 @@ def _scale(study: Study, anchors: Ints) -> Scale:
     values = prepared.values[anchors] + prepared.means[anchors, None]
     every = np.ones(len(anchors), bool)
     reference = Reference(prepared.means[anchors], values.std(axis=1), every, values.shape[1])
+    misfits = [misfit(patient, every) for patient in reference.z(values).T]
     return Scale(
         anchors=_genes(study, anchors),
         drift=_short(max(alignment(patient, reference)[2] for patient in values.T)),
-        misfit=_short(max(misfit(patient, every) for patient in reference.z(values).T)),
+        misfit=_short(np.quantile(misfits, 0.9)),
     )

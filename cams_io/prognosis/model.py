@@ -57,7 +57,7 @@ class Scale(BaseModel):
 
     anchors: list[ModelGene] = Field(max_length=MAX_MODEL_GENES)
     drift: Number = Field(description="The largest overall shift of a discovery patient, in z.")
-    misfit: Number = Field(description="The largest spread of a discovery patient's z.")
+    misfit: Number = Field(description="The spread of z that nine in ten of them stay below.")
 
 
 class SubtypeModel(BaseModel):

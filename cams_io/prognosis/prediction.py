@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from cams_core.arrays import Bools, Floats
 from cams_core.errors import InputError
-from cams_core.placement.scaling import Reference, to_discovery_scale
+from cams_core.placement.scaling import MIN_COHORT, Reference, to_discovery_scale
 from cams_io.prognosis.measures import as_risk
 from cams_io.prognosis.model import ModelGene, SubtypeModel, WeightedGene
 from cams_io.prognosis.validation_documents import GeneMatch, PlacedPatient, Prediction
@@ -135,6 +135,11 @@ class Placement:
 
     def _notes(self, genes: GeneMatch, unrated: int) -> list[str]:
         notes = [_SCALING_NOTES[self.scaling]] if self.scaling in _SCALING_NOTES else []
+        if len(self.sample_ids) < MIN_COHORT:
+            notes.append(
+                "So few patients cannot reveal a batch effect on single genes. The answer assumes "
+                "that they were measured and normalised as the discovery cohort was."
+            )
         if genes.missing:
             notes.append(
                 f"Missing here: {genes.markers_missing} of {counted(genes.markers, 'marker')} and "

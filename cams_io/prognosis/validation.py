@@ -23,6 +23,8 @@ from cams_io.wording import counted
 
 ALPHA = 0.05
 _LEAST_SIDE = 3
+_LEAST_COHERENCE = 0.5
+"""As a share of the coherence in the discovery cohort."""
 
 
 def judge(
@@ -68,14 +70,15 @@ def _subtype(placement: Placement, dataset: Dataset, new: Bools) -> SubtypeRepli
     together = p = replicates = None
     if membership and new.sum() >= MIN_COHORT:
         markers = placement.values[placement.markers][:, new]
-        signs = np.sign([gene.weight for gene in membership.markers])
+        weights = np.array([gene.weight for gene in membership.markers])
         names = {gene.gene for gene in membership.markers}
         others = np.array([gene not in names for gene in dataset.gene_ids])
-        together = coherence(markers, signs)
-        p = coherence_p(markers, signs, dataset.values, others, new)
-    if p is not None:
-        smaller = min(int(members[new].sum()), int((~members[new]).sum()))
-        replicates = p <= ALPHA and smaller >= _LEAST_SIDE
+        together = coherence(markers, weights)
+        p = coherence_p(markers, weights, dataset.values, others, new)
+    if membership and p is not None and together is not None:
+        # Some markers are chosen for a chance link with a pathway, which every cohort has.
+        coherent = p <= ALPHA and together >= _LEAST_COHERENCE * (membership.coherence or 0)
+        replicates = coherent and _is_split(members[new])
     return SubtypeReplication(
         replicates=replicates,
         members=int(members.sum()),
@@ -85,6 +88,10 @@ def _subtype(placement: Placement, dataset: Dataset, new: Bools) -> SubtypeRepli
         coherence_discovery=membership.coherence if membership else None,
         p=p,
     )
+
+
+def _is_split(members: Bools) -> bool:
+    return _LEAST_SIDE <= int(members.sum()) <= len(members) - _LEAST_SIDE
 
 
 def _prognosis(placement: Placement, outcome: Outcome, new: Bools) -> PrognosisReplication:
@@ -138,15 +145,14 @@ def _sentence(
             f"Whether the subtype replicates cannot be judged: that needs {MIN_COHORT} new "
             "patients, and other genes to compare its markers with."
         )
-    elif subtype.replicates:
-        parts.append(f"The subtype replicates: its markers move together (p = {subtype.p:.2g}).")
-    elif subtype.p > ALPHA:
-        parts.append(
-            "The subtype does not replicate: its markers move together no more than random genes "
-            f"do (p = {subtype.p:.2g})."
-        )
     else:
-        parts.append("The subtype does not replicate: nearly all patients fall on one side.")
+        does = "replicates" if subtype.replicates else "does not replicate"
+        side = "" if _is_split(placement.members) else "nearly all patients fall on one side, and "
+        parts.append(
+            f"The subtype {does}: {side}its markers have a mean correlation of "
+            f"{subtype.coherence:.2f} (p = {subtype.p:.2g} against random genes), where they had "
+            f"{subtype.coherence_discovery or 0:.2f}."
+        )
 
     if prognosis is None:
         if model.risk:

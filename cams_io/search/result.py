@@ -1,7 +1,6 @@
 """The result of a subtype search, queried by SubtypeID."""
 
 import json
-from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,11 +14,12 @@ from cams_core.errors import InputError
 from cams_core.fdr.bins import Curves
 from cams_core.findings import Findings
 from cams_core.inference.verdicts import NONE, SUBTYPE_VERDICTS
+from cams_core.stages import one_blas_thread
 from cams_io.dataset import Dataset
 from cams_io.outcome import OutcomeChoice, read_outcome
 from cams_io.prognosis.clinical import clinical_associations
 from cams_io.prognosis.documents import Prognosis
-from cams_io.prognosis.enrichment import GeneSets
+from cams_io.prognosis.enrichment import GeneSets, GivenSets, gene_lists
 from cams_io.prognosis.export import export_model
 from cams_io.prognosis.families import describe_family, family_table
 from cams_io.prognosis.family_documents import ClinicalAssociation, Enrichment, Family, FollowUp
@@ -216,14 +216,16 @@ class SearchResult:
         for family in self.follow_up.families if self.follow_up else ():
             if self.index(family.subtype_id) == index:
                 return family.prognosis
-        return Study(self, subtype_id).prognosis()
+        with one_blas_thread():
+            return Study(self, subtype_id).prognosis()
 
     def model(self, subtype_id: str | int) -> SubtypeModel:
         """The portable model of a subtype or "cohort", which places new patients."""
         for model in self.models:
             if self.index(model.subtype_id) == self.index(subtype_id):
                 return model
-        return export_model(Study(self, subtype_id))
+        with one_blas_thread():
+            return export_model(Study(self, subtype_id))
 
     @cached_property
     def families(self) -> pd.DataFrame:
@@ -232,7 +234,8 @@ class SearchResult:
 
     def family(self, subtype_id: str | int) -> Family:
         """The consensus membership, stability and markers of this subtype's family."""
-        return describe_family(self, self._row(subtype_id))
+        with one_blas_thread():
+            return describe_family(self, self._row(subtype_id))
 
     def clinical_associations(self, subtype_id: str | int) -> list[ClinicalAssociation]:
         """The subtype against every clinical column, the closest first."""
@@ -242,16 +245,16 @@ class SearchResult:
     def enrichment(
         self,
         subtype_id: str | int,
-        gene_sets: Mapping[str, Sequence[str]] | None = None,
+        gene_sets: GivenSets | None = None,
         most: int | None = None,
     ) -> list[Enrichment]:
         """The `most` enriched sets among its identifier genes, and then among its outcome genes.
 
-        Without `gene_sets`, such as `cams.read_gmt` returns, the dataset's own are used.
+        `gene_sets` is a GMT file, or lists of genes by name; by default the dataset's own.
         """
         if not (gene_sets := gene_sets or self.dataset.gene_sets):
             raise InputError("Enrichment needs gene sets. Give a GMT file.")
-        sets = GeneSets(gene_sets, self.gene_ids, self.symbols)
+        sets = GeneSets(gene_lists(gene_sets), self.gene_ids, self.symbols)
         outcome = self.gene_ids[self._genes(self.index(subtype_id)).outcome_rows()[0]]
         identifier = sets.enrichment(self.identifier_genes(subtype_id), "identifier")
         return identifier[:most] + sets.enrichment(outcome, "outcome")[:most]

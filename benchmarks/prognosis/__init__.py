@@ -1,0 +1,1 @@
+"""Honesty, power, placement and speed of what follows a search."""

@@ -1,0 +1,42 @@
+"""Running analyses on bare arrays, with the outcome-blind candidates computed once."""
+
+import numpy as np
+
+from cams_analyses.kind import Inputs
+from cams_analyses.search import SearchPlan
+from cams_analyses.search_parameters import SearchParameters
+from cams_core.stages import one_blas_thread
+from cams_io.cells import as_text
+from cams_io.dataset import Dataset, Reading
+
+
+def as_dataset(values, **clinical):
+    genes, samples = values.shape
+    return Dataset(
+        values=np.ascontiguousarray(values, np.float32),
+        gene_ids=[f"g{gene}" for gene in range(genes)],
+        sample_ids=[f"p{sample}" for sample in range(samples)],
+        symbols=None,
+        clinical={
+            name: [as_text(cell) for cell in column.tolist()] for name, column in clinical.items()
+        },
+        reading=Reading(genes=genes, samples=samples, missing=0),
+    )
+
+
+def run_stage(stage, state):
+    parts = [stage.shard(state, index) for index in range(stage.count(state))]
+    state[stage.name] = stage.merge(state, parts)
+
+
+def analyse(dataset, known=None, **parameters):
+    """The result on one core. `known` keeps the candidates for the next outcome on this matrix."""
+    plan = SearchPlan(Inputs(dataset), SearchParameters(**parameters))
+    known = {} if known is None else known
+    state = dict(known)
+    with one_blas_thread():
+        for stage in plan.stages:
+            if stage.name not in state:
+                run_stage(stage, state)
+        known["candidates"] = state["candidates"]
+        return plan.result(state, "run")
