@@ -13,8 +13,8 @@ from typing import IO, TypedDict
 from obstore.exceptions import BaseError
 from obstore.store import LocalStore, S3Store
 
-from cams_core.errors import InputError
 from cams_store.errors import StorageUnavailable
+from cams_store.settings import Settings
 
 TRANSFERS = 8
 
@@ -50,21 +50,18 @@ class Blobs:
         root: The folder that holds the blobs as plain files, or None for a bucket.
     """
 
-    def __init__(self, url: str) -> None:
-        self.root: Path | None = None
+    def __init__(self, settings: Settings) -> None:
+        self.root = settings.storage_folder
         self._store: LocalStore | S3Store
-        if url.startswith("file://"):
-            self._store = LocalStore.from_url(url, mkdir=True)
-            self.root = self._store.prefix
-        elif url.startswith("s3://"):
+        if self.root:
+            self._store = LocalStore(self.root)
+        else:
             # Whole steps are tried again later, so a request need not insist.
             self._store = S3Store.from_url(
-                url,
+                settings.storage_url,
                 retry_config={"max_retries": 2, "retry_timeout": timedelta(seconds=10)},
-                client_options={"timeout": timedelta(minutes=15), "allow_http": True},
+                client_options={"timeout": "1h", "read_timeout": "2m", "allow_http": True},
             )
-        else:
-            raise InputError("CAMS_STORAGE_URL must be a folder, or start with file:// or s3://.")
 
     def put(self, key: str, content: bytes | Path | IO[bytes]) -> None:
         with _reachable():
@@ -122,11 +119,12 @@ class Blobs:
             except FileNotFoundError:
                 continue
 
-    def check(self) -> None:
+    async def check(self) -> None:
         """Raise `StorageUnavailable` unless the store answers."""
         if self.root and not self.root.is_dir():
             raise StorageUnavailable
         try:
-            self.keys("health")
+            with _reachable():
+                await self._store.list("health").collect_async()
         except FileNotFoundError as error:  # There is no such bucket.
             raise StorageUnavailable from error

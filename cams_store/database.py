@@ -9,7 +9,6 @@ import sqlalchemy as sa
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 
-from cams_core.errors import InputError
 from cams_store.settings import Settings
 from cams_store.tables import Record
 
@@ -53,16 +52,16 @@ class Database:
     unseen, so whatever is passed in must be safe to repeat.
     """
 
-    def __init__(self, settings: Settings, patience: float) -> None:
+    def __init__(self, settings: Settings, patience: float, connections: int) -> None:
         self.patience = patience
         self.sqlite = settings.database_url.startswith("sqlite")
-        if not self.sqlite and not settings.database_url.startswith("postgresql"):
-            raise InputError("CAMS_DATABASE_URL must start with postgresql:// or sqlite:///.")
         self.engine = sa.create_engine(
             settings.database_url,
             isolation_level="AUTOCOMMIT",
             skip_autocommit_rollback=True,
             hide_parameters=True,
+            pool_size=connections,
+            max_overflow=0,
             pool_use_lifo=True,
             connect_args={"timeout": 30}
             if self.sqlite

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from cams_core.version import __version__
 from cams_store.database import Now
-from cams_store.lifecycle import PLANNING, SOLO, end_job, lock_job, present_turn, update_job
+from cams_store.lifecycle import PLANNING, SOLO, end_job, head_of_line, lock_job, update_job
 from cams_store.store import Store
 from cams_store.tables import READ, Record, shards
 
@@ -90,7 +90,7 @@ def lock_held(connection: sa.Connection, lease: Lease) -> tuple[Record, Record] 
 
 
 def _requeue(connection: sa.Connection, job: Record, lease: Lease, **values: Any) -> None:
-    values = {"state": "ready", "turn": present_turn(connection, job.version)} | values
+    values = {"state": "ready", "turn": head_of_line(connection, job.version)} | values
     connection.execute(shards.update().where(HELD).values(lease=None, **values), lease.values)
 
 
@@ -158,7 +158,7 @@ def end_delays(store: Store) -> None:
         if job := lock_job(connection, job_id):
             own = (shards.c.job_id == job_id, shards.c.state == "delayed")
             first = connection.scalar(sa.select(sa.func.min(shards.c.turn)).where(*own)) or 0.0
-            turn = shards.c.turn + (present_turn(connection, job.version) - first)
+            turn = shards.c.turn + (head_of_line(connection, job.version) - first)
             connection.execute(shards.update().where(*own).values(state="ready", turn=turn))
 
     for row in store.database.rows(delayed):

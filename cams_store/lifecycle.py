@@ -31,9 +31,9 @@ PLANNING = -1  # The stage in which a job is planned, or a dataset read.
 SOLO = -1
 
 # Workers hold the prepared matrix of each job that they serve, so a project's jobs take turns.
-# Those that are much larger than a job do not count against it.
+# Only jobs of a like size count against each other, so small and large ones never block each other.
 RUNNING_JOBS = 3
-MUCH_LARGER = 10
+LIKE_SIZE = 10
 
 AT_THE_START: dict[str, Any] = {
     "version": __version__,
@@ -55,10 +55,10 @@ def update_job(connection: sa.Connection, job_id: str, **values: Any) -> None:
     connection.execute(jobs.update().where(jobs.c.id == job_id).values(values))
 
 
-def present_turn(connection: sa.Connection, version: str) -> float:
-    """The place of the shard that is next in line."""
+def head_of_line(connection: sa.Connection, version: str) -> float:
+    """A turn just before that of the shard which is next."""
     ready = (shards.c.state == "ready", shards.c.version == version)
-    return connection.scalar(sa.select(sa.func.min(shards.c.turn)).where(*ready)) or 0.0
+    return (connection.scalar(sa.select(sa.func.min(shards.c.turn)).where(*ready)) or 0) - 1e-6
 
 
 def add_shards(connection: sa.Connection, job: Record, stage: int, count: int) -> int:
@@ -68,7 +68,7 @@ def add_shards(connection: sa.Connection, job: Record, stage: int, count: int) -
     the head of the line, and its shards follow each other at the distance of their CPU time, so
     jobs share the workers evenly. A project's running jobs divide one such share among them.
     """
-    first = present_turn(connection, job.version) - 1e-6
+    first = head_of_line(connection, job.version)
     spacing = 0.0
     if count:
         running = sa.select(sa.func.count()).where(
@@ -155,13 +155,17 @@ def _start_waiting_jobs(connection: sa.Connection, project_id: str) -> int:
     for job in connection.execute(waiting.with_for_update(key_share=True)).all():
         if job.waits_for == "dataset":
             queued += _plan_when_read(connection, job)
-        elif sum(size <= MUCH_LARGER * job.estimated_seconds for size in running) < RUNNING_JOBS:
+        elif sum(_alike(size, job.estimated_seconds) for size in running) < RUNNING_JOBS:
             running.append(job.estimated_seconds)
             update_job(
                 connection, job.id, state="running", waits_for=None, stage=0, started_at=time.time()
             )
             queued += add_shards(connection, job, 0, job.shards)
     return queued
+
+
+def _alike(*seconds: float) -> bool:
+    return max(seconds) <= LIKE_SIZE * min(seconds)
 
 
 def _plan_when_read(connection: sa.Connection, job: Record) -> int:

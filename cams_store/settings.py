@@ -3,8 +3,16 @@
 import os
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
+from urllib.request import url2pathname
 
-from pydantic import BeforeValidator, Field, SecretStr, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    SecretStr,
+    ValidationError,
+    model_validator,
+)
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from cams_core.errors import InputError
@@ -12,6 +20,16 @@ from cams_core.errors import InputError
 
 def _split(value: Any) -> Any:
     return value.lower().replace(",", " ").split() if isinstance(value, str) else value
+
+
+def _url(*schemes: str, or_folder: bool = False) -> AfterValidator:
+    def check(url: str) -> str:
+        scheme, has_scheme, _ = url.partition("://")
+        if url and scheme.removesuffix("+psycopg") not in schemes and (has_scheme or not or_folder):
+            raise ValueError(f"It must start with {'://, or '.join(schemes)}://")
+        return url
+
+    return AfterValidator(check)
 
 
 Names = Annotated[list[str], NoDecode, BeforeValidator(_split)]
@@ -23,9 +41,9 @@ class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="CAMS_", env_ignore_empty=True)
 
     data_dir: Path = Path("cams-data")
-    database_url: str = Field("", repr=False)
-    broker_url: str = Field("", repr=False)
-    storage_url: str = ""
+    database_url: Annotated[str, _url("postgresql", "sqlite")] = Field("", repr=False)
+    broker_url: Annotated[str, _url("redis", "rediss")] = Field("", repr=False)
+    storage_url: Annotated[str, _url("s3", "file", or_folder=True)] = ""
     admin_token: SecretStr | None = None
     metrics_token: SecretStr | None = None
 
@@ -53,9 +71,22 @@ class Settings(BaseSettings):
         self.root_path = self.root_path.rstrip("/")
         self.database_url = self.database_url or f"sqlite:///{self.data_dir / 'cams.db'}"
         self.storage_url = self.storage_url or str(self.data_dir / "blobs")
-        if "://" not in self.storage_url:
-            self.storage_url = Path(self.storage_url).resolve().as_uri()
         return self
+
+    @property
+    def storage_folder(self) -> Path | None:
+        """Where the blobs are, unless they are in a bucket."""
+        if self.storage_url.startswith("file://"):
+            return Path(url2pathname(self.storage_url.removeprefix("file://"))).resolve()
+        return None if "://" in self.storage_url else Path(self.storage_url).resolve()
+
+    def make_folders(self) -> None:
+        """New ones are closed to other users, as they will hold patient data."""
+        for folder in filter(None, [self.data_dir, self.storage_folder]):
+            try:
+                folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+            except OSError as error:
+                raise InputError(f"The folder {folder} cannot be used: {error.strerror}.") from None
 
     @property
     def embedded(self) -> bool:
@@ -71,6 +102,11 @@ class Settings(BaseSettings):
     def tick_seconds(self) -> float:
         """The pause between heartbeats, and between the reconciler's rounds."""
         return min(1.0, self.lease_seconds / 5)
+
+    @property
+    def sweep_seconds(self) -> float:
+        """The pause between a worker's checks of what it may drop from its caches."""
+        return 5 * self.tick_seconds
 
 
 def load_settings(data_dir: Path | None = None) -> Settings:

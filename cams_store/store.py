@@ -2,7 +2,6 @@
 
 from typing import Self
 
-from cams_core.errors import InputError
 from cams_store.blobs import Blobs
 from cams_store.broker import Broker
 from cams_store.cache import Cache
@@ -13,16 +12,11 @@ from cams_store.settings import Settings
 class Store:
     """`patience` is how many seconds to wait for a database that is away."""
 
-    def __init__(self, settings: Settings, patience: float = 5) -> None:
-        try:
-            settings.data_dir.mkdir(parents=True, exist_ok=True, mode=0o700)
-        except OSError as error:
-            raise InputError(
-                f"The data folder {settings.data_dir} cannot be used: {error.strerror}."
-            ) from None
+    def __init__(self, settings: Settings, patience: float = 5, connections: int = 16) -> None:
+        settings.make_folders()
         self.settings = settings
-        self.database = Database(settings, patience)
-        self.blobs = Blobs(settings.storage_url)
+        self.database = Database(settings, patience, connections)
+        self.blobs = Blobs(settings)
         self.cache = Cache(settings.data_dir / "cache", self.database, self.blobs)
         self.broker = Broker(settings)
 

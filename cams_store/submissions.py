@@ -40,7 +40,7 @@ def submit_dataset(
 ) -> str:
     """Have a worker read the files, which are listed by role. Returns the dataset's id."""
     row = new_row(project_id)
-    parameters = {"format_version": 1, "files": file_ids, "options": options}
+    parameters = {"files": file_ids, "options": options}
 
     def insert(connection: sa.Connection, job: dict[str, Any]) -> None:
         used = {file_id for ids in file_ids.values() for file_id in ids}

@@ -1,4 +1,4 @@
-"""Who may do what. Every route under /v1 passes through `authenticate`."""
+"""Who may do what."""
 
 import math
 import time
@@ -6,13 +6,19 @@ from threading import Lock
 from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
+from fastapi.concurrency import run_in_threadpool
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from fastapi.security.utils import get_authorization_scheme_param
+from starlette.types import ASGIApp, Receive, Scope, Send
 
+from cams_api.problems import answer
 from cams_store.keys import Caller, Keyring
 from cams_store.projects import quotas_of
+from cams_store.settings import Settings
 from cams_store.store import Store
 
 SESSION_COOKIE = "cams_session"
+_READS = ("GET", "HEAD")
 
 CHANGES_NOTHING = {"x-read-only": True}
 """The `openapi_extra` of a route that read-only keys may call although it is no GET."""
@@ -59,31 +65,60 @@ def _same_origin(request: Request) -> bool:
     return request.headers.get("origin", "").partition("://")[2] == request.headers.get("host")
 
 
-def authenticate(request: Request, bearer: Bearer) -> Caller:
-    reads = request.method in ("GET", "HEAD")
-    if bearer:
-        caller = keyring(request).by_token(bearer.credentials)
+def _identify(request: Request) -> Caller:
+    scheme, token = get_authorization_scheme_param(request.headers.get("authorization"))
+    if scheme.lower() == "bearer":
+        caller = keyring(request).by_token(token)
     elif secret := request.cookies.get(SESSION_COOKIE):
-        if not reads and not _same_origin(request):
+        if request.method not in _READS and not _same_origin(request):
             raise HTTPException(403, "A browser session only works from this server's own pages.")
         caller = keyring(request).by_session(secret)
     else:
         raise unauthorized("Send an API key in the header 'Authorization: Bearer KEY'.")
     if caller is None:
         raise unauthorized("The key or session is wrong, expired or revoked.")
-
-    harmless = reads or "x-read-only" in (request.scope["route"].openapi_extra or {})
-    if caller.read_only and not harmless:
-        raise HTTPException(403, "This key can only read.")
-    limit = quotas_of(caller.own_quotas, request.app.state.store.settings).requests_per_minute
-    if wait := request.app.state.rate_limiter.wait(caller.project_id, limit):
-        detail = f"The project's quota requests_per_minute, {limit}, is used up."
-        raise HTTPException(429, detail, {"Retry-After": str(math.ceil(wait))})
     return caller
 
 
+class Gate:
+    """Lets only known callers into /v1. As a dependency it would run after the body is parsed."""
+
+    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+        self._app = app
+        self._settings = settings
+        self._rate_limiter = RateLimiter()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http" and scope["path"].startswith(f"{scope['root_path']}/v1/"):
+            request = Request(scope)
+            try:
+                request.state.caller = await run_in_threadpool(_identify, request)
+                self._count(request.state.caller)
+            except Exception as error:
+                refusal = await answer(request, error)
+                return await refusal(scope, receive, send)
+        await self._app(scope, receive, send)
+
+    def _count(self, caller: Caller) -> None:
+        limit = quotas_of(caller.own_quotas, self._settings).requests_per_minute
+        if wait := self._rate_limiter.wait(caller.project_id, limit):
+            detail = f"The project's quota requests_per_minute, {limit}, is used up."
+            raise HTTPException(429, detail, {"Retry-After": str(math.ceil(wait))})
+
+
+async def authorize(request: Request, _: Bearer) -> None:
+    """A dependency of every route under /v1. `Bearer` is what puts the key into OpenAPI."""
+    marks = request.scope["route"].openapi_extra or {}
+    if request.state.caller.read_only and not (request.method in _READS or "x-read-only" in marks):
+        raise HTTPException(403, "This key can only read.")
+
+
+async def _caller(request: Request) -> Caller:
+    return request.state.caller
+
+
 StoreDep = Annotated[Store, Depends(_store)]
-CallerDep = Annotated[Caller, Depends(authenticate)]
+CallerDep = Annotated[Caller, Depends(_caller)]
 
 
 async def administrator_only(caller: CallerDep) -> None:

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Depends, FastAPI
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi_offline import FastAPIOffline
 
-from cams_api.access import RateLimiter, authenticate
+from cams_api.access import Gate, authorize
 from cams_api.datasets import endpoints as datasets
 from cams_api.demo import endpoints as demo
 from cams_api.differential import endpoints as differential
@@ -70,13 +70,12 @@ def create_app(store: Store, admin_token: str, closing: Callable[[], bool]) -> F
     app.state.store = store
     app.state.closing = closing
     app.state.keyring = Keyring(store.database, admin_token)
-    app.state.rate_limiter = RateLimiter()
     app.state.metrics = Metrics(store)
     app.state.metrics_tokens = [str(token).encode() for token in tokens if token]
 
     v1 = APIRouter(
         prefix="/v1",
-        dependencies=[Depends(authenticate)],
+        dependencies=[Depends(authorize)],
         responses=PROBLEM_RESPONSES,
         max_body_size=MAX_JSON_BYTES,
     )
@@ -89,6 +88,7 @@ def create_app(store: Store, admin_token: str, closing: Callable[[], bool]) -> F
 
     answer_with_problems(app)
     _document_problems(app)
+    app.add_middleware(Gate, settings=settings)
     app.add_middleware(Envelope, root_path=settings.root_path, metrics=app.state.metrics)
     if settings.cors_origins:
         # Without credentials: other origins use keys, never this server's cookie.

@@ -70,7 +70,7 @@ def _describe(fault: Mapping[str, Any]) -> str:
     return f"'{name}': {fault['msg'].removeprefix('Value error, ').rstrip('.')}."
 
 
-async def _answer(request: Request, error: Exception) -> Response:
+async def answer(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return problem(error.status_code, error.detail, error.headers)
     if isinstance(error, RequestValidationError):
@@ -103,5 +103,5 @@ def answer_with_problems(app: FastAPI) -> None:
         errors.StorageUnavailable,
         OSError,
     ):
-        app.add_exception_handler(kind, _answer)
+        app.add_exception_handler(kind, answer)
     app.add_exception_handler(Exception, _unexpected)

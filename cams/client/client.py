@@ -69,12 +69,12 @@ class Client:
     def close(self) -> None:
         self._connection.http.close()
 
-    def request(self, method: str, path: str, json: Any = None, **query: Any) -> Any:
+    def request(self, method: str, path: str, /, json: Any = None, **query: Any) -> Any:
         """Call any route under /v1, such as `request("GET", "/session")`, and return its JSON."""
         given = {name: value for name, value in query.items() if value is not None}
         return self._connection.request(method, path, json=json, params=given or None)
 
-    def items(self, path: str, page_size: int = 1000, **query: Any) -> Iterator[dict[str, Any]]:
+    def items(self, path: str, /, page_size: int = 1000, **query: Any) -> Iterator[dict[str, Any]]:
         """The entries of any list under /v1, fetched a page at a time."""
         token = None
         while True:
@@ -83,7 +83,7 @@ class Client:
             if (token := page["next_page_token"]) is None:
                 return
 
-    def table(self, path: str, **query: Any) -> "pd.DataFrame":
+    def table(self, path: str, /, **query: Any) -> "pd.DataFrame":
         """Any list under /v1 as a data frame."""
         import pandas as pd
 

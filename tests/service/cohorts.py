@@ -1,5 +1,7 @@
 """A small cohort on disk, and the results that a toy job on it must have."""
 
+import json
+
 import numpy as np
 import pandas as pd
 
@@ -36,3 +38,21 @@ def undisturbed(files, parameters):
 def digests(client, job):
     """Those of a toy job on a server, once it has succeeded."""
     return client.request("GET", f"/jobs/{client.wait(job).id}/files/result.json")
+
+
+def differences(first, second):
+    """The files in which two result folders of a search differ, but for the SubtypeIDs' prefix."""
+
+    def contents(folder):
+        prefix = json.loads((folder / "result.json").read_bytes())["prefix"]
+        # Compressed parts of the report hold the prefix too, so only its presence is compared.
+        return {
+            path.relative_to(folder).as_posix().replace(prefix, "PREFIX"): path.name
+            == "report.html"
+            or path.read_bytes().replace(prefix.encode(), b"PREFIX")
+            for path in folder.rglob("*")
+            if path.is_file()
+        }
+
+    one, other = contents(first), contents(second)
+    return sorted(name for name in one | other if one.get(name) != other.get(name))

@@ -41,8 +41,16 @@ def small_cohort(tmp_path_factory):
 def embedded(tmp_path_factory):
     """A running `cams serve`. Tests share it, so each works in a project of its own."""
     from tests.service.installation import Installation
+    from tests.service.processes import free_port
 
-    with Installation(tmp_path_factory.mktemp("embedded"), log_level="DEBUG") as installation:
+    hook_port = free_port()  # The only place to which it may send webhooks.
+    with Installation(
+        tmp_path_factory.mktemp("embedded"),
+        log_level="DEBUG",
+        webhook_hosts=f"127.0.0.1:{hook_port}",
+        webhook_retry_seconds=0.1,
+    ) as installation:
+        installation.hook_port = hook_port
         yield installation.serve()
 
 

@@ -115,8 +115,8 @@ class Installation(ExitStack):
         body = {"name": "test", "read_only": read_only}
         return self.client().request("POST", f"/projects/{project_id}/keys", body)
 
-    def shards(self, event, seed):
+    def shards(self, event, seed=None):
         """The (stage, index, process id) of each toy shard that came to `event`: start or end."""
         trace = self.folder / "trace"
-        lines = map(json.loads, trace.read_text().splitlines() if trace.exists() else [])
-        return [tuple(line[2:]) for line in lines if line[:2] == [event, seed]]
+        lines = map(json.loads, trace.read_text().split("\n")[:-1] if trace.exists() else [])
+        return [tuple(line[2:]) for line in lines if line[0] == event and seed in (None, line[1])]

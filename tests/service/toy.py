@@ -7,6 +7,7 @@ import hashlib
 import json
 import os
 import signal
+import sys
 import time
 from functools import partial
 from pathlib import Path
@@ -91,7 +92,8 @@ class ToyPlan:
 
 TOY = Kind("toy", ToyParameters, ToyPlan)
 
-if __name__ in ("__main__", "__mp_main__"):  # The second is a worker's pool process.
+# A worker's supervising process needs no kinds. Its pool processes run this file as __mp_main__.
+if __name__ == "__mp_main__" or (__name__ == "__main__" and sys.argv[1] != "worker"):
     from cams_analyses.registry import KINDS
 
     KINDS[TOY.name] = TOY

@@ -31,7 +31,7 @@ def _runner() -> "Runner":
     from cams_store.store import Store
     from cams_worker.runner import Runner
 
-    store = Store(load_settings(), PATIENCE_SECONDS)
+    store = Store(load_settings(), PATIENCE_SECONDS, connections=1)
     runner = Runner(store)
 
     def sweep() -> None:
@@ -40,7 +40,7 @@ def _runner() -> "Runner":
 
     _until_exit.enter_context(one_blas_thread())
     _until_exit.enter_context(runner.chores())
-    _until_exit.enter_context(repeating(store.settings.tick_seconds, cache=sweep))
+    _until_exit.enter_context(repeating(store.settings.sweep_seconds, cache=sweep))
     return runner
 
 
@@ -61,6 +61,8 @@ def _warm_up(**_: Any) -> None:
 
 def run_worker(settings: Settings, concurrency: int | None) -> int:
     """Work until SIGTERM or Ctrl-C, and return the exit status."""
+    configure_logs(settings)
+    settings.make_folders()  # A folder that cannot be used is reported once, not by each process.
     app = celery_app(settings)
     app.conf.imports = [__name__]
     worker = app.Worker(

@@ -31,10 +31,11 @@ def read_uploads(store: Store, job: Record, folder: Path) -> dict[str, Any]:
             fetch("clinical_file"),
             next(iter(fetch("annotation_file")), None),
             validated(ReadOptions, job.parameters["options"]),
+            next(iter(fetch("gene_sets_file")), None),
         )
         dataset.save(folder)
     return {
-        "format_version": 1,
         "reading": dataset.reading.model_dump(mode="json"),
         "columns": [column.model_dump(mode="json") for column in describe_columns(dataset)],
+        "gene_sets": len(dataset.gene_sets),
     }

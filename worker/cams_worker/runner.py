@@ -2,7 +2,8 @@
 
 import logging
 import time
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from threading import Event
 
 from cams_core.errors import InputError
@@ -29,13 +30,15 @@ class Runner:
         self._held: dict[Lease, Event] = {}
         self._leaving = False
 
-    def chores(self) -> AbstractContextManager[None]:
+    @contextmanager
+    def chores(self) -> Iterator[None]:
         """The background work that must go on for as long as this process takes shards."""
-        return repeating(
-            self._store.settings.tick_seconds,
-            heartbeat=self._renew_leases,
-            memory=self._steps.forget_ended,
-        )
+        settings = self._store.settings
+        with (
+            repeating(settings.tick_seconds, heartbeat=self._renew_leases),
+            repeating(settings.sweep_seconds, memory=self._steps.forget_ended),
+        ):
+            yield
 
     def work(self) -> None:
         """The Celery task. It never raises, as Celery would log the exception's message."""
@@ -88,8 +91,10 @@ class Runner:
 
     def _account_for(self, lease: Lease, error: Exception) -> None:
         write, settings = self._store.database.write, self._store.settings
-        if isinstance(error, Stopped) or is_outage(error):
+        if (isinstance(error, Stopped) and self._leaving) or is_outage(error):
             write(hand_back, lease)
+        elif isinstance(error, Stopped):  # As a rule the lease is gone, and this does nothing.
+            write(count_failure, lease, "earlier results were missing", settings.attempts)
         elif isinstance(error, InputError):
             write(refuse, lease, str(error))
         elif is_storage_fault(error):
@@ -99,6 +104,8 @@ class Runner:
             log.error("step failed", extra=lease.place, exc_info=error)
             self._steps.forget(lease.job_id)
             cause = f"it raised {type(error).__name__}; the worker's log says where"
+            if isinstance(error, FileNotFoundError):
+                cause = "a stored file was missing; all workers need the same CAMS_STORAGE_URL"
             write(count_failure, lease, cause, settings.attempts)
 
     def _renew_leases(self) -> None:

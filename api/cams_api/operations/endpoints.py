@@ -1,3 +1,4 @@
+import asyncio
 import hmac
 import logging
 from typing import Literal
@@ -15,6 +16,8 @@ log = logging.getLogger(__name__)
 
 router = APIRouter(tags=["operations"], responses=PROBLEM_RESPONSES)
 
+CHECK_SECONDS = 5
+
 
 class Health(BaseModel):
     status: Literal["ok"] = "ok"
@@ -28,19 +31,20 @@ async def check_health() -> Health:
 
 
 @router.get("/readyz")
-def check_readiness(store: StoreDep) -> Health:
+async def check_readiness(store: StoreDep) -> Health:
     """Whether the database, the broker and the blob store answer. Needs no token."""
-    away = []
     checks = {
-        "database": store.database.check,
-        "broker": store.broker.check,
-        "storage": store.blobs.check,
+        "database": asyncio.to_thread(store.database.check),
+        "broker": asyncio.to_thread(store.broker.check),
+        "storage": store.blobs.check(),
     }
-    for name, check in checks.items():
-        try:
-            check()
-        except Exception:
-            log.warning("not ready", extra={"dependency": name}, exc_info=True)
+    limited = [asyncio.wait_for(check, CHECK_SECONDS) for check in checks.values()]
+    away = []
+    for name, error in zip(
+        checks, await asyncio.gather(*limited, return_exceptions=True), strict=True
+    ):
+        if error is not None:
+            log.warning("not ready", extra={"dependency": name}, exc_info=error)
             away.append(name)
     if away:
         raise HTTPException(503, f"Unavailable: {', '.join(away)}.", RETRY_SOON)
