@@ -16,6 +16,8 @@ from cams_io.options import option
 from cams_io.wording import quoted, unknown
 
 MOST_LEVELS = 20
+# Words for "we do not know". They are kept as text, but are never a class to compare.
+UNKNOWN = {"unknown", "not available", "not reported", "not applicable", "missing", "n.d."}
 
 ColumnType = Literal["empty", "constant", "binary", "numeric", "categorical", "text"]
 
@@ -70,16 +72,24 @@ def level_key(label: str) -> str:
     return " ".join(label.casefold().split()) if value is None else str(as_text(value))
 
 
-def column_text(dataset: Dataset, name: str) -> list[str | None]:
-    """A clinical column as it was read, or an error that lists the columns."""
+def column_name(dataset: Dataset, name: str) -> str:
+    """The column that `name` means, whatever its case, or an error that lists the columns."""
     if not dataset.clinical:
         raise InputError(
             f"There is no column {quoted(name)}, because the dataset has no clinical table. "
             "Give a clinical file with it."
         )
-    if name not in dataset.clinical:
+    if name in dataset.clinical:
+        return name
+    alike = [known for known in dataset.clinical if level_key(known) == level_key(name)]
+    if len(alike) != 1:
         raise unknown("column", name, "the clinical table", dataset.clinical)
-    return dataset.clinical[name]
+    return alike[0]
+
+
+def column_text(dataset: Dataset, name: str) -> list[str | None]:
+    """A clinical column as it was read."""
+    return dataset.clinical[column_name(dataset, name)]
 
 
 def column_numbers(dataset: Dataset, name: str) -> Floats:
@@ -98,10 +108,6 @@ def column_numbers(dataset: Dataset, name: str) -> Floats:
             )
         values[index] = value
     return values
-
-
-# Words for "we do not know". They are kept as text, but are never a class to compare.
-UNKNOWN = {"unknown", "not available", "not reported", "not applicable", "missing", "n.d."}
 
 
 def column_categories(dataset: Dataset, name: str) -> Categories:

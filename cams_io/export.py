@@ -64,8 +64,8 @@ def _cells(column: pd.Series, separator: str) -> pa.Array:
 
 def _guarded(text: pa.Array, separator: str) -> pa.Array:
     text = pc.replace_substring_regex(text, FORMULA, r"'\1")
-    # A spreadsheet may split at any of these, whichever the file uses, so each forces quotes.
-    special = pc.match_substring_regex(text, f'["\\r\\n\\t;,\\{separator}]'.replace("\\\t", ""))
+    # A spreadsheet may split at another separator than the file's, and so uncover a formula.
+    special = pc.match_substring_regex(text, rf'["\r\n{separator}]|[\t;,]\s*[=+\-@]')
     if not pc.any(special).as_py():
         return text
     quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")

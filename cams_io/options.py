@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 
 class ReadOptions(BaseModel):
@@ -56,6 +56,15 @@ class ReadOptions(BaseModel):
     encoding: str | None = Field(
         None, description="The encoding of text files, if not Unicode or Windows-1252."
     )
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str | None) -> str | None:
+        try:
+            "".encode(name or "utf-8")
+        except LookupError:
+            raise ValueError("It must be the name of a text encoding, such as cp1251") from None
+        return name
 
 
 DEFAULTS = ReadOptions()

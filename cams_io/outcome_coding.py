@@ -7,7 +7,7 @@ import numpy as np
 from cams_core.arrays import Bools, Floats
 from cams_core.errors import InputError
 from cams_core.outcome import Outcome, OutcomeKind
-from cams_io.columns import Categories, column_categories, column_numbers, level_key
+from cams_io.columns import Categories, column_categories, column_name, column_numbers, level_key
 from cams_io.confounders import with_confounders
 from cams_io.dataset import Dataset
 from cams_io.events import plain_event, same_answer
@@ -20,6 +20,14 @@ FEWEST_CONTINUOUS_VALUES = 10
 
 
 def coded_outcome(dataset: Dataset, choice: OutcomeChoice) -> tuple[Outcome, OutcomeReading]:
+    choice = choice.model_copy(
+        update={
+            "outcome": column_name(dataset, choice.outcome),
+            "time": None if choice.time is None else column_name(dataset, choice.time),
+            "covariates": [column_name(dataset, name) for name in choice.covariates],
+            "strata": [column_name(dataset, name) for name in choice.strata],
+        }
+    )
     column = column_categories(dataset, choice.outcome)
     _check_columns(dataset, choice)
     if len(column.levels) < 2:

@@ -101,7 +101,8 @@ def main() -> None:
             peer = min(given.peers, key=seconds.__getitem__)
             print(
                 f"| {kind} | {seconds['cams']:.2f} | {seconds[peer]:.2f} ({peer}) | "
-                f"{seconds['cams'] / seconds[peer]:.2f} | {memory['cams']:.1f} | {memory[peer]:.1f} |",
+                f"{seconds['cams'] / seconds[peer]:.2f} | "
+                f"{memory['cams']:.1f} | {memory[peer]:.1f} |",
                 flush=True,
             )
 

@@ -63,7 +63,9 @@ def assemble(
     if options.centre_patients:
         centre_patients(values, account)
 
-    gaps = sum(int(np.isnan(values[part]).sum()) for part in row_chunks(values) if missing.any())
+    gaps = int(missing[kept].sum())
+    if gaps and scale == "counts":  # Some of them went with the genes that were filtered out.
+        gaps = sum(int(np.isnan(values[chunk]).sum()) for chunk in row_chunks(values))
     conflicts = _conflicts(matrix, account)
     reading = Reading(
         genes=len(values),

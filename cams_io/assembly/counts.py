@@ -5,6 +5,7 @@ Smyth (2016), F1000Research 5:1438.
 """
 
 import math
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -15,13 +16,13 @@ MIN_COUNT = 10
 MIN_TOTAL = 15
 PRIOR_COUNT = 2
 TRIM_RATIOS, TRIM_ABUNDANCES = 0.3, 0.05
-SAMPLES_AT_ONCE = 32
+SAMPLES_AT_ONCE, THREADS = 32, 2
 
 
 def library_sizes(counts: Floats) -> Floats:
     sizes = np.zeros(counts.shape[1])
     for chunk in row_chunks(counts):
-        sizes += np.nansum(counts[chunk], axis=0, dtype=float)
+        sizes += np.fmax(counts[chunk], 0).sum(axis=0, dtype=float)  # fmax makes a gap zero.
     return sizes
 
 
@@ -32,43 +33,50 @@ def fewest_expressing(samples: int) -> int:
 
 def expressed(counts: Floats, sizes: Floats) -> Bools:
     """The genes that have about ten reads, in a library of median size, in enough samples."""
-    enough = MIN_COUNT * sizes / np.median(sizes)
+    enough = (MIN_COUNT * sizes / np.median(sizes)).astype(np.float32)
     kept = np.empty(len(counts), bool)
     for chunk in row_chunks(counts):
-        part = counts[chunk]
-        kept[chunk] = (part >= enough).sum(axis=1) >= fewest_expressing(len(sizes))
-        kept[chunk] &= np.nansum(part, axis=1) >= MIN_TOTAL
+        part = np.fmax(counts[chunk], 0)
+        kept[chunk] = (part >= enough).sum(axis=1, dtype=np.int32) >= fewest_expressing(len(sizes))
+        kept[chunk] &= part.sum(axis=1) >= MIN_TOTAL
     return kept
 
 
 def tmm_factors(counts: Floats, sizes: Floats) -> Floats:
     """For each library, the factor that makes most genes agree with a typical library."""
-    batches = [
-        slice(start, start + SAMPLES_AT_ONCE) for start in range(0, len(sizes), SAMPLES_AT_ONCE)
-    ]
+    starts = range(0, len(sizes), SAMPLES_AT_ONCE)
 
-    def libraries(batch: slice) -> Floats:
-        return np.fmax(np.ascontiguousarray(counts[:, batch].T), 0)  # Missing counts are zero.
+    def libraries(start: int) -> Floats:
+        return np.fmax(counts[:, start : start + SAMPLES_AT_ONCE], 0).T.copy()
 
-    quartiles = np.concatenate([np.quantile(libraries(b), 0.75, axis=1) for b in batches]) / sizes
-    typical = int(np.abs(quartiles - quartiles.mean()).argmin())
-    reference = np.fmax(counts[:, typical], 0).astype(float)
-    logs = [
-        _trimmed_mean(library.astype(float), size, reference, sizes[typical])
-        for batch in batches
-        for library, size in zip(libraries(batch), sizes[batch], strict=True)
-    ]
-    return np.exp2(np.array(logs) - np.mean(logs))
+    def upper_quartiles(start: int) -> Floats:
+        ordered = np.sort(libraries(start))  # Vectorised sorting beats np.quantile's selection.
+        below, weight = divmod(0.75 * (len(counts) - 1), 1)
+        pair = ordered[:, int(below) : int(below) + 2].astype(float)
+        return np.asarray((1 - weight) * pair[:, 0] + weight * pair[:, -1])
+
+    def log_factors(start: int) -> list[float]:
+        return [
+            _trimmed_mean(library.astype(float), sizes[sample], reference, sizes[typical])
+            for sample, library in enumerate(libraries(start), start)
+        ]
+
+    with ThreadPoolExecutor(THREADS) as pool:
+        quartiles = np.concatenate(list(pool.map(upper_quartiles, starts))) / sizes
+        typical = int(np.abs(quartiles - quartiles.mean()).argmin())
+        reference = np.fmax(counts[:, typical], 0).astype(float)
+        logs = np.concatenate(list(pool.map(log_factors, starts)))
+    return np.asarray(np.exp2(logs - logs.mean()))
 
 
 def _trimmed_mean(library: Floats, size: float, reference: Floats, reference_size: float) -> float:
-    both = (library > 0) & (reference > 0)
-    if not both.any():
+    both = np.flatnonzero((library > 0) & (reference > 0))
+    if not len(both):
         return 0
     own, other = library[both], reference[both]
     # Logarithms and library sizes leave the order, and so the trimming, as it is.
     middle = _untrimmed(own / other, TRIM_RATIOS) & _untrimmed(own * other, TRIM_ABUNDANCES)
-    own, other = own[middle], other[middle]
+    own, other = own.compress(middle), other.compress(middle)
     variances = 1 / own - 1 / size + 1 / other - 1 / reference_size
     if not len(own) or variances.min() <= 0:
         return 0

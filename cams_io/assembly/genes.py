@@ -41,7 +41,12 @@ def drop_non_genes(matrix: Matrix, options: ReadOptions, account: Account) -> No
         matrix.sample_labels.setdefault(names[row], float32_text(matrix.values[row]))
     account.drop("row", picked(names, summary), "summaries, not genes")
     account.drop("row", picked(names, clinical), "not genes, so kept as clinical columns")
-    matrix.keep_genes(~summary & ~clinical)
+    kept = ~summary & ~clinical
+    if not all(names):
+        kept &= [
+            bool(name) or not np.isnan(matrix.values[row]).all() for row, name in enumerate(names)
+        ]
+    matrix.keep_genes(kept)
 
 
 def name_genes(

@@ -18,7 +18,7 @@ from cams_io.vocabulary import PATIENT_IDS
 from cams_io.wording import counted, listing, quoted, unknown
 
 _TISSUE_COLUMN = re.compile(
-    r"(sample|tissue|specimen)(type|class|status|source|group)?(ch1)?|tumou?r(vs|or)?normal"
+    r"(sample|tissue|specimen)(type|class|status|source|group)?|tumou?r(vs|or)?normal"
     r"|sourcename|diseasestat(e|us)|definition|sampletypesamples"
 )
 # Under these headings "Normal" may be a subtype or a karyotype, unless the rest are tumours.
@@ -26,8 +26,8 @@ _GENERAL_COLUMN = re.compile(
     r"type|group|class|condition|status|diagnosis|histology|disease|phenotype"
 )
 _NORMAL = re.compile(
-    r"\bnormal\b(?!.?like)|\badjacent\b|\bhealthy\b|non.?(tumou?r|cancer|malignant|neoplas)"
-    r"|para.?(tumou?r|cancer|carcinom)"
+    r"(?<!ally )\bnormal(?![a-z]|.?(like|karyo|cytogen))|\badjacent\b|\bhealthy\b"
+    r"|non.?(tumou?r|cancer|malignant|neoplas)|para.?(tumou?r|cancer|carcinom)"
 )
 _TUMOUR = re.compile(r"tumou?r|cancer|carcinom|oma\b|leuka?emi|malignan|primary|metasta|neoplas")
 _SUBTYPE = re.compile(r"basal|\blum(inal)? ?[ab]\b|her2")
@@ -128,10 +128,11 @@ def _normal_tissue(matrix: Matrix, kept: Bools, account: Account) -> Bools:
         "the barcode": [
             name.upper().startswith("GTEX-") or bool(code and 10 <= (code.sample_type or 0) < 30)
             for name, code in zip(matrix.sample_ids, codes, strict=True)
-        ]
+        ],
+        "the name": _named_normal(matrix.sample_ids),
     }
     for name, cells in matrix.sample_labels.items():
-        key = plain(name)
+        key = plain(name).removesuffix("ch1")
         specific = bool(_TISSUE_COLUMN.fullmatch(key))
         if not specific and not _GENERAL_COLUMN.fullmatch(key):
             continue
@@ -150,6 +151,18 @@ def _normal_tissue(matrix: Matrix, kept: Bools, account: Account) -> Bools:
             account.drop("sample", picked(matrix.sample_ids, new), reason)
             found |= new
     return found
+
+
+def _named_normal(samples: list[str]) -> list[bool]:
+    """P7-N beside P7-T, and Normal_3 among names that speak of tumours."""
+    names = set(samples)
+    words = [re.sub(r"[\d_]", " ", sample.casefold()) for sample in samples]
+    tumours = any(_TUMOUR.search(word) and not _NORMAL.search(word) for word in words)
+    return [
+        (bool(re.search(r"\d[-_.]?N$", sample)) and f"{sample[:-1]}T" in names)
+        or (tumours and bool(_NORMAL.search(word)))
+        for sample, word in zip(samples, words, strict=True)
+    ]
 
 
 def _is_designed(matrix: Matrix, several: list[list[int]], patients: int) -> bool:

@@ -112,14 +112,13 @@ def count_missing(values: Floats, account: Account) -> tuple[Ints, Floats]:
     usual = infinite = 0
     for chunk in row_chunks(values):
         part = values[chunk]
-        if (endless := np.isinf(part)).any():
-            part[endless] = np.nan
-            infinite += int(endless.sum())
-        gaps = np.isnan(part)
-        mostly_there = 2 * gaps.sum(axis=1, dtype=np.int32) <= samples
+        rows, columns = np.divmod(np.flatnonzero(~np.isfinite(part)), samples)
+        infinite += int(np.isinf(part[rows, columns]).sum())
+        part[rows, columns] = np.nan
+        mostly_there = 2 * np.bincount(rows, minlength=len(part)) <= samples
         usual += int(mostly_there.sum())
-        among_usual += (in_usual := gaps[mostly_there].sum(axis=0, dtype=np.int32))
-        missing += in_usual + gaps[~mostly_there].sum(axis=0, dtype=np.int32)
+        among_usual += np.bincount(columns[mostly_there[rows]], minlength=samples)
+        missing += np.bincount(columns, minlength=samples)
     if infinite:
         account.note(f"{counted(infinite, 'infinite value')} became missing.")
     return missing, np.where(missing == len(values), 1, among_usual / max(usual, 1))

@@ -117,6 +117,9 @@ def _normalise_counts(matrix: Matrix, account: Account) -> str:
 
 def centre_patients(values: Floats, account: Account) -> None:
     """Give each patient a mean of zero, as Lee et al. (2015) do with single-channel arrays."""
-    present = sum(np.isfinite(values[chunk]).sum(axis=0) for chunk in row_chunks(values))
-    values -= (counts.library_sizes(values) / np.maximum(present, 1)).astype(np.float32)
+    totals, present = np.zeros((2, values.shape[1]))
+    for chunk in row_chunks(values):
+        totals += np.nansum(values[chunk], axis=0, dtype=float)
+        present += np.isfinite(values[chunk]).sum(axis=0)
+    values -= (totals / np.maximum(present, 1)).astype(np.float32)
     account.note("Each patient's mean was subtracted.")

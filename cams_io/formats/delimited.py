@@ -15,7 +15,7 @@ from cams_io.tables import Column, NumberTable, TextTable
 from cams_io.text.blocks import BLOCK_BYTES, read_body
 from cams_io.text.grid import Grid
 from cams_io.text.layout import Row, find_layout, is_filler, read_head, split_rows, wrong_width
-from cams_io.text.numbers import NumberStyle, looks_numeric, number_style
+from cams_io.text.numbers import NumberStyle, looks_numeric, number_style, open_mark
 from cams_io.text.source import Source
 from cams_io.vocabulary import IDS
 from cams_io.wording import counted, quoted
@@ -158,27 +158,14 @@ def _with_decimal_points(
         numeric = sorted(filter(looks_numeric, present))
         if plain(name) not in IDS and name and 2 * len(numeric) > len(present):
             numbers[name] = numeric
-    if delimiter != ";" and options.decimal != "comma":
-        needy = [name for name, cells in numbers.items() if _has_separators(cells)]
-    else:
-        needy = list(numbers)
-
-    def style_of(cells: Iterable[str]) -> NumberStyle | None:
-        try:
-            return number_style(cells, delimiter, options, source)
-        except InputError:
-            return None  # It matters only if the column is used, and then gets its message.
-
-    shared = style_of(chain.from_iterable(numbers.values())) if needy else None
-    for name in needy:
+    shared = number_style(numbers.values(), delimiter, options)
+    for name, numeric in numbers.items():
         style = shared
-        if style is None or not all(map(style.standard, numbers[name])):
-            style = style_of(numbers[name])
-        if style is not None:
-            spelled = {cell: style.standard(cell) or cell for cell in numbers[name]}
+        if isinstance(style, str) or not all(map(style.standard, numeric)):
+            style = number_style([numeric], delimiter, options)
+        if isinstance(style, NumberStyle):
+            spelled = {cell: style.standard(cell) or cell for cell in numeric}
             table[name] = [cell and spelled.get(cell, cell) for cell in table[name]]
+        elif "," not in style:  # A comma stays, and is reported if the column is ever used.
+            raise open_mark(style, source)
     return table
-
-
-def _has_separators(cells: list[str]) -> bool:
-    return any(NumberStyle().standard(cell) != cell for cell in cells)

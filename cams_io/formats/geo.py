@@ -179,12 +179,16 @@ def _array(lines: list[str], probes: dict[str, int], sample: str, source: str) -
 
 
 def _from_arrays(record: Record, source: str) -> NumberTable:
+    """The arrays side by side, with probes in the platform's order as in a series matrix."""
     samples = list(record.samples | record.arrays)
-    values = np.full((len(record.probes), len(samples)), np.nan, np.float32)
+    listed = (probe for probe in next(iter(record.platform.values()), []) if probe in record.probes)
+    probes = list(dict.fromkeys([*filter(None, listed), *record.probes]))
+    rows = np.argsort([record.probes[probe] for probe in probes])
+    values = np.full((len(probes), len(samples)), np.nan, np.float32)
     for column, sample in enumerate(samples):
         array = record.arrays.pop(sample, np.empty(0))
-        values[: len(array), column] = array
-    return NumberTable(source, "GEO SOFT", values, list(record.probes), samples, "ID_REF")
+        values[rows[: len(array)], column] = array
+    return NumberTable(source, "GEO SOFT", values, probes, samples, "ID_REF")
 
 
 def _characteristics(samples: list[Fields]) -> dict[str, Column]:

@@ -38,6 +38,8 @@ def labelled_table(
         numbers = [str(row + 1) for row in range(len(values))]
         return NumberTable(source, "table", values, numbers, column_ids, named_rows=False)
     ids = labels[corner]
+    if corner and plain(corner) not in IDS and all(name and name.isdigit() for name in ids):
+        account.note(f"The numbers in the column {quoted(corner)} were taken as the rows' ids.")
     spare = [name for name in labels if name != corner and plain(name) in GENE_IDS]
     if spare and (lacking := ids.count(None)):
         account.note(

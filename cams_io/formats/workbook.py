@@ -61,7 +61,7 @@ def _text(
 
 
 def _place(path: Path, sheet: str) -> str:
-    return f"sheet {quoted(sheet)} of {path.name}"
+    return f"{path.name} (sheet {quoted(sheet)})"
 
 
 @contextmanager

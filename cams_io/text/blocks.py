@@ -8,6 +8,8 @@ from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 
+import numpy as np
+
 from cams_core.arrays import Floats
 from cams_io import limits
 from cams_io.text.grid import Grid
@@ -40,6 +42,8 @@ def read_body(source: Source, grid: Grid, delimiter: str, fields: int, quotes: b
             grid.add_rows(split_rows(block.decode(), delimiter, line, source.name))
             line += block.count(b"\n")
         else:
+            if grid.height + parsed[2] > grid.room:  # The guess was wrong.
+                grid.reserve(_counted_rows(source, grid))
             grid.add_block(*parsed[:2])
             line += parsed[2]
 
@@ -75,20 +79,23 @@ def _expected_rows(source: Source, block: bytes, grid: Grid) -> int:
     sample = block[: 2**20]
     lines_per_byte = (sample.count(b"\n") + 1) / len(sample)
     rows = int(1.25 * source.estimated_bytes * lines_per_byte) + grid.height
-    columns = max(len(grid.numeric), 1)
-    if (
+    columns = len(grid.numeric)
+    near_a_limit = (
         rows * columns > limits.MAX_CELLS / 2
         or min(rows, columns) > limits.MAX_SAMPLES / 2
         or rows > limits.MAX_GENES / 2
         or source.estimated_bytes > limits.MAX_DECOMPRESSED_BYTES / 2
-    ):
-        rows = 0
-        with open_source(source.path, source.encoding) as again:
-            while part := again.block(BLOCK_BYTES):
-                rows += part.count(b"\n")
-                data_rows = rows - source.line_number + grid.height - 1
-                limits.check_table_shape(source.name, data_rows, columns)
-    return rows + 1
+    )
+    return _counted_rows(source, grid) if near_a_limit else rows
+
+
+def _counted_rows(source: Source, grid: Grid) -> int:
+    lines = 0
+    with open_source(source.path, source.encoding) as again:
+        while block := again.block(BLOCK_BYTES):
+            lines += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
+            limits.check_table_shape(source.name, lines - source.line_number, len(grid.numeric))
+    return lines + 1
 
 
 def _parse(
@@ -115,12 +122,9 @@ def _parse(
     if any(column.null_count() < lines for column in columns[grid.width :]):
         return None
     # Polars fills a short line with nulls, so a line that ends in one has to be counted.
-    if len(suspects := columns[grid.width - 1].is_null().arg_true()):
-        text, separator = block.split(b"\n"), delimiter.encode()
-        if len(text) - (not text[-1]) != lines:
-            return None
-        if any(text[row].count(separator) < grid.width - 1 for row in suspects):
-            return None
+    suspects = columns[grid.width - 1].is_null().arg_true().to_list()
+    if suspects and not _have_fields(block, lines, suspects, delimiter, grid.width):
+        return None
     labels = [columns[column].fill_null("").to_list() for column in grid.textual]
     values = pl.DataFrame([columns[column] for column in grid.numeric]).to_numpy(order="c")
     if labels and any(not cell.strip() or cell[0] in "#!`" for cell in labels[0]):
@@ -128,3 +132,15 @@ def _parse(
         if empty.any():
             return None
     return values, labels, lines
+
+
+def _have_fields(block: bytes, lines: int, rows: list[int], delimiter: str, width: int) -> bool:
+    """Whether the block has a line for each row, and at least `width` fields in each of `rows`."""
+    starts = [0]
+    while starts[-1] < len(block):
+        starts.append(block.find(b"\n", starts[-1]) + 1 or len(block))
+    text = np.frombuffer(block, np.uint8)
+    return len(starts) - 1 == lines and all(
+        np.count_nonzero(text[starts[row] : starts[row + 1]] == ord(delimiter)) >= width - 1
+        for row in rows
+    )

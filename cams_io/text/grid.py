@@ -1,6 +1,7 @@
 """Rows of cells gathered into a matrix and its labels, with a message for a wrong cell."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterable
 
@@ -12,7 +13,7 @@ from cams_io import limits
 from cams_io.cells import MISSING, cleaned, plain, tidy
 from cams_io.options import ReadOptions, option
 from cams_io.text.layout import Row, is_filler, wrong_width
-from cams_io.text.numbers import looks_numeric, number_style
+from cams_io.text.numbers import looks_numeric, number_style, open_mark
 from cams_io.vocabulary import IDS
 from cams_io.wording import quoted
 
@@ -50,27 +51,34 @@ class Grid:
         self.numeric: list[int] = []
         self.textual: list[int] = []
         self._unseen: set[int] = set()
-        seen: list[str] = []
+        seen: list[list[str]] = []
         per_column = max(3, STYLE_CELLS // self.width)
         for column, name in enumerate(self.names):
             cells = (cleaned(row.cells[column]) for row in head if column < len(row.cells))
             present = [cell for cell in cells if cell is not None]
-            if column < leading_text or name in stated or _is_text(column, name, present):
+            if column < leading_text or name in stated or _is_text(column, self.names, present):
                 self.textual.append(column)
                 continue
             self.numeric.append(column)
-            seen += present[:per_column]
+            seen.append(present[:per_column])
             if not present:
                 self._unseen.add(column)
-        self.style = number_style(seen[: 4 * STYLE_CELLS], delimiter, options, source)
+        style = number_style(seen[:STYLE_CELLS], delimiter, options)
+        if isinstance(style, str):
+            raise open_mark(style, source)
+        self.style = style
         self.labels: list[list[str]] = [[] for _ in self.textual]
         self._values = np.empty((0, len(self.numeric)), np.float32)
         self._words: Counter[int] = Counter()
         self._first_word: dict[int, InputError] = {}
 
+    @property
+    def room(self) -> int:
+        return len(self._values)
+
     def reserve(self, rows: int) -> None:
         """Make room for `rows` in all. Room that is never written takes no memory."""
-        if rows > len(self._values):
+        if rows > self.room:
             larger = np.empty((rows, len(self.numeric)), np.float32)
             larger[: self.height] = self._values[: self.height]
             self._values = larger
@@ -78,7 +86,7 @@ class Grid:
     def add_block(self, values: Floats, labels: list[list[str]]) -> None:
         end = self.height + len(values)
         limits.check_table_shape(self.source, end, len(self.numeric))
-        if end > len(self._values):
+        if end > self.room:
             self.reserve(end * 3 // 2)
         self._values[self.height : end] = values
         self.height = end
@@ -163,11 +171,14 @@ class Grid:
         return values, late_text
 
 
-def _is_text(column: int, name: str, present: list[str]) -> bool:
-    if plain(name) in TEXT_COLUMNS:
+def _is_text(column: int, names: list[str], present: list[str]) -> bool:
+    name = names[column]
+    if plain(name) in TEXT_COLUMNS or (column == 0 and not name):
         return True
-    if column == 0 and (not name or all(map(str.isdigit, present))):
-        return True
+    if column == 0 and all(map(str.isdigit, present)):
+        # Whole numbers are ids, unless the ids come last or the heading is one of a series.
+        series = {re.sub(r"\d+", "0", heading) for heading in names[:2]}
+        return plain(names[-1]) not in IDS and len(series) > 1
     some = present[:4]
     if all(map(looks_numeric, some)):
         return False

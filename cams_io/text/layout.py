@@ -17,7 +17,7 @@ from cams_io.vocabulary import IDS
 from cams_io.wording import counted, quoted
 
 HEAD_ROWS = 60
-HEAD_CHARACTERS = 2**21
+HEAD_CHARACTERS = 2**17
 COMMENT = ("#", "!", "```")
 
 
@@ -66,7 +66,7 @@ def read_head(source: Source) -> tuple[list[Row], str]:
         if line.strip(" \t,;") and not line.startswith(COMMENT):
             table_lines.append(line)
             quotes += line.count('"')
-        enough = len(table_lines) >= HEAD_ROWS or (size > HEAD_CHARACTERS and len(table_lines) > 3)
+        enough = len(table_lines) >= HEAD_ROWS or (size > HEAD_CHARACTERS and len(table_lines) > 7)
         if enough and (quotes % 2 == 0 or len(table_lines) > 2 * HEAD_ROWS):
             break
         if max(map(line.count, "\t,;")) > limits.MAX_GENES:

@@ -45,37 +45,45 @@ class NumberStyle:
 
 
 def number_style(
-    cells: Iterable[str], delimiter: str | None, options: ReadOptions, source: str
-) -> NumberStyle:
-    """The style that the cells show. `delimiter` is None for the typed cells of a workbook."""
+    columns: Iterable[Iterable[str]], delimiter: str | None, options: ReadOptions
+) -> NumberStyle | str:
+    """The style that the cells show or, if they leave it open, a cell that could be read two ways.
+
+    `delimiter` is None for the typed cells of a workbook.
+    """
     votes, grouped = dict.fromkeys(".,", 0), dict.fromkeys(".,", False)
-    open_cells, whole = [], 0
-    for cell in cells:
-        if _OPEN.fullmatch(cell):
-            open_cells.append(cell)
-        elif cell.isdigit():
-            whole += cell != "0"
-        elif marks := [mark for mark in ".," if _DECIMAL[mark].fullmatch(cell)]:
-            votes[marks[0]] += 1
-        elif len(marks := [mark for mark in ".," if _GROUPED[mark].fullmatch(cell)]) == 1:
-            votes[marks[0]] += 1
-            grouped[marks[0]] = True
+    open_cells: list[str] = []
+    mixed = False
+    for cells in columns:
+        before, whole = len(open_cells), False
+        for cell in cells:
+            if _OPEN.fullmatch(cell):
+                open_cells.append(cell)
+            elif cell.isdigit():
+                whole |= len(cell) > 1
+            elif marks := [mark for mark in ".," if _DECIMAL[mark].fullmatch(cell)]:
+                votes[marks[0]] += 1
+            elif len(marks := [mark for mark in ".," if _GROUPED[mark].fullmatch(cell)]) == 1:
+                votes[marks[0]] += 1
+                grouped[marks[0]] = True
+        # Separated thousands have plain hundreds between them; three fixed decimals do not.
+        mixed |= whole and len(open_cells) > before
     if any(votes.values()):
         mark = max(votes, key=votes.__getitem__)
         against = sum(mark not in cell for cell in open_cells)
         return NumberStyle(mark, grouped[mark] or against > max(2, votes[mark] / 10))
     if options.decimal != "auto":
         return NumberStyle("." if options.decimal == "point" else ",", grouped=True)
-    if not open_cells:
-        return NumberStyle()
     commas = [cell for cell in open_cells if "," in cell]
-    # Counts with separated thousands have plain whole numbers between them; decimals do not.
-    mixed = whole > max(2, len(open_cells) / 10)
     if not commas and (not mixed or delimiter in (",", None)):
         return NumberStyle()
     if len(commas) == len(open_cells) and not mixed and delimiter == ";":
         return NumberStyle(",")
-    raise InputError(
-        f"In {source}, {quoted((commas or open_cells)[0])} may have a decimal mark or a thousands "
-        f"separator. Set {option('decimal')} to the file's decimal mark: point or comma."
+    return (commas or open_cells)[0]
+
+
+def open_mark(cell: str, source: str) -> InputError:
+    return InputError(
+        f"In {source}, {quoted(cell)} may have a decimal mark or a thousands separator. Set "
+        f"{option('decimal')} to the file's decimal mark: point or comma."
     )
