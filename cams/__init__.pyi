@@ -4,6 +4,9 @@ from .differential import differential_expression as differential_expression
 from .differential import load_differential as load_differential
 from .differential import save_differential as save_differential
 from .differential import subtype_modules as subtype_modules
+from .differential import simulate_bemma_study as simulate_bemma_study
+from .differential import simulate_simtac_study as simulate_simtac_study
+from .differential import z_score_power as z_score_power
 from .drawing import figures as figures
 from .drawing import write_report as write_report
 from .datasets import Dataset as Dataset

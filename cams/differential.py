@@ -9,6 +9,9 @@ from cams_analyses.differential_design import Study, designed_study, subtype_stu
 from cams_analyses.differential_parameters import DifferentialParameters
 from cams_analyses.local import filling
 from cams_core.errors import InputError, validated
+from cams_core.mixture.power import z_score_power as z_score_power
+from cams_core.mixture.simulate import simulate_bemma_study as simulate_bemma_study
+from cams_core.mixture.simulate import simulate_simtac_study as simulate_simtac_study
 from cams_core.stages import Progress, one_blas_thread, run_stages
 from cams_io.dataset import Dataset
 from cams_io.differential_result import DifferentialResult

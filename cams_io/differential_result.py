@@ -53,13 +53,14 @@ class DifferentialResult:
         tested = np.flatnonzero(effects["role"] == "tested")
         largest = tested[np.nan_to_num(np.abs(arrays["estimate"][:, tested]), nan=-1).argmax(1)]
         at_largest = np.arange(len(largest)), largest
+        contrasts = pd.Series(effects["name"].to_numpy()[largest])
         scores = pd.DataFrame(
             {
                 "fdr": arrays["fdr"],
                 "cluster": pd.array(arrays["cluster"], "Int64"),
                 "probability": arrays["probability"],
                 "q": arrays["q"],
-                "contrast": effects["name"].to_numpy()[largest],
+                "contrast": contrasts.mask(np.isnan(arrays["estimate"][at_largest])),
                 "effect": arrays["estimate"][at_largest],
                 "lower": arrays["lower"][at_largest],
                 "upper": arrays["upper"][at_largest],

@@ -6,6 +6,7 @@ SIMTAC's precisions are integrated by importance sampling.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 from itertools import product
 
@@ -18,7 +19,7 @@ from cams_core.arrays import Floats, Ints, kernel
 from cams_core.mixture.hypotheses import state_hypothesis
 from cams_core.mixture.layout import lay_out
 from cams_core.mixture.mass import MASS_RATE, log_count_prior
-from cams_core.mixture.prepare import Prepared, prepare
+from cams_core.mixture.prepare import Prepared, prepare, with_residual_coordinates
 from cams_core.mixture.reduction import turn_to_hypothesis
 from cams_core.mixture.sampler import Chain, Model, Moves, advance
 from cams_core.mixture.segments import start_chain
@@ -75,7 +76,12 @@ class Problem:
     """A few genes in an unbalanced time course. A `mass_rate` of 1 spreads the posterior widely."""
 
     def __init__(
-        self, genes: int, settings: MixtureSettings, missing: bool = False, mass_rate: float = 1.0
+        self,
+        genes: int,
+        settings: MixtureSettings,
+        missing: bool = False,
+        mass_rate: float = 1.0,
+        correlation: float = 0.0,
     ) -> None:
         self.genes, self.settings, self.mass_rate = genes, settings, mass_rate
         rng = np.random.default_rng(0)
@@ -89,6 +95,9 @@ class Problem:
             layout.nuisance, layout.basis, hypothesis.weights, hypothesis.rows("tested")
         )
         self.data: Prepared = prepare(self.values, frame, settings)
+        if correlation:
+            widened = with_residual_coordinates(self.data, self.values, frame)
+            self.data = replace(widened, correlation=correlation)
         names = [f"{treatment}@{time}" for treatment, time in zip(TREATMENTS, TIMES, strict=True)]
         self.sample_effects = self.data.weights[[layout.names.index(name) for name in names]]
         self.partitions = list(partitions(genes))
@@ -107,15 +116,16 @@ class Problem:
         return float(np.log(area) + sum(gammaln(len(members)) for members in partition))
 
     def _student(self, members: Members, flag: int) -> float:
-        differences, designs, noises = [], [], []
+        differences, operators = [], []
         for gene in members:
             seen = np.flatnonzero(np.isfinite(self.values[gene]))
             less_first = np.eye(len(TIMES))[seen[1:]] - np.eye(len(TIMES))[seen[0]]
             differences.append(less_first @ np.nan_to_num(self.values[gene]))
-            designs.append(less_first @ self.sample_effects)
-            noises.append(self.data.unit**2 * less_first @ less_first.T)
-        design = np.vstack(designs)
-        scale = block_diag(*noises) + design * self.data.variances[flag] @ design.T
+            operators.append(less_first)
+        noise, rho = self.data.unit**2 * np.eye(len(TIMES)), self.data.correlation
+        effects = self.sample_effects * self.data.variances[flag] @ self.sample_effects.T
+        own, stacked = block_diag(*(d @ noise @ d.T for d in operators)), np.vstack(operators)
+        scale = (1 - rho) * own + stacked @ (effects + rho * noise) @ stacked.T
         density = stats.multivariate_t(shape=scale, df=2 * self.data.shape)
         return float(density.logpdf(np.concatenate(differences)))
 
@@ -186,6 +196,7 @@ def main(draws: int = 200_000) -> None:
         "BEMMA, default prior on the mass": Problem(6, MixtureSettings(), mass_rate=MASS_RATE),
         "BEMMA, no point mass": Problem(6, MixtureSettings(point_mass=False)),
         "BEMMA, missing values": Problem(6, MixtureSettings(), missing=True),
+        "BEMMA, shared noise": Problem(6, MixtureSettings(), correlation=0.3),
         "SIMTAC": Problem(6, MixtureSettings(model="simtac")),
     }
     print("| Total variation |", " | ".join(SAMPLERS), "| independent draws |")

@@ -138,6 +138,8 @@ def state_hypothesis(
     times: Sequence[str | None] = _known_times(layout, levels, differ_at) or [
         time for time in layout.times or [None] if time not in alike_times
     ]
+    if not times:
+        raise InputError("No time is left at which the treatments may differ.")
     if set(times) & set(alike_times):
         raise InputError("The treatments cannot be both alike and different at the same time.")
     subject = _listed(levels, "and") if 1 < len(levels) < 5 else "the treatments"

@@ -7,9 +7,9 @@ can test it without disturbing what the test protects.
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import chdtrc, ndtr
+from scipy.special import chdtrc
 
-from cams_core.arrays import Floats, Ints
+from cams_core.arrays import Floats, Ints, random_stream
 from cams_core.mixture.similarity import overlaps, spaced
 
 LEVEL = 0.01
@@ -17,6 +17,7 @@ LEVEL = 0.01
 
 TESTS = 3
 DRAWS = 40
+PROBES = 32
 
 
 def sphericity_p(directions: Floats, expected: Floats, degrees: int) -> float:
@@ -30,19 +31,30 @@ def sphericity_p(directions: Floats, expected: Floats, degrees: int) -> float:
     return float(chdtrc(degrees * (degrees + 1) / 2 - 1, statistic))
 
 
-def _pair_sum(residuals: Floats, labels: Ints) -> float:
-    """The sum of inner products over ordered pairs of different genes in one cluster."""
-    members = csr_array((np.ones(len(labels)), (labels, np.arange(len(labels)))))
-    return float(np.sum((members @ residuals) ** 2) - np.sum(residuals**2))
+def _companions(vectors: Floats, draws: Ints, weights: Floats) -> Floats:
+    """A times `vectors`, where A_ij = w_i w_j p_ij and the diagonal is zero."""
+    total = np.zeros(vectors.shape)
+    for labels in draws:
+        members = csr_array((weights, (labels, np.arange(len(labels)))))
+        total += members.T @ (members @ vectors)
+    return total / len(draws) - weights[:, None] ** 2 * vectors
 
 
 def _co_clustered_p(residuals: Floats, draws: Ints, weights: Floats, degrees: int) -> float:
-    """Test the sum over pairs of w_i w_j p_ij r_i.r_j, whose terms are uncorrelated."""
+    """Test the sum of A_ij r_i.r_j, against the chi-squared with its first three cumulants.
+
+    Those are 0, 2 tr(A^2) / f and 8 tr(A^3) / f^2. The last trace is estimated with random probes.
+    """
     weights = weights * residuals.any(axis=1)
-    weighted = residuals * weights[:, None]
-    total = np.mean([_pair_sum(weighted, labels) for labels in draws])
-    variance = 2 * (overlaps(draws, weights**2).mean() - np.sum(weights**4)) / degrees
-    return float(ndtr(-total / np.sqrt(variance))) if variance > 1e-9 else 1.0
+    squares = overlaps(draws, weights**2).mean() - np.sum(weights**4)
+    if squares < 1e-9:
+        return 1.0
+    probes = random_stream(0).choice([-1.0, 1.0], (len(weights), PROBES))
+    once = _companions(probes, draws, weights)
+    cubes = np.sum(once * _companions(once, draws, weights)) / PROBES
+    freedom = degrees / np.clip(max(cubes, 0) ** 2 / squares**3, 1e-6, 1)
+    total = np.sum(residuals * _companions(residuals, draws, weights))
+    return float(chdtrc(freedom, max(freedom + total * np.sqrt(freedom * degrees / squares), 0)))
 
 
 def independence_p(
@@ -64,4 +76,5 @@ def cluster_correlation(residuals: Floats, clusters: Ints) -> float | None:
     """The mean correlation of two genes' residuals in one cluster; None if all are alone."""
     sizes = np.bincount(clusters)
     pairs = int(np.sum(sizes * (sizes - 1)))
-    return _pair_sum(residuals.astype(float), clusters) / pairs if pairs else None
+    total = np.sum(residuals * _companions(residuals, clusters[None], np.ones(len(clusters))))
+    return float(total / pairs) if pairs else None
