@@ -128,10 +128,11 @@ class DifferentialPlan:
                 f"The {counts.genes:,} outcome genes of subtype {self.parameters.subtype_id} form "
                 f"{counted(counts.clusters, 'module')} among its {counts.samples:,} patients."
             )
+        hypothesis = self.study.hypothesis.statement
         return (
             f"At a false discovery rate of {self.parameters.fdr * 100:g}%, "
             f"{f'{counts.called:,}' if counts.called else 'none'} of the {counts.genes:,} genes "
-            f"{'show' if counts.called > 1 else 'shows'} that {self.study.hypothesis.statement}."
+            f"{'show' if counts.called > 1 else 'shows'} that {hypothesis}."
         )
 
     def _notes(self, found: Findings, counts: DifferentialCounts) -> list[str]:

@@ -142,7 +142,7 @@ def chain_stages(
         likelihood = 4.0**-extension
         return Stage(
             _name(number),
-            "Extending the chains" if extension else "Sampling clusterings",
+            "Sampling clusterings",
             settings.chains * sweeps * sweep_seconds * likelihood,
             lambda state: 0 if state[before]["converged"] else settings.chains,
             shard,

@@ -154,7 +154,7 @@ def gibbs_sweep(
 
         for member in range(population):
             gene = members[member]
-            home = np.int64(labels[gene])
+            home = int(labels[gene])
             add_row(sums, home, rows, gene, -1.0)
             if sums[home, SIZE] > 0:
                 refresh(table, sums, home, slot_flags[home], base)

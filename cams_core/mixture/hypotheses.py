@@ -14,6 +14,7 @@ from cams_core.mixture.settings import Test
 
 Role = Literal["group", "tested", "alike"]
 Contrasts = dict[str, Floats]
+NO_TIME: Sequence[str | None] = [None]
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Hypothesis:
     """A gene counts if a `tested` effect is not zero and every `alike` one is within the margin.
 
     Attributes:
-        statement: The hypothesis in words, to follow "genes for which".
+        statement: The hypothesis in words, to follow "the gene shows that".
         weights: Each effect as a combination of theta.
     """
 
@@ -105,6 +106,34 @@ def _listed(words: Sequence[str], conjunction: str) -> str:
     return f"{', '.join(words[:-1])} {conjunction} {words[-1]}" if len(words) > 1 else words[0]
 
 
+def _comparisons(
+    layout: Layout, test: Test, levels: Sequence[str], times: Sequence[str | None]
+) -> tuple[Contrasts, str]:
+    """The contrasts of one of the standard tests, and what it asks in words."""
+    subject = _listed(levels, "and") if len(levels) < 5 else "the treatments"
+    contrasts: Contrasts = {}
+    if test == "groups":
+        cells = [cell for cell in layout.cells if cell.treatment in levels and cell.time in times]
+        for cell in cells[1:]:
+            contrasts |= _difference(layout, cell, cells[0])
+        statement, need = "some of the groups differ", "two groups"
+    elif test == "interaction":
+        contrasts = _over_time(layout, levels, times)
+        statement = f"{subject} differ in their change over time"
+        need = "two treatments at the same two times"
+    else:
+        contrasts, statement = _at_each_time(layout, levels, times), f"{subject} differ"
+        need = "two treatments"
+        if layout.times:
+            need += " at the same time. To compare times as well, use the test 'groups'"
+    if not contrasts:
+        raise InputError(
+            f"There is nothing to compare among the groups {', '.join(layout.names[:30])}: the "
+            f"test '{test}' needs {need}."
+        )
+    return contrasts, statement
+
+
 def state_hypothesis(
     layout: Layout,
     test: Test = "treatments",
@@ -135,46 +164,24 @@ def state_hypothesis(
         )
 
     alike_times = _known_times(layout, levels, alike_at)
-    times: Sequence[str | None] = _known_times(layout, levels, differ_at) or [
-        time for time in layout.times or [None] if time not in alike_times
-    ]
+    other_times = [time for time in layout.times if time not in alike_times]
+    times = (_known_times(layout, levels, differ_at) or other_times) if layout.times else NO_TIME
     if not times:
         raise InputError("No time is left at which the treatments may differ.")
     if set(times) & set(alike_times):
         raise InputError("The treatments cannot be both alike and different at the same time.")
-    subject = _listed(levels, "and") if 1 < len(levels) < 5 else "the treatments"
-    when = (
-        f" at time {_listed(differ_at, 'or')}" if differ_at else " at any time" * bool(layout.times)
-    )
     if contrasts:
         tested = {name: parse_contrast(text, layout) for name, text in contrasts.items()}
         statement = f"{_listed([*contrasts.values()], 'or')} is not zero"
     elif not layout.cells:
         tested = {f"slope of {term}": layout.unit(term) for term in layout.terms}
         statement = f"expression changes with {_listed(layout.terms, 'or')}"
-    elif test == "groups":
-        cells = [cell for cell in layout.cells if cell.treatment in levels and cell.time in times]
-        tested = {
-            k: v for cell in cells[1:] for k, v in _difference(layout, cell, cells[0]).items()
-        }
-        statement = "any two groups differ"
-    elif test == "interaction":
-        tested = _over_time(layout, levels, times)
-        statement = f"{subject} differ in their change over time{when * bool(differ_at)}"
     else:
-        tested = _at_each_time(layout, levels, times)
-        statement = f"{subject} differ{when}"
-    if not tested:
-        raise InputError(
-            f"There is nothing to compare among the groups {', '.join(layout.names[:30])}: the "
-            f"test '{test}' needs two treatments"
-            + {
-                "treatments": " at one time" * bool(layout.times),
-                "interaction": " at two times",
-            }.get(test, " or times")
-            + "."
-            + " To compare times as well, use the test 'groups'." * bool(layout.times)
-        )
+        tested, statement = _comparisons(layout, test, levels, times)
+        if differ_at:
+            statement += f" at time {_listed(differ_at, 'or')}"
+        elif layout.times and test == "treatments":
+            statement += " at any other time" if alike_times else " at any time"
     if alike_times:
         statement += f", and are alike (within {margin:g}) at time {_listed(alike_times, 'and')}"
 

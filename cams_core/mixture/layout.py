@@ -128,7 +128,7 @@ def lay_out(
     matrix = np.hstack(columns)
     samples = len(matrix)
 
-    fixed = [np.ones((samples, 1))]
+    fixed: list[Floats] = [np.ones((samples, 1))]
     fixed += [_indicators(block, sorted(set(block))) for block in blocks.values()]
     fixed += [_standardised(np.asarray(column, float))[:, None] for column in covariates.values()]
     nuisance = orth(np.hstack(fixed), TOLERANCE)

@@ -82,7 +82,7 @@ def merge_split(
     genes = len(rows)
     first = int(rng.random() * genes)
     second = (first + 1 + int(rng.random() * (genes - 1))) % genes
-    kept, other = np.int64(labels[first]), np.int64(labels[second])
+    kept, other = int(labels[first]), int(labels[second])
     splitting = kept == other
     threshold = np.log(rng.random())
     sides = np.zeros((3, rows.shape[1]))

@@ -127,7 +127,7 @@ def advance(
     base, labels, genes = model.effects, chain.labels, len(chain.labels)
     rows_vary = not base.conjugate or len(model.gaps.genes) > 0
     rows = gene_rows(chain.z, chain.within, chain.precisions, base)
-    means = variances = thetas = np.empty((0, 0))
+    draw: Draw = (rows, rows, rows)  # Replaced in the last iteration at the latest.
     flags = np.empty(labels.max() + 1, np.int8)
     for gene in range(genes):
         flags[labels[gene]] = chain.gene_flags[gene]
@@ -154,6 +154,7 @@ def advance(
 
         if rows_vary or sweep == len(traces) - 1:
             precisions, means, variances, thetas = draw_parameters(sums, flags, base, rng)
+            draw = means, variances, thetas
             if base.conjugate:
                 for gene in range(genes):
                     chain.precisions[gene] = precisions[labels[gene]]
@@ -161,4 +162,4 @@ def advance(
                 update_precisions(model, chain, thetas, moves, rng)
             complete(chain.z, chain.within, model.gaps, labels, thetas, chain.precisions, rng)
             rows = gene_rows(chain.z, chain.within, chain.precisions, base)
-    return means, variances, thetas
+    return draw

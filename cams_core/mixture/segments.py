@@ -51,7 +51,7 @@ def load_chain(saved: Arrays, index: int, data: Prepared) -> Chain:
     arrays = {name: np.array(saved[name][index]) for name in Chain._fields}
     z, within = np.array(data.z), np.array(data.within)
     z[data.gaps.genes], within[data.gaps.genes] = arrays["z"], arrays["within"]
-    return Chain(**arrays | {"z": z, "within": within})
+    return Chain(**arrays)._replace(z=z, within=within)
 
 
 def burn_in(

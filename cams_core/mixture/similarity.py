@@ -16,7 +16,7 @@ Rows = TypeVar("Rows", bound=np.ndarray)
 
 def spaced(rows: Rows, count: int) -> Rows:
     """At most `count` evenly spaced rows."""
-    return rows[np.linspace(0, len(rows) - 1, min(count, len(rows))).astype(int)]  # type: ignore[return-value]
+    return rows[np.linspace(0, len(rows) - 1, min(count, len(rows))).astype(int)]
 
 
 @kernel

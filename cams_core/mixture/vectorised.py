@@ -4,7 +4,7 @@ A Gibbs sweep takes one logarithm and one exponential for every pair of gene and
 the C library keep those loops scalar; these polynomials are accurate to float32 and do not.
 """
 
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 from numba import njit
@@ -24,9 +24,9 @@ def step(function: Function) -> Function:
 
     It counts no references to its arrays, which would take longer than its arithmetic.
     """
-    fastmath = {"reassoc", "contract", "nsz"}
-    options = njit(cache=True, error_model="numpy", fastmath=fastmath, forceinline=True, _nrt=False)
-    return cast(Function, options(function))
+    options: dict[str, Any] = {"fastmath": {"reassoc", "contract", "nsz"}, "_nrt": False}
+    compiled = njit(cache=True, error_model="numpy", forceinline=True, **options)(function)
+    return cast(Function, compiled)
 
 
 @step
