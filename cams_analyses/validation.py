@@ -79,11 +79,6 @@ class ValidationPlan:
         )
         result = judge(placement, data, self.outcome, self.search.dataset if self.search else None)
         result.notes += self.notes
-        if self.search is None and result.verdict != "placed":
-            result.notes.append(
-                "A model holds no patients, so nothing checked that these are not the discovery "
-                "cohort's."
-            )
         return {"result": packed(result)}
 
     def result(self, state: State) -> ValidationResult:

@@ -33,11 +33,24 @@ def prognosis(
     out: OutFolder,
     subtype: Subtype = None,
     threads: Threads = None,
+    server: Server = None,
 ) -> None:
-    """Build the prognostic model of any subtype of a search."""
+    """Build the prognostic model of any subtype. --server needs a search that ran there."""
+    _check_apart(result_dir, out)
     search = _search(result_dir)
-    parameters = PrognosisParameters().model_copy(update={"subtype_id": subtype})
-    _run_here("prognosis", parameters, search.dataset, result_dir, search, out, threads)
+    row = search.index(subtype or 1)
+    parameters = PrognosisParameters(
+        subtype_id=search.subtype_id(max(row, 0)), whole_cohort=row < 0
+    )
+    if server:
+        from cams.client.client import Client
+
+        with Client(server) as client, progress_bar() as progress:
+            client.download(
+                client.wait(client.submit(None, parameters, "prognosis"), progress), out
+            )
+    else:
+        _run_here("prognosis", parameters, search.dataset, result_dir, search, out, threads)
     _conclude(out)
 
 
@@ -64,8 +77,7 @@ def validate(
     """Place new patients in a subtype, and test whether it and its prognosis replicate."""
     from cams_io.read import read_dataset
 
-    if result_dir.resolve() == out.resolve():
-        raise InputError("The search's own folder cannot take these results. Choose another.")
+    _check_apart(result_dir, out)
     model = _stored_model(result_dir, subtype)
     if model is None and not server:
         search, parameters = (
@@ -81,6 +93,11 @@ def validate(
             "validation", parameters, out, expression, clinical, annotation, options, server=server
         )
     _conclude(out)
+
+
+def _check_apart(source: Path, out: Path) -> None:
+    if source.resolve() == out.resolve() or source.resolve().parent == out.resolve() / "models":
+        raise InputError("The search's own folder cannot take these results. Choose another.")
 
 
 def _search(folder: Path) -> "SearchResult":

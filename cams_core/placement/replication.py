@@ -1,9 +1,11 @@
 """Whether a subtype's markers behave in a new cohort as they did where it was found."""
 
+import hashlib
+
 import numpy as np
 
 from cams_core.arrays import Bools, Floats, random_stream
-from cams_core.placement.scaling import standardise
+from cams_core.placement.scaling import MIN_ANCHORS, standardise
 from cams_core.prognosis.streams import Stream
 
 DRAWS = 999
@@ -34,7 +36,7 @@ def coherence(markers: Floats, weights: Floats) -> float | None:
 def coherence_p(
     markers: Floats, weights: Floats, values: Floats, others: Bools, patients: Bools
 ) -> float | None:
-    """How often as many of the `others` among a cohort's genes, with these weights, are as coherent.
+    """How often random genes among `others`, given these weights, are as coherent.
 
     Real genes are the null, since an array's brightness alone makes all its genes correlate.
     """
@@ -47,6 +49,14 @@ def coherence_p(
     padded = np.pad(weights[varies], (0, len(pool) - len(unit)))
     null = _mean_correlation(pool, random.permuted(np.tile(padded, (DRAWS, 1)), axis=1))
     return float(1 + (null >= _mean_correlation(unit, weights[varies])).sum()) / (DRAWS + 1)
+
+
+def fingerprints(anchors: Floats) -> list[str]:
+    """For each sample, a short digest of the order of its anchors. No value can be read from it."""
+    if len(anchors) < MIN_ANCHORS:
+        return []
+    orders = np.argsort(anchors.T, axis=1, kind="stable").astype("<u2")
+    return [hashlib.sha256(order.tobytes()).hexdigest()[:10] for order in orders]
 
 
 def seen_before(z: Floats, discovery_z: Floats) -> Bools:

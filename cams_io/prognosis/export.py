@@ -5,7 +5,7 @@ import numpy as np
 from cams_core.arrays import Floats, Ints
 from cams_core.markers import separation
 from cams_core.placement.centroids import fit_rule
-from cams_core.placement.replication import coherence
+from cams_core.placement.replication import coherence, fingerprints
 from cams_core.placement.scaling import Reference, alignment, choose_anchors, misfit
 from cams_core.version import __version__
 from cams_io.prognosis.measures import RISK_SCALES, poor_from
@@ -37,6 +37,8 @@ def export_model(study: Study) -> SubtypeModel:
             intercept=fitted.intercept,
             threshold=poor_from(outcome),
         )
+    anchors = choose_anchors(effects, study.cohort.prepared.means, taken)
+    rows = study.cohort.prepared.genes[anchors]
     return SubtypeModel(
         cams_version=__version__,
         subtype_id=study.subtype_id,
@@ -45,7 +47,8 @@ def export_model(study: Study) -> SubtypeModel:
         outcome=study.result.outcome_choice,
         membership=membership,
         risk=risk,
-        scale=_scale(study, choose_anchors(effects, study.cohort.prepared.means, taken)),
+        scale=_scale(study, anchors),
+        fingerprints=sorted(fingerprints(study.cohort.expression[rows])),
     )
 
 

@@ -61,7 +61,7 @@ class Scale(BaseModel):
 
 
 class SubtypeModel(BaseModel):
-    """Everything needed to place a patient. It holds no patient's data."""
+    """Everything needed to place a patient. It holds no patient's id, values or outcome."""
 
     format: Literal["cams-subtype-model"] = "cams-subtype-model"
     format_version: int = MODEL_VERSION
@@ -73,6 +73,9 @@ class SubtypeModel(BaseModel):
     membership: Membership | None = Field(description="Null for the whole cohort.")
     risk: Risk | None = Field(description="Null if the subtype had too few events.")
     scale: Scale
+    fingerprints: list[str] = Field(
+        description="Sorted digests by which a validation recognises the discovery samples."
+    )
 
     @model_validator(mode="before")
     @classmethod

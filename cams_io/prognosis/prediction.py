@@ -18,6 +18,7 @@ LEAST_SHARE = 0.5
 """Of the markers' weight, for a placement; and of the signature's, for a risk."""
 
 _LEAST_PATIENT_SHARE = 0.2
+_SURE = 0.9
 
 _SCALING_NOTES = {
     "aligned": "The values were shifted or stretched against the discovery cohort's, and were "
@@ -150,6 +151,11 @@ class Placement:
         elif unrated:
             notes.append(
                 f"No risk for {counted(unrated, 'patient')}: most of the signature is missing."
+            )
+        if self.model.membership and self.model.membership.accuracy < _SURE:
+            notes.append(
+                "The subtype's edge is blurred: even in the discovery cohort, the model places "
+                f"only {self.model.membership.accuracy:.0%} of held-out patients rightly."
             )
         if self.model.verdict == "none":
             notes.append("The search that found this subtype did not support it.")

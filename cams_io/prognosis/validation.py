@@ -5,7 +5,7 @@ import numpy as np
 from cams_core.arrays import Bools
 from cams_core.labelings import MIN_CLASS, Labelings
 from cams_core.outcome import Outcome
-from cams_core.placement.replication import coherence, coherence_p, seen_before
+from cams_core.placement.replication import coherence, coherence_p, fingerprints, seen_before
 from cams_core.placement.scaling import MIN_ANCHORS, MIN_COHORT
 from cams_core.prognosis.accuracy import beyond_covariates, concordance
 from cams_io.dataset import Dataset
@@ -33,7 +33,7 @@ def judge(
     outcome: tuple[Outcome, OutcomeReading] | None,
     discovery: Dataset | None,
 ) -> ValidationResult:
-    """Samples that are in `discovery` too are placed, but are no evidence."""
+    """Samples of the discovery cohort are placed, but are no evidence."""
     prediction = placement.prediction()
     new = ~_repeats(placement, discovery)
     if not new.all():
@@ -58,11 +58,15 @@ def judge(
 
 
 def _repeats(placement: Placement, discovery: Dataset | None) -> Bools:
-    anchors = placement.reference.anchors & np.isfinite(placement.z).any(axis=1)
+    """Fingerprints find the same values again, and `discovery` also those normalised anew."""
+    anchors, same = placement.reference.anchors, np.zeros(len(placement.sample_ids), bool)
+    if digests := fingerprints(placement.values[anchors]):
+        same = np.isin(digests, placement.model.fingerprints)
+    anchors = anchors & np.isfinite(placement.z).any(axis=1)
     if discovery is None or anchors.sum() < MIN_ANCHORS:
-        return np.zeros(len(placement.sample_ids), bool)
+        return same
     old = placement.reference.z(model_values(placement.genes, discovery.gene_ids, discovery.values))
-    return seen_before(placement.z[anchors], old[anchors])
+    return same | seen_before(placement.z[anchors], old[anchors])
 
 
 def _subtype(placement: Placement, dataset: Dataset, new: Bools) -> SubtypeReplication:

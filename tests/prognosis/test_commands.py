@@ -48,6 +48,8 @@ def test_validate_takes_any_subtype_and_one_patient(study, folder, tmp_path):
     assert [row["subtype_id"] for row in result["patients"]] == [study.result.subtype_id(11)]
     with pytest.raises(InputError, match="no subtype '999'"):
         command("validate", *files, "--subtype", 999, out=tmp_path)
+    with pytest.raises(InputError, match="own folder"):
+        command("validate", *files, out=folder / "search")
 
 
 def test_validate_needs_only_the_models(study, folder, tmp_path):

@@ -103,9 +103,11 @@ def test_a_shuffled_outcome_does_not_replicate(study, model):
 
 def test_discovery_patients_under_new_names_are_no_evidence(study):
     renamed = study.old.rename(columns="x{}".format)
-    result = cams.validate(study.result, renamed, study.old_clinical["relapse"].to_numpy())
-    assert result.verdict == "placed"
-    assert any("100 samples" in note for note in result.notes)
+    normalised_anew = renamed.sub(renamed.mean(axis=1), axis=0).round(2)
+    for source, values in [(study.result.model(1), renamed), (study.result, normalised_anew)]:
+        result = cams.validate(source, values, study.old_clinical["relapse"].to_numpy())
+        assert result.verdict == "placed"
+        assert any("100 samples" in note for note in result.notes)
     same_names = study.new.set_axis(study.old.columns[:80], axis=1)
     result = cams.validate(study.result, same_names, study.new_clinical["relapse"].to_numpy())
     assert result.verdict == "replicated"

@@ -81,6 +81,15 @@ def test_workers_run_both_kinds(searched, local):
     assert validation == dumped(cams.validate(local, local.dataset))
 
 
+def test_prognosis_runs_on_the_server_that_holds_the_search(searched, embedded, local, tmp_path):
+    cams.save_result(local, tmp_path / "search")
+    folders = [str(tmp_path / "search"), "--out", str(tmp_path / "out")]
+    arguments = ["prognosis", *folders, "--subtype", "cohort", "--server", embedded.url]
+    CliRunner().invoke(app, arguments, env={"CAMS_TOKEN": searched.token}, catch_exceptions=False)
+    result = json.loads((tmp_path / "out" / "result.json").read_bytes())
+    assert result["prognosis"] == dumped(local.prognosis("cohort"))
+
+
 def test_validate_sends_a_local_model_to_a_server(study, embedded, project, tmp_path):
     study.result.model(1).save(tmp_path / "model.json")
     study.new.to_csv(tmp_path / "new.tsv", sep="\t")
