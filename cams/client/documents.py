@@ -35,6 +35,7 @@ class Job(_Document):
     progress: float
     stage: str | None
     estimated_seconds: float | None
+    ended_at: datetime | None
     verdict: str | None
     conclusion: str | None
 
