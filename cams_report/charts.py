@@ -110,8 +110,9 @@ def bars(table: pd.DataFrame, x: Chart, y: Chart, colour: str = PALE, **encoding
     edge = "white" if len(table) <= 50 else colour
     mark = {"type": "rect", "color": colour, "stroke": edge, "strokeWidth": 0.5}
     tips = tooltip("from", "to", y["field"])
+    filled = table[table[y["field"]] > 0]
     return layer(
-        table, mark, x=x, x2={"field": "to"}, y=y, y2={"datum": 0}, tooltip=tips, **encoding
+        filled, mark, x=x, x2={"field": "to"}, y=y, y2={"datum": 0}, tooltip=tips, **encoding
     )
 
 

@@ -10,17 +10,18 @@ from PIL import Image
 
 from cams_report.charts import Chart, layer, pixels
 
+_FINEST = 3
+"""More columns than this to a pixel of the chart are averaged."""
+
 
 def picture(colours: np.ndarray, x: float, y: float, width: float, height: float) -> Chart:
     """Rows by columns by red, green and blue, with its top left corner at `x` and `y`."""
     rows, columns = colours.shape[:2]
     # Cells of several pixels keep their edges in editors that smooth a picture as they enlarge it.
-    size = (
-        columns * int(np.clip(width // columns, 1, 6)),
-        rows * int(np.clip(height // rows, 1, 6)),
-    )
+    across = min(columns * int(np.clip(width // columns, 1, 6)), int(_FINEST * width) + 1)
+    down = rows * int(np.clip(height // rows, 1, 6))
     buffer = io.BytesIO()
-    Image.fromarray(colours).resize(size, Image.Resampling.NEAREST).save(buffer, "png")
+    Image.fromarray(colours).resize((across, down), Image.Resampling.BOX).save(buffer, "png")
     mark = {"type": "image", "width": width, "height": height, "align": "left", "baseline": "top"}
     return layer(
         pd.DataFrame({"url": [f"data:image/png;base64,{b64encode(buffer.getvalue()).decode()}"]}),

@@ -15,7 +15,7 @@ MEASURES = {"auc": "AUC", "concordance": "Concordance"}
 
 _GROUPS = {"good": "Good prognosis", "poor": "Poor prognosis"}
 _COLOURS = {"Good prognosis": BLUE, "Poor prognosis": VERMILION}
-_HEIGHT = 220
+_HEIGHT, _MOST_STEPS = 220, 1000
 
 
 def _source(text: str) -> Chart:
@@ -45,24 +45,25 @@ def kaplan_meier(comparison: SurvivalComparison | None, time: str, source: str) 
     tick = {"type": "tick", "orient": "vertical", "size": 7, "thickness": 1, "opacity": 1}
     along = {"x": number("time"), "y": number("survival")}
     plain = {"field": "colour", "type": "nominal", "scale": None}
-    drawn, counts = (part.assign(colour=part["series"].map(_COLOURS)) for part in (table, at_risk))
+    shown = pd.concat([charts.thinned(curve, _MOST_STEPS) for curve in steps])
+    drawn, counts = (part.assign(colour=part["series"].map(_COLOURS)) for part in (shown, at_risk))
     tests = []
     if comparison.log_rank_p is not None:
         tests.append(f"Log-rank p = {p_value(comparison.log_rank_p)}")
     if comparison.hazard_ratio is not None:
         ends = interval(comparison.hazard_ratio_low, comparison.hazard_ratio_high)
-        tests.append(f"Hazard ratio {decimal(comparison.hazard_ratio)} ({ends})")
+        tests.append(f"hazard ratio {decimal(comparison.hazard_ratio)} ({ends})")
     chart = panel(
         layer(drawn, band, x=x, y=y, y2={"field": "high"}, fill=plain),
         layer(
-            table,
+            shown,
             line,
             **along,
             color=colour,
             strokeDash=charts.dashes(dict(zip(_COLOURS, (SOLID, [6, 2]), strict=True))),
         ),
         layer(drawn[drawn["censored"] > 0], tick, **along, fill=plain),
-        note("; ".join(tests), pixels(0), pixels(-13)),
+        note("; ".join(tests).capitalize(), pixels(0), pixels(-13)),
         note("At risk", pixels(-22), pixels(_HEIGHT + 52), fontWeight="bold", align="right"),
         charts.row_labels(
             [name.split()[0] for name in rows["series"]], rows["row"].to_numpy(), -22
@@ -101,7 +102,12 @@ def roc(curve: Roc | None, accuracy: Accuracy | None, source: str) -> Figure | N
     y = number("true_positive_rate", "True positive rate", (0, 1))
     area = f"AUC {decimal(accuracy.value)} ({interval(accuracy.low, accuracy.high)})"
     chart = panel(
-        layer(table, {"type": "line", "color": BLUE, "order": None}, x=x, y=y),
+        layer(
+            charts.thinned(table, _MOST_STEPS),
+            {"type": "line", "color": BLUE, "order": None},
+            x=x,
+            y=y,
+        ),
         rule(GREY, x=0, y=0, x2=1, y2=1),
         note(area, 0.98, 0.06, align="right"),
         width=300,

@@ -8,7 +8,7 @@ from cams_report.charts import layer, number, panel
 from cams_report.figure import Figure
 from cams_report.palette import BLUE, CATEGORIES
 
-_POINTS = 200
+_POINTS = 1000
 _QUANTITIES = {
     "clusters": "Number of clusters",
     "entropy": "Entropy of their sizes",
@@ -34,7 +34,7 @@ def cluster_count(result: DifferentialResult) -> Figure:
 
 def convergence(result: DifferentialResult) -> Figure:
     traces, checks = result.traces, result.summary.convergence
-    every = max(1, traces["sweep"].nunique() // _POINTS)
+    every = max(1, len(traces) // _POINTS)
     table = traces[traces["sweep"] % every == 0].reset_index(drop=True)
     names = {f"Chain {one + 1}": CATEGORIES[one % len(CATEGORIES)] for one in range(checks.chains)}
     colour = charts.series(names, symbolType="stroke", columns=8)

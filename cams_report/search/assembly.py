@@ -1,5 +1,6 @@
 """Which figures and sections a search and a subtype get."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -7,7 +8,7 @@ import pandas as pd
 
 from cams_core.errors import InputError
 from cams_io.prognosis.documents import Prognosis
-from cams_io.prognosis.family_documents import ClinicalAssociation
+from cams_io.prognosis.family_documents import ClinicalAssociation, Enrichment
 from cams_io.search.documents import COHORT
 from cams_io.search.result import SearchResult, records
 from cams_report.figure import Figures, by_name
@@ -67,9 +68,15 @@ def subtype_figures(
     return described | (model_figures(prognosis, result.summary.outcome.time) if prognosis else {})
 
 
-def prognosis_page(result: SearchResult, prognosis: Prognosis) -> str:
+def prognosis_page(result: SearchResult, prognosis: Prognosis, app: bool = False) -> str:
     drawn = model_figures(prognosis, result.summary.outcome.time)
-    return render("search/prognosis.html", result=result, prognosis=prognosis, figures=drawn)
+    return render(
+        "search/prognosis.html", result=result, prognosis=prognosis, figures=drawn, app=app
+    )
+
+
+def enrichment_page(sets: Sequence[Enrichment]) -> str:
+    return render("search/enrichment.html", figures=by_name(makeup.enrichment(sets)), app=True)
 
 
 def subtype_page(result: SearchResult, subtype_id: str, app: bool = False) -> str:

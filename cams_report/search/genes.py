@@ -80,9 +80,13 @@ def fdr(genes: pd.DataFrame) -> Figure:
     n01, standard = ((genes[column] < LEVEL).sum() for column in ("fdr", "fdr_standard"))
     table = genes[["gene", "fdr", "fdr_standard"]].head(max(200, 2 * max(n01, standard)))
     table.insert(0, "rank", np.arange(1, len(table) + 1))
+    table = charts.thinned(table, 2000)
     names = {"fdr": "Corrected", "fdr_standard": "Standard"}
     lines = charts.thinned(table).rename(columns=names).melt("rank", [*names.values()], "series")
-    x, y = number("rank", "Genes, by rank", (0, len(table))), number("value", "FDR", (0, 1))
+    x, y = (
+        number("rank", "Genes, by rank", (0, table["rank"].max())),
+        number("value", "FDR", (0, 1)),
+    )
     return Figure(
         "fdr",
         "False discovery rate",

@@ -96,6 +96,7 @@ def n01_fdr(result: SearchResult) -> Figure | None:
     table = table.sort_values("n01_p", kind="stable", ignore_index=True)
     table.insert(0, "rank", np.arange(1, len(table) + 1))
     x = number("rank", "Candidates, by p-value of N01", (0, len(table)), tickMinStep=1)
+    table = charts.thinned(table, 2000)
     mark = {"type": "line", "color": BLUE, "point": len(table) == 1}
     line = layer(
         charts.thinned(table)[["rank", "n01_q"]], mark, x=x, y=number("n01_q", "FDR", (0, 1))

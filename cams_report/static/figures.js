@@ -19,6 +19,7 @@ function downloads(figure, view, table) {
     },
     TSV: async () => new Blob([table], { type: "text/tab-separated-values" }),
   };
+  if (table === null) delete files.TSV;
   const title = figure.querySelector(".figure-title").textContent;
   const stem = [figure.closest("[data-stem]")?.dataset.stem, figure.dataset.name];
   const bar = document.createElement("div");

@@ -4,11 +4,15 @@ import re
 from html.parser import HTMLParser
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import cams
 from cams_core.version import __version__
+from cams_io.limits import MAX_SAMPLES
 from cams_report import pages
+from cams_report.figure import Figure, by_name
+from cams_report.raster import picture
 from cams_report.search import subtype_page
 from tests.report import results
 from tests.report.cohorts import SCRIPT
@@ -102,6 +106,18 @@ def test_the_methods_give_the_real_parameters(report):
     methods = report(results.cohort_wide()).visible.rpartition("Methods")[2]
     for fact in ("survival outcome", "adjusted for age", "strata of batch"):
         assert fact in methods
+
+
+def test_a_matrix_of_the_largest_cohort_stays_small_in_a_report():
+    random = np.random.default_rng(0)
+    cells = random.integers(0, 255, (40, MAX_SAMPLES, 3), np.uint8)
+    table = pd.DataFrame(random.normal(size=(MAX_SAMPLES, 40)).round(3))
+    figure = Figure("enrichment", "", "", table, picture(cells, 0, 0, 800, 440))
+    sizes = {
+        app: len(pages.render("search/enrichment.html", figures=by_name(figure), app=app))
+        for app in (True, False)
+    }
+    assert sizes[False] < 1e6 and sizes[True] > 4e6
 
 
 def test_every_candidate_has_a_page():

@@ -1,3 +1,4 @@
+import sys
 from collections.abc import Callable, Hashable
 from typing import Annotated, Any, Literal
 
@@ -6,9 +7,10 @@ from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, Field
 from pydantic_core import to_json
 
+from cams_api.access import CallerDep, StoreDep
 from cams_api.differential.endpoints import differential_of
 from cams_api.paging import Page, Paging, PagingDep
-from cams_api.prognosis.endpoints import get_prognosis
+from cams_api.prognosis.endpoints import get_prognosis, list_enrichment
 from cams_api.results import JobResult, ResultDep
 from cams_api.subtypes.access import SEARCH, Subtype, SubtypeDep, search_of
 from cams_core.errors import InputError
@@ -98,7 +100,20 @@ def get_subtype_page(subtype: SubtypeDep) -> Response:
 @router.get("/subtypes/{subtype_id}/prognosis/page", response_class=HTMLResponse)
 def get_prognosis_page(subtype: SubtypeDep) -> Response:
     """The same for a subtype's prognosis; 409 where that needs a job."""
-    return HTMLResponse(search.prognosis_page(subtype.search, get_prognosis(subtype)), 200, _INERT)
+    page = search.prognosis_page(subtype.search, get_prognosis(subtype), app=True)
+    return HTMLResponse(page, headers=_INERT)
+
+
+@router.get("/subtypes/{subtype_id}/enrichment/page", response_class=HTMLResponse)
+def get_enrichment_page(
+    store: StoreDep,
+    caller: CallerDep,
+    subtype: SubtypeDep,
+    gene_sets_file: Annotated[str, Query(description="An uploaded GMT file.")],
+) -> Response:
+    """The same for a subtype's enrichment in other gene sets than its dataset's."""
+    rows = list_enrichment(store, caller, subtype, Paging(sys.maxsize, None), gene_sets_file)
+    return HTMLResponse(search.enrichment_page(rows["items"]), headers=_INERT)
 
 
 def _opened(result: JobResult) -> Result:

@@ -25,6 +25,7 @@ export async function send(method, path, { query, body, key, signal } = {}) {
   if (!response.ok) {
     throw new Problem(response.status, (await response.json().catch(() => ({}))).detail);
   }
+  if (response.status === 204) return;
   const isJson = response.headers.get("Content-Type")?.includes("json");
   return isJson ? response.json() : response.text();
 }

@@ -107,6 +107,15 @@ function account({ reading, columns, gene_sets }) {
   return [
     h("h2", {}, "How it was read"),
     h("dl", { class: "facts" }, Object.entries(facts).map(fact)),
+    h(
+      "p",
+      {},
+      `The format is ${reading.format}, with ${reading.orientation.replaceAll("_", " ")}.`,
+      reading.matches.map(
+        ({ table, samples, id_column }) =>
+          ` ${counted(samples, "sample")} matched ${table}${id_column ? ` by its column “${id_column}”` : ""}.`,
+      ),
+    ),
     sentences(reading.notes),
     reading.dropped.map(({ what, count, reason, ids }) =>
       h(

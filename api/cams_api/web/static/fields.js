@@ -50,9 +50,14 @@ function described(name, property, value) {
   const label = name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
   if (rule.enum || rule.type === "boolean") {
     const words = (one) => (rule.enum ? one.replaceAll("_", " ") : one ? "yes" : "no");
-    const all = (rule.enum ?? [true, false]).map((one) => [String(one), words(one)]);
-    const first = ["", usual == null ? "default" : `default (${words(usual)})`];
-    const field = choice(label, [first, ...all], { help, value: value === usual ? "" : value });
+    const all = (rule.enum ?? [true, false])
+      .filter((one) => one !== "default")
+      .map((one) => [String(one), words(one)]);
+    const first = [
+      "",
+      [null, undefined, "default"].includes(usual) ? "default" : `default (${words(usual)})`,
+    ];
+    const field = choice(label, [first, ...all], { help, value });
     return {
       ...field,
       read: () => field.read() && (rule.enum ? field.read() : field.read() === "true"),
@@ -64,11 +69,14 @@ function described(name, property, value) {
       max: rule.maximum,
       step: rule.type === "number" ? "any" : 1,
     };
-    const shown = { value: value === usual ? null : value, placeholder: usual };
+    const shown = { value, placeholder: usual };
     return typed(label, { type: "number", ...limits, ...shown }, help, Number);
   }
   if (rule.type === "array" && rule.items.enum)
-    return choices(label, rule.items.enum, { help, value });
+    return choices(label, rule.items.enum, {
+      help: `${help} By default: ${usual.join(", ")}.`,
+      value,
+    });
   if (rule.type === "array") {
     const numeric = rule.items.type === "integer";
     const parse = (all) => (numeric ? all.split(/[\s,]+/).map(Number) : all.split(/\s*\n\s*/));

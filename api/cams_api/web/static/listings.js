@@ -66,7 +66,7 @@ export function subtypeTable(jobId, familySizes) {
     const words = [
       number(row.family),
       " ",
-      h("span", { class: "muted" }, counted(size, "subtype")),
+      h("span", { class: "muted" }, `(${counted(size, "subtype")})`),
     ];
     const button = h(
       "button",

@@ -1,7 +1,8 @@
 // The pages of a job, a subtype and a gene. The server words them, as it does in reports.
 
-import { address, get, post, send } from "./api.js";
-import { action, alertBox, download, fill, go, h, link, pageTitle } from "./dom.js";
+import { address, get, post, send, upload } from "./api.js";
+import { action, alertBox, attempt, download, fill, go, h, link, pageTitle } from "./dom.js";
+import { labelled } from "./fields.js";
 import { drawFigures } from "./figures.js";
 import { datasetLink, jobTable } from "./jobs.js";
 import { geneTable, rankedGeneTable, subtypeTable } from "./listings.js";
@@ -19,7 +20,7 @@ async function showFragment(place, path, { query, signal, slots = {} }) {
   fill(place, h("p", { role: "status", class: "muted" }, "Loading…"));
   const vega = import("./vega.js");
   // The one place where markup is taken in: the server's templates have escaped every name.
-  place.innerHTML = await get(path, query, signal);
+  place.innerHTML = await get(path, query, signal).finally(() => fill(place));
   vega.then(() => drawFigures(place));
   for (const slot of place.querySelectorAll("[data-slot]")) {
     const open = async () => fill(slot, await slots[slot.dataset.slot](slot));
@@ -157,6 +158,26 @@ export async function subtypePage({ root, id, signal }) {
       ];
     }
   }
-  const slots = { prognosis, genes: () => geneTable(`subtypes/${id}/genes`, true) };
+  function enrichment() {
+    const found = h("div");
+    async function test() {
+      const file = await upload(picker.files[0], () => {});
+      const query = { gene_sets_file: file.id };
+      await showFragment(found, `subtypes/${id}/enrichment/page`, { query, signal }).finally(() =>
+        send("DELETE", `files/${file.id}`),
+      );
+    }
+    const picker = h("input", {
+      type: "file",
+      onchange: () => picker.files.length && attempt(picker, test),
+    });
+    const field = labelled(
+      "Test these genes against gene sets",
+      picker,
+      "A GMT file, such as MSigDB's hallmarks.",
+    );
+    return h("section", { class: "writes" }, h("div", { class: "fields" }, field), found);
+  }
+  const slots = { prognosis, enrichment, genes: () => geneTable(`subtypes/${id}/genes`, true) };
   await showFragment(place, `subtypes/${id}/page`, { signal, slots });
 }

@@ -20,6 +20,8 @@ export async function jobForm(dataset, kind, given) {
   const more = remaining(await fieldsOf(model), hidden, given);
   const job = () => {
     const parameters = { ...given, ...more.read(), ...main.read() };
+    // A field cannot show a null, so one that was given stays until the field is filled.
+    for (const name in given) if (given[name] === null) parameters[name] ??= null;
     return { kind, dataset_id: dataset.id, parameters };
   };
 
