@@ -16,6 +16,7 @@ from cams_io.prognosis.prediction import Placement
 from cams_io.prognosis.tables import as_table
 from cams_io.prognosis.validation import judge
 from cams_io.prognosis.validation_documents import PlacedPatient, ValidationResult
+from cams_io.search.documents import COHORT
 from cams_io.search.result import SearchResult
 from cams_io.wording import quoted
 from cams_report.validation import write_report
@@ -35,6 +36,11 @@ class ValidationPlan:
         elif search:
             search.index(parameters.subtype)
             discovery, seconds = search.outcome_choice, seconds + 2 * fit_seconds(search.cohort)
+            if search.verdict == "cohort_wide" and parameters.subtype != COHORT:
+                self.notes.append(
+                    "The search found a signal in the whole cohort, and no subtype that differs. "
+                    "To test that signal, choose the subtype 'cohort' (in a job, whole_cohort)."
+                )
         else:
             raise InputError("A validation needs 'subtype_id', 'source_job_id' or 'model'.")
         self.outcome = self._outcome(discovery)

@@ -50,13 +50,16 @@ def _conclude(out: Path) -> None:
     result = json.loads((out / "data" / "summary.json").read_bytes())
     say_inputs(result)
     say("", f"Verdict: {result['verdict']}", result["sentence"], "")
+    found = result["verdict"] in ("subtype_specific", "subtype_associated")
     if (path := out / "data" / "follow_up.json").is_file():
         follow_up = json.loads(path.read_bytes())
         say(follow_up["honest"]["sentence"])
-        if result["counts"]["associated"]:
+        if found:
             top = follow_up["families"][0]
             say(*(f"{top['subtype_id']}: {warning}" for warning in top["warnings"]))
         say("")
     print(f"Results are in {out}; open {out / 'report.html'}.")
-    if result["counts"]["associated"]:
+    if found:
         print(f"The top subtype: cams show {out} {result['prefix']}-1")
+    elif result["verdict"] == "cohort_wide":
+        print(f"The whole cohort's genes: cams show {out} cohort")

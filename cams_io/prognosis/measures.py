@@ -69,8 +69,9 @@ def honest_accuracy(figures: HonestFigures, kind: OutcomeKind, choices: Ints) ->
             "With the subtype, genes and penalty chosen anew in each fold, held-out members "
             f"({figures.coverage:.0%} of the patients) are predicted with {spelled(subtype)}, "
             f"which is {judgement}. A model of the whole cohort reaches {whole.value:.2f} on the "
-            "same patients."
+            "same patients"
         )
+        sentence += f", and on all patients {spelled(everyone)}." if everyone else "."
     else:
         sentence = "Too few patients and events fall in the folds' subtypes to measure accuracy."
         if everyone:
