@@ -10,7 +10,7 @@ from cams_io.assembly.matrix import Matrix, picked, row_chunks
 from cams_io.assembly.orientation import oriented
 from cams_io.assembly.patients import choose_samples
 from cams_io.assembly.samples import ENOUGH_GENES, count_missing, drop_non_samples, usable_samples
-from cams_io.assembly.scale import centre_patients, detect_scale, to_log_scale
+from cams_io.assembly.scale import centre_patients, clear_missing_codes, detect_scale, to_log_scale
 from cams_io.cells import distinct
 from cams_io.dataset import Dataset, Reading
 from cams_io.options import ReadOptions, option
@@ -42,6 +42,8 @@ def assemble(
     _check_left(samples_in_file, "sample", table, account)
 
     described = join_clinical(matrix, clinical, options, account)
+    if options.scale in ("auto", "log") and table.scale is None:
+        clear_missing_codes(matrix.values, account)
     missing, share = count_missing(matrix.values, account)
     kept = usable_samples(matrix, share, options, account)
     _check_left(int(kept.sum()), "sample", table, account)

@@ -117,7 +117,7 @@ def _link(matrix: Matrix, table: TextTable, options: ReadOptions) -> Link | None
             found = [Link(name, through, pair(samples, table.columns[name])) for name in names]
             needed = 1 if names is likely else min(len(samples), table.height) / 2
             links += [link for link in found if link.pairing.matched >= needed]
-        if any(2 * link.pairing.matched > len(matrix.sample_ids) for link in links):
+        if any(_rank(link.column) and 2 * link.pairing.matched > len(samples) for link in links):
             break
     if not links:
         return None

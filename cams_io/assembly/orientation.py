@@ -84,7 +84,9 @@ def _decide(table: NumberTable, clinical: list[TextTable]) -> tuple[bool, str]:
     by_columns = _share_described(column_ids, clinical)
     if by_columns > 0.9 and rows > 2 * columns:
         return True, ""
-    by_rows = _share_described(row_ids, clinical) if rows <= limits.MAX_SAMPLES else 0
+    corner = plain(table.corner)
+    numbered_genes = corner in GENE_IDS and all(map(str.isdigit, row_ids))
+    by_rows = 0 if numbered_genes else _share_described(row_ids, clinical)
     if max(by_rows, by_columns) > max(0.2, 2 * min(by_rows, by_columns)):
         return by_columns > by_rows, "their ids are those of the clinical table"
     heights = {other.height for other in clinical if other.ids != "column"}
@@ -92,7 +94,6 @@ def _decide(table: NumberTable, clinical: list[TextTable]) -> tuple[bool, str]:
         return columns in heights, "there is one clinical value for each row"
     if lean := _gene_likeness(row_ids) - _gene_likeness(column_ids):
         return lean > 0, "the names show it"
-    corner = plain(table.corner)
     if corner in (*GENE_IDS, *SYMBOLS):
         return True, ""
     # Xena heads its column of genes "sample".
@@ -112,16 +113,18 @@ def _decide(table: NumberTable, clinical: list[TextTable]) -> tuple[bool, str]:
 
 def _share_described(ids: list[str], clinical: list[TextTable]) -> float:
     """How much of `ids`, or of a clinical column if that is shorter, the two have in common."""
-    best = 0.0
+    if not 0 < len(ids) <= limits.MAX_SAMPLES:
+        return 0
+    best, known, numbers = 0.0, set(ids), all(map(str.isdigit, ids))
     for table in clinical:
-        if not ids or table.ids == "order":
-            continue
         for place, (name, cells) in enumerate(table.columns.items()):
             likely = place == 0 or plain(name) in (*SAMPLE_IDS, *PATIENT_IDS)
-            matched = pair(ids, cells, exact=not likely).matched
-            best = max(best, min(1, matched / min(len(ids), len(cells) or 1)))
-            if best == 1:
-                return best
+            if table.ids == "order" or best == 1 or (numbers and not likely):
+                continue
+            matched = pair(ids, cells).matched if likely else len(known.intersection(cells))
+            # Many numbered genes would hold a few numbered patients by chance.
+            possible = len(ids) if numbers else min(len(ids), len(cells) or 1)
+            best = max(best, min(1, matched / possible))
     return best
 
 

@@ -111,12 +111,11 @@ class Spelling:
     several: bool = False
 
 
-EXACT = Spelling("", str, str)
 WITHOUT_ZEROS = Spelling(
     "as numbers, since one file lost leading zeros", _whole_number, _whole_number
 )
 SPELLINGS = (
-    EXACT,
+    Spelling("", str, str),
     Spelling("apart from case, punctuation and the X that R adds", _as_r_spells, _as_r_spells),
     Spelling("by the sample part of the barcode", _vial, _vial, several=True),
     Spelling("by the sample part of the barcode", _tissue, _tissue, several=True),
@@ -139,7 +138,7 @@ class Pairing:
         return sum(map(bool, self.rows))
 
 
-def pair(samples: Column | list[str], ids: Column | list[str], exact: bool = False) -> Pairing:
+def pair(samples: Column | list[str], ids: Column | list[str]) -> Pairing:
     """Find each sample's rows. A looser spelling counts only where it leaves no doubt."""
     rows_of: dict[str, list[int]] = defaultdict(list)
     for row, name in enumerate(ids):
@@ -147,7 +146,7 @@ def pair(samples: Column | list[str], ids: Column | list[str], exact: bool = Fal
             rows_of[name].append(row)
     names = list(dict.fromkeys(filter(None, samples)))
     found: dict[str, tuple[str, list[int]]] = {}
-    for spelling in SPELLINGS[:1] if exact else SPELLINGS:
+    for spelling in SPELLINGS:
         if len(found) == len(names):
             break
         if spelling is WITHOUT_ZEROS and _zero_padded(names) and _zero_padded(list(rows_of)):

@@ -6,14 +6,15 @@ from collections import Counter
 import numpy as np
 
 from cams_core.arrays import Bools, Floats, Ints
+from cams_core.errors import InputError
 from cams_io.account import Account
 from cams_io.assembly.matrix import Matrix, picked, row_chunks, survey
 from cams_io.assembly.sample_ids import pair, short_names
 from cams_io.cells import plain
-from cams_io.options import ReadOptions
+from cams_io.options import ReadOptions, option
 from cams_io.tables import TextTable
-from cams_io.vocabulary import GENE_ANNOTATION
-from cams_io.wording import counted, listing
+from cams_io.vocabulary import GENE_ANNOTATION, IDS
+from cams_io.wording import counted, listing, quoted
 
 # Illumina, Affymetrix and Agilent put such a column beside each sample's own.
 _QUALITY = re.compile(r"detection|\bp[ ._-]?val|[._ ]pval|bead[ ._-]?stderr|nbeads|narrays", re.I)
@@ -27,6 +28,7 @@ def drop_non_samples(
 ) -> None:
     """Drop the columns of numbers that describe genes. `leading` of them precede a text column."""
     names = matrix.sample_ids
+    _check_text_columns(matrix, clinical, options, account)
     some = np.nan_to_num(survey(matrix.values), nan=0, posinf=0, neginf=0)
     annotation = np.array(list(map(_names_annotation, names)))
     annotation |= _unlike_expression(some, leading)
@@ -43,6 +45,30 @@ def drop_non_samples(
     if matrix.sample_ids and all(re.search(r"\.(bam|sam|cram)$", n) for n in matrix.sample_ids):
         matrix.sample_ids = short_names(matrix.sample_ids)
         account.note("Sample names are those of the alignment files, without folders and endings.")
+
+
+def _check_text_columns(
+    matrix: Matrix, clinical: list[TextTable], options: ReadOptions, account: Account
+) -> None:
+    """Text columns are about the genes, unless they show that something is amiss."""
+    headings = [name for name in matrix.gene_labels if name and name not in options.ignore_columns]
+    if spoiled := picked(headings, _listed(headings, clinical)):
+        example = next(filter(None, matrix.gene_labels[spoiled[0]]), "")
+        raise InputError(
+            f"The sample {quoted(spoiled[0])} has text, such as {quoted(example)}, in place of "
+            f"numbers. Correct its column, or name it in {option('ignore_columns')}."
+        )
+    if (
+        len(matrix.sample_ids) == 1
+        and matrix.gene_labels
+        and 3 * len(set(matrix.gene_ids)) < len(matrix.values)
+    ):
+        raise InputError(
+            "The expression table seems to have a row for each pair of a gene and a sample. "
+            "Pivot it, so that each sample has its own column."
+        )
+    if others := [name for name in headings if plain(name) not in IDS]:
+        account.note(f"Columns of text, and so no samples: {listing(others)}.")
 
 
 def _names_annotation(name: str) -> bool:
@@ -91,7 +117,7 @@ def _out_of_step(some: Floats, suspects: Bools) -> Bools:
 def _listed(names: list[str], clinical: list[TextTable]) -> Bools:
     """Which names a clinical table has as ids: those are samples, whatever they look like."""
     listed = np.zeros(len(names), bool)
-    for table in clinical:
+    for table in clinical if names else ():
         for cells in table.columns.values():
             if len(set(cells)) > len(cells) / 2:
                 listed |= [bool(rows) for rows in pair(names, cells).rows]

@@ -15,6 +15,16 @@ from cams_io.wording import counted, listing
 USUAL_LOG_TOP, HIGHEST_LOG = 25, 45
 
 
+def clear_missing_codes(values: Floats, account: Account) -> None:
+    """Among logarithms, -999 and its like can only stand for a missing value."""
+    some = survey(values)
+    far = np.unique(some[np.isfinite(some) & (np.abs(some) > HIGHEST_LOG)])
+    if len(far) == 1 and abs(far[0]) in (99, 666, 999, 9999, 99999):
+        for chunk in row_chunks(values):
+            values[chunk][values[chunk] == far[0]] = np.nan
+        account.note(f"The value {far[0]:g}, far from all others, was taken to mean missing.")
+
+
 def detect_scale(matrix: Matrix) -> Scale:
     some = survey(matrix.values)
     present = np.sort(some[np.isfinite(some)])

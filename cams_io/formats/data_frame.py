@@ -17,6 +17,8 @@ from cams_io.tables import Column, NumberTable, TextTable
 from cams_io.text.grid import TEXT_COLUMNS
 from cams_io.wording import quoted
 
+CELLS_AT_ONCE = 2**22
+
 
 def read_parquet(path: Path, most_cells: int) -> pd.DataFrame:
     import pyarrow as pa
@@ -28,7 +30,7 @@ def read_parquet(path: Path, most_cells: int) -> pd.DataFrame:
             limits.check_table_shape(path.name, shape.num_rows, shape.num_columns - 1)
             if shape.num_rows * (shape.num_columns - 1) > most_cells:
                 raise limits.too_large(path.name, most_cells, "cells")
-            frame: pd.DataFrame = file.read().to_pandas(self_destruct=True, split_blocks=True)
+            frame: pd.DataFrame = file.read().to_pandas(self_destruct=True)
             return frame
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{path.name} is a damaged or incomplete Parquet file: {error}") from None
@@ -76,14 +78,15 @@ def frame_numbers(
         text.append((name, texts(frame.iloc[:, column])))
         leading = len(numeric)
     values = np.empty((len(frame), len(numeric)), np.float32)
+    step = max(1, CELLS_AT_ONCE // max(len(frame), 1))
     with np.errstate(over="ignore"):
-        for start in range(0, len(numeric), 128):
-            columns = numeric[start : start + 128]
+        for start in range(0, len(numeric), step):
+            columns = numeric[start : start + step]
             part = frame.iloc[:, columns]
             for place, column in enumerate(columns):
                 if column in respelled:
                     part.isetitem(place, respelled[column])
-            values[:, start : start + 128] = part.to_numpy(np.float32, na_value=np.nan)
+            values[:, start : start + step] = part.to_numpy(np.float32, na_value=np.nan)
     headings = distinct(name for name, _ in text)
     labels = {key: [c or "" for c in cells] for key, (_, cells) in zip(headings, text, strict=True)}
     if not labels and values.size:

@@ -18,7 +18,9 @@ from cams_io.text.layout import Row, find_layout, is_filler, read_head, split_ro
 from cams_io.text.numbers import NumberStyle, looks_numeric, number_style, open_mark
 from cams_io.text.source import Source
 from cams_io.vocabulary import IDS
-from cams_io.wording import counted, quoted
+from cams_io.wording import counted, listing, quoted
+
+MISSING_CODES = ("-666", "-999", "-9999")
 
 
 def read_numbers(
@@ -124,27 +126,43 @@ def text_table(
             continue
         if any(map(str.strip, row.cells[width:])) or (delimiter == " " and len(row.cells) < named):
             raise wrong_width(row, width, source)
-        if len(row.cells) < named:
-            short.append(row.line)
+        if 1 < len(row.cells) < named:
+            short.append(row)
         rows.append(row.cells[:width] + [""] * (width - len(row.cells)))
     if not rows:
         raise InputError(f"{source} has a header but no rows.")
+    # Some programs leave out every empty cell at a line's end. A lone short line has more likely
+    # lost a cell further left, and has its values under the wrong headings.
+    if 0 < len(short) < 3:
+        raise wrong_width(short[0], width, source)
     if short:
         account.note(
             f"{counted(len(short), 'line')} of {source} ended early (the first is line "
-            f"{short[0]}); the last columns count as missing there."
+            f"{short[0].line}); the last columns count as missing there."
         )
+    if repeats := [
+        new
+        for old, new in zip(layout.names, distinct(layout.names), strict=True)
+        if old and old != new
+    ]:
+        account.note(f"Repeated headings of {source} stayed apart as {listing(repeats)}.")
     columns = zip(distinct(layout.names), layout.names, zip(*rows, strict=True), strict=True)
     table = {key: text_column(cells) for key, name, cells in columns if name or any(cells)}
     return TextTable(source, _with_decimal_points(table, delimiter, options, source))
 
 
 def text_column(cells: Iterable[str | None]) -> Column:
-    """Cells without their padding, None where missing. Beside a plus, a minus is a value."""
+    """Cells without their padding, None where missing.
+
+    Beside a plus, a minus is a value; and beside other negative numbers, so is -999.
+    """
     cells = list(cells)
     meaning = {cell: cleaned(cell) for cell in set(cells)}
     if "+" in meaning.values():
         meaning |= {cell: "-" for cell in meaning if cell and tidy(cell) in ("-", "\u2013")}
+    negative = {cell for cell, text in meaning.items() if text and text[0] == "-"}
+    if all(meaning[cell] in MISSING_CODES for cell in negative):
+        meaning |= dict.fromkeys(negative)
     return [meaning[cell] for cell in cells]
 
 

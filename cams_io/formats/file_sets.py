@@ -17,6 +17,8 @@ from cams_io.tables import NumberTable, TextTable
 from cams_io.vocabulary import QUANTIFIER_COUNTS
 from cams_io.wording import listing, quoted
 
+MANY_FILES = 5
+
 
 def read_expression(
     paths: list[Path], clinical: list[TextTable], options: ReadOptions, account: Account
@@ -25,6 +27,8 @@ def read_expression(
     if not paths:
         raise InputError("No expression file was given, or the folder is empty.")
     limits.check_shape("The set of files", 0, len(paths))
+    if len(paths) > MANY_FILES:
+        import polars  # noqa: F401  Once it is loaded, small files are parsed with it too.
     names = short_names(list(map(str, paths)))
     parts: list[NumberTable] = []
     sheets: list[TextTable] = []

@@ -28,10 +28,7 @@ def labelled_table(
             f"{source} has no column of numbers, so it is no expression table. Its columns are "
             f"{listing(text)}. Fields may be separated by tabs, commas, semicolons or spaces."
         )
-    labels: dict[str, Column] = {
-        name: [None if cell.lower() in _NO_NAME else cell for cell in map(tidy, cells)]
-        for name, cells in text.items()
-    }
+    labels = {name: _names(cells) for name, cells in text.items()}
     corner = _id_heading(labels, options, source)
     if corner is None:
         account.note("No column names the rows, so they are numbered from 1.")
@@ -50,6 +47,15 @@ def labelled_table(
     row_labels = {name: cells for name, cells in labels.items() if name != corner}
     row_ids = [name or "" for name in ids]
     return NumberTable(source, "table", values, row_ids, column_ids, corner, row_labels)
+
+
+def _names(cells: list[str]) -> Column:
+    """Cells without padding, and None for those that name nothing."""
+    joined = "\n".join(cells)
+    plain_text = joined.isascii() and not any(space in joined for space in " \t\r\0")
+    if plain_text and _NO_NAME.isdisjoint(joined.lower().split("\n")):
+        return list(cells)  # The usual case, at a tenth of the cost.
+    return [None if cell.lower() in _NO_NAME else cell for cell in map(tidy, cells)]
 
 
 def _id_heading(labels: dict[str, Column], options: ReadOptions, source: str) -> str | None:

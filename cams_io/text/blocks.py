@@ -4,22 +4,30 @@ A block that polars refuses, or might misread, goes to `Grid`, which reads it ce
 says what is wrong with it. Only a few blocks are in memory beside the matrix.
 """
 
+import csv
+import sys
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from cams_core.arrays import Floats
 from cams_io import limits
 from cams_io.text.grid import Grid
-from cams_io.text.layout import split_rows
+from cams_io.text.layout import COMMENT, split_rows
 from cams_io.text.source import Source, open_source
 
-BLOCK_BYTES = 16 * 2**20
+if TYPE_CHECKING:
+    import polars as pl
+
+BLOCK_BYTES = 12 * 2**20
 BLOCKS_IN_FLIGHT = 2
 # Less than this is parsed cell by cell sooner than polars is imported.
 FAST_FROM_BYTES = 3 * 2**20
+WIDE = 3000
 
 Parsed = tuple[Floats, list[list[str]], int]
 
@@ -32,13 +40,13 @@ def read_body(source: Source, grid: Grid, delimiter: str, fields: int, quotes: b
         quotes: Whether a quoted cell might hold a line break.
     """
     line = source.line_number + 1
-    pending: deque[tuple[bytes, Future[Parsed | None]]] = deque()
+    pending: deque[tuple[bytes, Future[Parsed | None] | None]] = deque()
     last = b""
 
     def settle() -> None:
         nonlocal line
         block, parsing = pending.popleft()
-        if (parsed := parsing.result()) is None:
+        if parsing is None or (parsed := parsing.result()) is None:
             grid.add_rows(split_rows(block.decode(), delimiter, line, source.name))
             line += block.count(b"\n")
         else:
@@ -48,14 +56,14 @@ def read_body(source: Source, grid: Grid, delimiter: str, fields: int, quotes: b
             line += parsed[2]
 
     with ThreadPoolExecutor(BLOCKS_IN_FLIGHT) as pool:
-        large = False
+        large, worthwhile = False, FAST_FROM_BYTES / (50 if "polars" in sys.modules else 1)
         for block in _blocks(source, quotes):
-            if not large and len(block) >= FAST_FROM_BYTES:
+            if not large and grid.numeric and len(block) >= worthwhile:
                 large = True
                 grid.reserve(_expected_rows(source, block, grid))
-            marks = sorted(grid.missing_marks | {"NA"})
-            parse = _parse if large else lambda *_: None
-            pending.append((block, pool.submit(parse, block, grid, delimiter, fields, marks)))
+            parse = _parse_wide if len(grid.numeric) > WIDE else _parse
+            parsing = pool.submit(parse, block, grid, delimiter, fields) if large else None
+            pending.append((block, parsing))
             last = block[-200:].strip() or last
             if len(pending) > BLOCKS_IN_FLIGHT:
                 settle()
@@ -98,25 +106,12 @@ def _counted_rows(source: Source, grid: Grid) -> int:
     return lines + 1
 
 
-def _parse(
-    block: bytes, grid: Grid, delimiter: str, fields: int, marks: list[str]
-) -> Parsed | None:
+def _parse(block: bytes, grid: Grid, delimiter: str, fields: int) -> Parsed | None:
     import polars as pl
 
-    schema = pl.Schema(dict.fromkeys(map(str, range(fields)), pl.String()))
+    schema: dict[str, pl.DataType] = dict.fromkeys(map(str, range(fields)), pl.String())
     schema.update(dict.fromkeys(map(str, grid.numeric), pl.Float32()))
-    if grid.style.grouped and grid.style.mark == ",":
-        return None  # Polars would read 1.234 as just over one.
-    try:
-        frame = pl.read_csv(
-            block,
-            has_header=False,
-            separator=delimiter,
-            schema=schema,
-            null_values=[mark for mark in marks if mark and mark.lower() != "nan"],
-            decimal_comma=grid.style.mark == ",",
-        )
-    except pl.exceptions.PolarsError:
+    if (frame := _frame(block, grid, schema, separator=delimiter)) is None:
         return None
     columns, lines = frame.get_columns(), frame.height
     if any(column.null_count() < lines for column in columns[grid.width :]):
@@ -126,12 +121,66 @@ def _parse(
     if suspects and not _have_fields(block, lines, suspects, delimiter, grid.width):
         return None
     labels = [columns[column].fill_null("").to_list() for column in grid.textual]
-    values = pl.DataFrame([columns[column] for column in grid.numeric]).to_numpy(order="c")
-    if labels and any(not cell.strip() or cell[0] in "#!`" for cell in labels[0]):
-        empty = frame.select(pl.all_horizontal(pl.nth(range(1, fields)).is_null())).to_series()
-        if empty.any():
+    values = pl.DataFrame([columns[column] for column in grid.numeric]).to_numpy()
+    return (values, labels, lines) if _no_fillers(values, labels) else None
+
+
+def _parse_wide(block: bytes, grid: Grid, delimiter: str, fields: int) -> Parsed | None:
+    """Polars pays for every column, so the numbers of long lines go to it as one column."""
+    import polars as pl
+
+    separator, numeric = delimiter.encode(), grid.numeric
+    before, after = numeric[0], fields - 1 - numeric[-1]
+    if numeric[-1] - before + 1 != len(numeric):
+        return None
+    middles, rows = [], []
+    for line in block.splitlines():
+        *first, middle = line.split(separator, before)
+        middle, *last = middle.rsplit(separator, after)
+        if middle.count(separator) != len(numeric) - 1:
             return None
-    return values, labels, lines
+        ends = separator.join([*first, *last]).decode()
+        cells = next(csv.reader([ends], delimiter=delimiter), [])
+        if len(cells) != before + after or any(cells[len(grid.textual) :]):
+            return None
+        middles.append(middle)
+        rows.append(cells[: len(grid.textual)])
+    text = separator.join([*middles, b""])
+    frame = _frame(text, grid, {"value": pl.Float32()}, separator="\n", eol_char=delimiter)
+    if frame is None or frame.height != len(rows) * len(numeric):
+        return None
+    values = frame.to_series().to_numpy().reshape(len(rows), -1)
+    labels = list(map(list, zip(*rows, strict=True)))
+    return (values, labels, len(rows)) if _no_fillers(values, labels) else None
+
+
+def _frame(text: bytes, grid: Grid, schema: Any, **dialect: Any) -> "pl.DataFrame | None":
+    import polars as pl
+
+    if grid.style.grouped and grid.style.mark == ",":
+        return None  # Polars would read 1.234 as just over one.
+    marks = frozenset(grid.missing_marks - {"", "NaN", "nan"})
+    # Looking for marks costs a tenth of the time, so NA is added only once a block needs it.
+    for missing in dict.fromkeys([marks, marks | {"NA"}]):
+        with suppress(pl.exceptions.PolarsError):
+            frame = pl.read_csv(
+                text,
+                has_header=False,
+                schema=schema,
+                null_values=sorted(missing) or None,
+                decimal_comma=grid.style.mark == ",",
+                **dialect,
+            )
+            grid.missing_marks.update(missing)
+            return frame
+    return None
+
+
+def _no_fillers(values: Floats, labels: list[list[str]]) -> bool:
+    """Whether no row is blank or a comment, which only `Grid` knows to skip."""
+    names = labels[0] if labels else [""] * len(values)
+    odd = [row for row, name in enumerate(names) if not name.strip() or name.startswith(COMMENT)]
+    return not np.isnan(values[odd]).all(axis=1).any()
 
 
 def _have_fields(block: bytes, lines: int, rows: list[int], delimiter: str, width: int) -> bool:

@@ -186,7 +186,7 @@ def _is_data(cells: list[str], numeric: list[int], width: int, body: list[list[s
 
 def wrong_width(row: Row, width: int, source: str) -> InputError:
     cause = (
-        "The file may be cut short, or the line may be a note that should be deleted."
+        "It may have lost a cell, or be a note to delete, or the file may be cut short."
         if len(row.cells) < width
         else "A cell may hold the delimiter without quotes, or the header may lack a name."
     )

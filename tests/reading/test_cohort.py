@@ -33,6 +33,15 @@ def test_a_sample_without_a_number_is_kept(tmp_path):
     assert_holds(read(tmp_path, counts, scale="log"), counts)
 
 
+def test_a_sample_whose_column_is_text_does_not_vanish(tmp_path):
+    matrix, clinical = described(dead=[0, 1, 0, 1])
+    assert "'AD2' has text" in refusal(read, tmp_path, matrix.assign(AD2="####"), clinical)
+
+
+def test_a_long_table(tmp_path):
+    assert "Pivot" in refusal(read, tmp_path, expression().stack().rename("value").to_frame())
+
+
 def test_ignored_columns(tmp_path):
     assert_holds(read(tmp_path, expression(), ignore_columns=["AD8"]), expression().iloc[:, :7])
     assert "no column 'AD9'" in refusal(read, tmp_path, expression(), ignore_columns=["AD9"])

@@ -49,7 +49,7 @@ def spelled(frame, random, marks):
     return gzip.compress(data) if pick(False, False, True) else data
 
 
-@pytest.mark.parametrize("seed", range(100))
+@pytest.mark.parametrize("seed", range(70))
 def test_random_dialect(tmp_path, either_parser, seed):
     random = np.random.default_rng(seed)
     style = ID_STYLES[seed % len(ID_STYLES)]

@@ -64,6 +64,16 @@ def test_two_columns_that_match_differently(tmp_path):
     assert dataset.clinical["os"] == ["6", "5"]
 
 
+def test_a_first_column_of_numbers_does_not_win_by_its_place(tmp_path):
+    clinical = "order,os,code\n1,30,3\n2,10,1\n3,20,2\n"
+    assert "--id-column" in refusal(read, tmp_path, expression(samples=list("123")), clinical)
+
+
+def test_a_clinical_line_that_lost_a_cell(tmp_path):
+    clinical = "sample,site,dead,age\nAD1,a,0,50\nAD2,1,60\nAD3,a,0,44\n"
+    assert "Line 3 of clinical0.txt ('AD2')" in refusal(read, tmp_path, expression(), clinical)
+
+
 def test_patients_are_reached_through_the_sample_table(tmp_path):
     patients = "PATIENT_ID,os\n2,20\n1,10\n3,30\n"
     samples = "SAMPLE_ID,PATIENT_ID\n1,3\n2,1\n3,2\n"
@@ -85,7 +95,7 @@ def test_a_clinical_table_with_samples_in_columns(tmp_path):
 
 
 def test_a_minus_beside_a_plus_is_a_value(tmp_path):
-    dataset = read(tmp_path, expression(samples=2), "sample,er,age\nAD1,-,-\nAD2,+,50\n")
+    dataset = read(tmp_path, expression(samples=2), "sample,er,age\nAD1,-,-999\nAD2,+,50\n")
     assert dataset.clinical == {"er": ["-", "+"], "age": [None, "50"]}
 
 
@@ -95,6 +105,11 @@ def test_orientation_is_asked_when_nothing_shows_it(tmp_path):
     assert_holds(read(tmp_path, frame, orientation="samples_in_rows"), frame.T)
     assert_holds(read(tmp_path, frame, table(list("abc"))), frame.T)
     assert_holds(read(tmp_path, frame, table(list("pqrs"))), frame)
+
+
+def test_numbered_genes_are_not_taken_for_numbered_patients(tmp_path):
+    frame = expression().set_axis(pd.Index(range(60), name="ID_REF"))
+    assert "no sample ids in common" in refusal(read, tmp_path, frame, table(range(50)))
 
 
 SHUFFLED = pd.Series([3, 1, 2], ["AD3", "AD1", "AD2"], name="os")

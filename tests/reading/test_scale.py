@@ -8,7 +8,7 @@ from cams import read_dataset
 from cams_io.frames import dataset_from_frames
 from cams_io.options import ReadOptions
 from tests.needs import ROOT
-from tests.reading.tables import expression, read_counts, refusal
+from tests.reading.tables import assert_holds, expression, read_counts, refusal
 
 ORACLE = ROOT / "tests" / "oracles" / "counts"
 
@@ -31,7 +31,7 @@ def kinds(seed):
     abundance = 2 ** (1.7 * logs - 13) * (noise < 1)
     reads = random.poisson(abundance * 500 * random.uniform(0.5, 2, 20))
     stray = logs.copy()
-    stray[0, 0] = 9999
+    stray[0, 0] = 5432
     return [
         ("log", logs),
         ("log", stray),
@@ -85,6 +85,12 @@ def test_doubtful_scales_are_asked():
     mixed = expression().assign(AD1=lambda frame: 2 ** frame["AD1"])
     assert "different scales" in refusal(dataset_from_frames, mixed)
     assert "negative" in refusal(dataset_from_frames, wide, None, ReadOptions(scale="counts"))
+
+
+@pytest.mark.parametrize("code", [-999, 9999])
+def test_codes_for_missing_values(code):
+    logs = expression().mask(np.eye(60, 8, dtype=bool))
+    assert_holds(dataset_from_frames(logs.fillna(code)), logs)
 
 
 def test_centring():
