@@ -11,6 +11,7 @@ from cams_core.stages import Arrays
 
 NEAR_IDENTICAL = 0.9
 """Candidates with at least this Jaccard index are merged when the search has a cap."""
+_PLAIN_SHARE, _PLAIN_ALIKE = 0.2, 0.75
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,8 @@ class Candidates:
         genes: The identifiers, as rows of the prepared matrix, one after another.
         gene_counts: The length of each identifier.
         share: The between-group share of the identifier's sum of squares.
-        structure: How sharply genes set the group apart. Only its order matters.
+        structure: Candidates by two: how clearly genes set the group apart after whitening, and
+            as they are. Only the order matters.
         found: How often the group was proposed.
         origin: The name of the proposer, or of a supplied group.
     """
@@ -64,7 +66,7 @@ class Candidates:
             genes=_joined(genes for _, genes in groups),
             gene_counts=np.array([len(genes) for _, genes in groups], int),
             share=np.array([between_share(values[genes], group) for group, genes in groups], float),
-            structure=np.zeros(len(groups)),
+            structure=np.zeros((len(groups), 2)),
             found=np.ones(len(groups), int),
             origin=np.broadcast_to(np.array(origin, str), len(groups)).copy(),
         )
@@ -82,13 +84,18 @@ def between_share(centred: Floats, members: Bools) -> float:
 
 
 def merge_identical(candidates: Candidates) -> Candidates:
-    """One candidate for each set of patients, with the identifier of largest `share`."""
+    """One candidate for each set of patients.
+
+    It has the identifier of largest `share` among those of the first proposer that found it.
+    """
     best: dict[bytes, int] = {}
     found: dict[bytes, int] = {}
+    origin, share = candidates.origin, candidates.share
     for index, packed in enumerate(np.packbits(candidates.members, axis=1)):
         key = packed.tobytes()
         found[key] = found.get(key, 0) + candidates.found[index]
-        if key not in best or candidates.share[index] > candidates.share[best[key]]:
+        held = best.setdefault(key, index)
+        if origin[index] == origin[held] and share[index] > share[held]:
             best[key] = index
     merged = candidates.take(np.array(list(best.values()), int))
     return replace(merged, found=np.array(list(found.values()), int))
@@ -97,10 +104,18 @@ def merge_identical(candidates: Candidates) -> Candidates:
 def most_structured(candidates: Candidates, limit: int) -> Candidates:
     """Merge near-identical candidates into the most structured of them, and keep `limit`.
 
-    Fewer candidates cost less, and leave less multiplicity to pay for.
+    Fewer candidates cost less, and leave less multiplicity to pay for. Whitening hides the groups
+    along the main axes of variation, so a share of the places goes by plain structure; these
+    groups come in many versions, and are merged more widely.
     """
-    order = np.argsort(-candidates.structure, kind="stable")
-    leader = follow_leaders(candidates.members[order], NEAR_IDENTICAL)
-    found = np.bincount(leader, candidates.found[order], len(order)).astype(int)
-    kept = np.unique(leader)[:limit]
-    return replace(candidates.take(order[kept]), found=found[kept])
+
+    def leaders(structure: Floats, alike: float) -> tuple[Ints, Ints]:
+        order = np.argsort(-structure, kind="stable")
+        leader = follow_leaders(candidates.members[order], alike)
+        found = np.bincount(order[leader], candidates.found[order], len(order))
+        return order[np.unique(leader)], found.astype(int)
+
+    whitened, found = leaders(candidates.structure[:, 0], NEAR_IDENTICAL)
+    plain = leaders(candidates.structure[:, 1], _PLAIN_ALIKE)[0][: int(_PLAIN_SHARE * limit)]
+    kept = np.concatenate([plain, whitened[~np.isin(whitened, plain)]])[:limit]
+    return replace(candidates.take(kept), found=np.maximum(found, candidates.found)[kept])

@@ -140,12 +140,11 @@ def make_design(outcome: Outcome) -> Design:
             f"The covariates and strata take {basis.shape[1]} parameters, too many for {count} "
             "patients. Adjust for fewer columns, or for columns with fewer levels."
         )
-    raw = [outcome.values]
-    if outcome.kind == "survival" and outcome.time is not None:
-        raw = [outcome.time] if events.all() else [outcome.time, outcome.values]
-    if not unit_residuals(np.array(raw, float), basis).any(axis=1).all():
-        if basis.shape[1] == 1:
-            raise InputError("Every patient has the same outcome, so there is nothing to predict.")
+    parts = [outcome.values, outcome.time if outcome.kind == "survival" else None]
+    varying = np.array([part for part in parts if part is not None and np.ptp(part) > 0], float)
+    if not len(varying):
+        raise InputError("Every patient has the same outcome, so there is nothing to predict.")
+    if not unit_residuals(varying, basis).any(axis=1).all():
         raise InputError(
             "The covariates and strata determine the outcome completely, so nothing is left for "
             "genes to predict. Leave out the column that repeats the outcome."

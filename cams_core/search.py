@@ -16,8 +16,13 @@ from cams_core.findings import Findings
 from cams_core.inference.association import association_scores
 from cams_core.inference.p_values import min_p, tail_share
 from cams_core.inference.rounds import PermutationTest
-from cams_core.inference.specificity import Contrasts
-from cams_core.inference.verdicts import FAMILY_JACCARD, analysis_verdict, subtype_verdicts
+from cams_core.inference.specificity import Contrasts, distinct_splits
+from cams_core.inference.verdicts import (
+    FAMILY_JACCARD,
+    Judgement,
+    analysis_verdict,
+    subtype_verdicts,
+)
 from cams_core.kernel import TOP
 from cams_core.labelings import Labelings
 from cams_core.outcome import Outcome
@@ -71,10 +76,10 @@ class SubtypeSearch:
         self._specificity = PermutationTest(
             name="specificity",
             label="Testing specificity",
-            seconds=cost.subtypes * cost.specificity(1000),
+            seconds=cost.subtypes / 2 * cost.specificity(1000),
             per_shard=cost.per_shard(cost.specificity(250)),
             settings=settings,
-            groups=self._groups_if_any_is_associated,
+            groups=self._splits_if_any_is_associated,
             draw=self._signs,
             score=self._score_specificity,
             best_p=_p_any,
@@ -118,10 +123,12 @@ class SubtypeSearch:
         subtypes, cohort = min_p(null[:2], observed[:2, :-1]), min_p(null[2:], observed[2:, -1:])
         return _p_any(null), np.concatenate([subtypes, cohort])
 
-    def _groups_if_any_is_associated(self, state: State) -> Sequence[Bools | None]:
+    def _splits_if_any_is_associated(self, state: State) -> Sequence[Bools | None]:
         p_any, p_groups = self._p_association(state)
-        needed = max(p_any, p_groups[:-1].min(initial=1)) <= self.settings.alpha
-        return self._groups(state)[:-1] if needed else []
+        if max(p_any, p_groups[:-1].min(initial=1)) > self.settings.alpha:
+            return []
+        members = state["candidates"]["members"]
+        return list(members[distinct_splits(members)[0]])
 
     @once
     def _contrasts(self) -> Contrasts:
@@ -136,57 +143,77 @@ class SubtypeSearch:
     ) -> tuple[Floats, Arrays]:
         assert members is not None
         scores, genes = self._contrasts.scores(members, signs, first)
-        inside = first and self._contrasts.effect_is_inside(members, genes)
-        return scores[None], {"genes": genes, "inside": np.array(inside)}
+        if not first:
+            return scores[None], {}
+        return scores[None], {
+            "genes": genes,
+            "larger": self._contrasts.larger_effect(members, genes),
+        }
+
+    def judgement(self, state: State) -> Judgement:
+        """The outcome of the two tests. It does not need the last stage, N01."""
+        members, alpha = self.candidates(state).members, self.settings.alpha
+        association, specificity = state["association"], state["specificity"]
+        p_any, p_association = self._p_association(state)
+        scores = np.full((len(members) + 1, 3), np.nan)
+        scores[:, :2] = association["observed"][:, :2] + association["observed"][:, 2:]
+        genes = np.full((len(members) + 1, 3, TOP), -1, np.int32)
+        genes[:, :2] = association["genes"]
+        p_specific, inside = np.full(len(members), np.nan), np.zeros(len(members), bool)
+        if specificity:
+            scored, split = distinct_splits(members)
+            scores[:-1, 2] = specificity["observed"][split, 0]
+            genes[:-1, 2] = specificity["genes"][split]
+            is_complement = members[:, 0] != members[scored[split], 0]
+            inside = specificity["larger"][split, is_complement.astype(int)]
+            p_specific = tail_share(self._specificity.maxima(state)[0], scores[:-1, 2])
+
+        verdicts = subtype_verdicts(p_any, p_association[:-1], p_specific, inside, alpha)
+        # Strong signals tie at the smallest p-value. By association alone a cohort-wide signal
+        # would then favour the largest group, so the contrast counts too.
+        strength = scores[:-1, 1] + np.where(inside, scores[:-1, 2], 0)
+        return Judgement(
+            verdict=analysis_verdict(p_any, p_association[-1], verdicts, alpha),
+            p_any=p_any,
+            order=np.lexsort((-strength, p_association[:-1], verdicts)),
+            verdicts=verdicts,
+            p_specific=p_specific,
+            p_association=p_association,
+            scores=scores,
+            score_genes=genes,
+        )
 
     def findings(self, state: State) -> Findings:
-        candidates, alpha = self.candidates(state), self.settings.alpha
-        count = len(candidates)
-        p_any, p_association = self._p_association(state)
-        association, specificity, n01 = state["association"], state["specificity"], state["n01"]
-
-        scores = np.full((count + 1, 3), np.nan)
-        scores[:, :2] = association["observed"][:, :2] + association["observed"][:, 2:]
-        genes = np.full((count + 1, 3, TOP), -1, np.int32)
-        genes[:, :2] = association["genes"]
-        p_specific, inside, contrast_null = (
-            np.full(count, np.nan),
-            np.zeros(count, bool),
-            np.zeros(0),
-        )
-        if specificity:
-            scores[:-1, 2], genes[:-1, 2] = specificity["observed"][:, 0], specificity["genes"]
-            contrast_null, inside = self._specificity.maxima(state)[0], specificity["inside"]
-            p_specific = tail_share(contrast_null, scores[:-1, 2])
-
-        n01_p, n01_q = np.full((2, count), np.nan)
+        candidates, judged, n01 = self.candidates(state), self.judgement(state), state["n01"]
+        n01_p, n01_q = np.full((2, len(candidates)), np.nan)
         counted = np.isfinite(n01["counts"][:-1, 0])
         n01_p[counted] = pooled_p_values(n01["counts"][:-1][counted])
         n01_q[counted] = standard_fdr(n01_p[counted])
 
-        verdicts = subtype_verdicts(p_any, p_association[:-1], p_specific, inside, alpha)
-        order = np.lexsort((-scores[:-1, 1], p_association[:-1], verdicts))
-        groups = np.append(order, count)
+        order = judged.order
+        groups = np.append(order, len(order))
         return Findings(
-            verdict=analysis_verdict(p_any, p_association[-1], verdicts, alpha),
-            p_any=p_any,
+            verdict=judged.verdict,
+            p_any=judged.p_any,
             subtypes=candidates.take(order),
             proposal=order,
-            verdicts=verdicts[order],
+            verdicts=judged.verdicts[order],
             leaders=follow_leaders(candidates.members[order], FAMILY_JACCARD),
-            p_specific=p_specific[order],
+            p_specific=judged.p_specific[order],
             n01_p=n01_p[order],
             n01_q=n01_q[order],
-            p_association=p_association[groups],
-            scores=scores[groups],
-            score_genes=genes[groups],
+            p_association=judged.p_association[groups],
+            scores=judged.scores[groups],
+            score_genes=judged.score_genes[groups],
             n01=n01["counts"][groups, 0],
             ratio=n01["ratio"][groups],
             z_counts=n01["z_counts"][groups],
             null_tails=n01["null_tails"][groups],
             null_share=n01["null_share"][groups],
             association_null=self._association.maxima(state),
-            specificity_null=contrast_null,
+            specificity_null=(
+                self._specificity.maxima(state)[0] if state["specificity"] else np.zeros(0)
+            ),
         )
 
 

@@ -92,10 +92,16 @@ def one_blas_thread() -> threadpool_limits:
 
 
 def run_stages(
-    stages: Sequence[Stage], threads: int | None = None, progress: Progress | None = None
+    stages: Sequence[Stage],
+    threads: int | None = None,
+    progress: Progress | None = None,
+    earlier: State | None = None,
 ) -> dict[str, Arrays]:
-    """Run the stages in this process, on all cores unless `threads` says otherwise."""
-    state: dict[str, Arrays] = {}
+    """Run the stages in this process, on all cores unless `threads` says otherwise.
+
+    `earlier` holds the arrays of stages that have already run.
+    """
+    state = dict(earlier or {})
     total = sum(stage.seconds for stage in stages) or 1.0
     finished = 0.0
     stop = Event()

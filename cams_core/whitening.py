@@ -9,18 +9,21 @@ RIDGE = 0.2
 """Smaller values flatten more heterogeneity, but also a signal that many genes of few share."""
 
 
-def whitening(tiles: Floats, patients: Ints, basis: Floats) -> tuple[Floats, int]:
-    """W = U diag(1 / sqrt(w + RIDGE median w)) U' for Z'Z = U diag(w) U', and the genes that vary.
+def whitening(
+    tiles: Floats, patients: Ints, basis: Floats, ridge: float = RIDGE, least: float = 0
+) -> tuple[Floats, int]:
+    """W = U diag(1 / sqrt(w + ridge median w)) U' for Z'Z = U diag(w) U', and the genes that vary.
 
     The median leaves out eigenvalues that are zero but for rounding: with fewer genes than
-    patients these are the majority.
+    patients these are the majority. What it lacks of `least` is added to every eigenvalue too.
     """
     products, varying = gram(tiles, patients, basis)
     if not varying:
         return np.eye(len(patients), dtype=np.float32), 0
     values, vectors = np.linalg.eigh(products)
-    ridge = RIDGE * np.median(values[values > 1e-6 * values[-1]])
-    return ((vectors / np.sqrt(values.clip(0) + ridge)) @ vectors.T).astype(np.float32), varying
+    median = np.median(values[values > 1e-6 * values[-1]])
+    values = values.clip(0) + ridge * median + max(least - median, 0)
+    return ((vectors / np.sqrt(values)) @ vectors.T).astype(np.float32), varying
 
 
 def z_squared(r: Floats, freedom: float) -> Floats:

@@ -62,8 +62,11 @@ class Contrasts:
         # W leaves the span of the removed terms as it is, so they need no whitening.
         membership = self.whiten @ members[self.cohort.tested]
         basis = orthonormal(np.column_stack([self.removed, membership]))
-        within = outcome.within(inside.patients, inside.basis)[0]
-        contrast = unit_residuals(within @ self.whiten[inside.patients], basis)
+        contrast = np.zeros(len(membership))
+        for sign, side in ((1, inside), (-1, outside)):
+            scores = self.cohort.design.scores[side.patients]
+            contrast[side.patients] = sign * (scores - side.basis @ (side.basis.T @ scores))
+        contrast = unit_residuals(contrast @ self.whiten, basis)
         weights = contrast**2
         flipped = as_columns(unit_residuals(signs * contrast, basis))
         top, z = top_standardised(self.tiles, flipped, weights.astype(np.float32))
@@ -93,14 +96,23 @@ class Contrasts:
             least = np.minimum(least, np.maximum(other * np.sign(z), 0))
         return least
 
-    def effect_is_inside(self, members: Bools, genes: Ints) -> bool:
-        """Whether most of the genes have the larger effect inside.
+    def larger_effect(self, members: Bools, genes: Ints) -> Bools:
+        """Whether most of the genes have the larger effect inside, and whether most do outside.
 
         A group and its complement have the same contrast up to sign; this tells them apart.
         """
         genes = genes[genes >= 0]
-        inside, outside = (
-            np.abs(gene_tests(self.cohort, self.cohort.group(side), genes).effect)
-            for side in (members, ~members)
+        effects = np.abs(
+            [
+                gene_tests(self.cohort, self.cohort.group(side), genes).effect
+                for side in (members, ~members)
+            ]
         )
-        return bool(2 * (inside > outside).sum() > len(genes))
+        return 2 * (effects > effects[::-1]).sum(axis=1) > len(genes)
+
+
+def distinct_splits(groups: Bools) -> tuple[Ints, Ints]:
+    """One group for each split of the patients in two, and each group's place among those."""
+    packed = np.packbits(groups ^ groups[:, :1], axis=1)
+    keys = packed.view(f"V{packed.shape[1]}").ravel()
+    return np.unique(keys, return_index=True, return_inverse=True)[1:]

@@ -1,5 +1,6 @@
 """From p-values to verdicts, ranks and families."""
 
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -13,6 +14,23 @@ SPECIFIC, ASSOCIATED, NONE = range(3)
 Verdict = Literal["subtype_specific", "cohort_wide", "subtype_associated", "none"]
 
 FAMILY_JACCARD = 0.7
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """The fields of `Findings` that the two tests decide, in the candidates' own order.
+
+    `order` lists the candidates by rank.
+    """
+
+    verdict: Verdict
+    p_any: float
+    order: Ints
+    verdicts: Ints
+    p_specific: Floats
+    p_association: Floats
+    scores: Floats
+    score_genes: Ints
 
 
 def subtype_verdicts(

@@ -5,22 +5,26 @@ from typing import Protocol
 
 import numpy as np
 
-from cams_core.arrays import Bools, Floats, Ints, random_stream
+from cams_core.arrays import Bools, Floats, Ints, kernel, random_stream
 from cams_core.candidates import Candidates
 from cams_core.cohort import once
 from cams_core.errors import InputError
-from cams_core.kernel import to_tiles, whitened_tiles
+from cams_core.kernel import TILE, to_tiles, whitened_tiles
 from cams_core.prepare import MIN_GENES, Prepared
+from cams_core.ranks import normal_scores
 from cams_core.settings import SearchSettings
 from cams_core.streams import Stream
 from cams_core.whitening import strongest, whitening
 
 CHUNK_GENES = 1600
 MAX_CHUNK_GENES = 10_000
-MARKER_Z = 3.0
-"""A gene counts towards a group's structure by what its whitened z^2 has above this squared."""
-IDENTIFIER_Z = 3.7
-_CLIP = 3.0
+MARKER_Z, MARKER_R = 3.0, 0.4
+"""A gene counts towards a group's structure once its whitened z, or its plain r, passes these."""
+IDENTIFIER_Z = 3.5
+_RIDGE = 0.05
+_SMALL_MODULE = 10.0
+"""A module of a few dozen genes has about this eigenvalue. Where genes are few for the patients
+it would stand out among the eigenvalues, and must not be whitened away."""
 
 
 class Proposer(Protocol):
@@ -74,34 +78,42 @@ class Space:
     def whitened(self) -> tuple[Floats, Floats]:
         """The whitening over patients, and the whitened genes by patients at unit length.
 
-        Values are first clipped, so that an outlying patient does not look like a subtype.
+        Genes are first turned into normal scores, so that an outlier does not pass for a subtype.
         """
         genes, patients = self.values.shape
-        tiles = to_tiles(self.values)
-        for tile in tiles:
-            limit = _CLIP * np.sqrt(np.mean(tile * tile, axis=0))
-            np.clip(tile, -limit, limit, out=tile)
+        blocks = (self.values[start : start + TILE] for start in range(0, genes, TILE))
+        tiles = np.concatenate([to_tiles(normal_scores(block)) for block in blocks])
         everyone = np.arange(patients), np.full((patients, 1), patients**-0.5, np.float32)
-        whiten, _ = whitening(tiles, *everyone)
+        whiten, _ = whitening(tiles, *everyone, ridge=_RIDGE, least=_SMALL_MODULE)
         tiles = whitened_tiles(tiles, *everyone, whiten)
-        return whiten, tiles.transpose(0, 2, 1).reshape(-1, patients)[:genes]
+        return whiten, tiles.transpose(0, 2, 1).copy().reshape(-1, patients)[:genes]
 
     def directions(self, groups: Bools) -> Floats:
         """Each group's membership, centred, whitened and at unit length."""
-        whitened = (groups - groups.mean(axis=1, keepdims=True, dtype=np.float32)) @ self.whitened[
-            0
-        ]
+        centred = groups - groups.mean(axis=1, keepdims=True, dtype=np.float32)
+        whitened = centred @ self.whitened[0]
         return whitened / np.linalg.norm(whitened, axis=1, keepdims=True)
 
     def z_scores(self, directions: Floats) -> Floats:
-        """Directions by genes: whitened correlations, scaled to a null deviation of 1."""
-        genes = self.whitened[1]
-        return (directions * np.float32(genes.shape[1] - 1) ** 0.5) @ genes.T
+        """Directions by genes: whitened correlations, in units of the typical gene's.
+
+        The unit is each direction's own, since whitening shrinks one that many genes share.
+        """
+        z = directions @ self.whitened[1].T
+        _standardise(z)
+        return z
 
     def structure(self, groups: Bools) -> Floats:
-        """The evidence that genes set each group apart, beyond the cohort's broad variation."""
-        z = self.z_scores(self.directions(groups))
-        return np.maximum(z * z - np.float32(MARKER_Z**2), 0).sum(axis=1, dtype=float)
+        """Groups by two: the evidence that genes set each apart, after whitening and without."""
+        centred = groups - groups.mean(axis=1, keepdims=True, dtype=np.float32)
+        plain = centred / np.linalg.norm(centred, axis=1, keepdims=True) @ self.values.T
+        plain /= self._lengths
+        whitened = self.z_scores(self.directions(groups))
+        return np.column_stack([_excess(whitened, MARKER_Z), _excess(plain, MARKER_R)])
+
+    @once
+    def _lengths(self) -> Floats:
+        return np.sqrt(np.einsum("ij,ij->i", self.values, self.values))
 
     def markers(self, groups: Bools) -> list[Ints]:
         """For each group, the genes that set it apart, strongest first."""
@@ -109,3 +121,25 @@ class Space:
             strongest(z, max(MIN_GENES, int(np.count_nonzero(np.abs(z) > IDENTIFIER_Z))))
             for z in self.z_scores(self.directions(groups))
         ]
+
+
+@kernel
+def _excess(rows: Floats, threshold: float) -> Floats:
+    """For each row, what the squares have above the threshold's, added up."""
+    sums = np.zeros(len(rows))
+    for index in range(len(rows)):
+        row, total = rows[index], np.float32(0)
+        for g in range(len(row)):
+            total += max(row[g] * row[g] - np.float32(threshold * threshold), np.float32(0))
+        sums[index] = total
+    return sums
+
+
+@kernel
+def _standardise(rows: Floats) -> None:
+    """Divide each row by its mean absolute value over that of a standard normal."""
+    for index in range(len(rows)):
+        row, total = rows[index], np.float32(1e-30)
+        for g in range(len(row)):
+            total += abs(row[g])
+        row *= np.float32(len(row) * np.sqrt(2 / np.pi) / total)

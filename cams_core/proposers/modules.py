@@ -6,6 +6,8 @@ that follow a profile over patients and averaging them into a new profile. In th
 profile is a split of the patients into two groups.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from cams_core.arrays import Bools, Floats, Ints, kernel, random_stream
@@ -20,12 +22,30 @@ from cams_core.streams import Stream
 _TRIED = 2048
 """Genes that one shard weighs up as seeds."""
 _SHARDS_PER_SHUFFLE = (1, 6)
-_TIGHT, _RANDOM = 80, 48
-"""Seeds grown per shard: those with the closest neighbours find small modules, and random ones
-find large, faint modules."""
+_TIGHT, _RANDOM, _AXES = 150, 300, 30
+"""Seeds per shard: genes with close neighbours find small modules, and random genes large, faint
+ones. The first shard also starts from the main axes of variation, for the largest."""
+_PLAIN_AXES = 5
 _SOFT_ROUNDS, _SPLIT_ROUNDS = 8, 4
-_LOW_Z, _HIGH_Z = 2.5, 4.5
+_LOW_Z, _HIGH_Z = 2.5, 6.0
 """A gene's weight rises between these. The cap keeps a seed from outvoting its neighbours."""
+_NEIGHBOUR_Z = 4.5
+_MOVES = 1000
+_SAME_PROFILE = 0.7
+_NEWTON = 0.5
+"""Genes that follow a profile by chance hold it in place. This share of their pull is taken off,
+as in FastICA's fixed-point step (Hyvarinen 1999)."""
+
+
+@dataclass(frozen=True)
+class _Geometry:
+    """The whitened genes as tiles, and the patients-by-patients matrices that shards share."""
+
+    tiles: Floats
+    covariance: Floats
+    unwhiten: Floats
+    metric: Floats
+    axes: Floats
 
 
 class ModuleProposer:
@@ -33,42 +53,68 @@ class ModuleProposer:
         self.space = space
 
     @once
-    def _tiles(self) -> Floats:
-        return to_tiles(self.space.whitened[1])
+    def _geometry(self) -> _Geometry:
+        whiten, genes = self.space.whitened
+        weights, vectors = np.linalg.eigh(whiten)
+        metric = (whiten @ whiten).astype(float)
+        return _Geometry(
+            tiles=to_tiles(genes),
+            covariance=genes.T @ genes / len(genes),
+            unwhiten=(vectors / weights) @ vectors.T,
+            metric=metric - metric.mean(axis=0),  # Memberships count only after centring.
+            axes=vectors[:, : min(_AXES, len(genes) // 2, len(whiten) // 2)].T,
+        )
 
     def count(self) -> int:
         per_shuffle = np.clip(-(-len(self.space.values) // (2 * _TRIED)), *_SHARDS_PER_SHUFFLE)
         return self.space.settings.shuffles * int(per_shuffle)
 
     def propose(self, index: int) -> Candidates:
-        space = self.space
+        space, geometry = self.space, self._geometry
         if space.values.shape[1] < 2 * space.min_patients:
             return Candidates.describe(space.values, [], "modules")
-        whiten, genes = space.whitened
-        metric = (whiten @ whiten).astype(float)
-        metric -= metric.mean(axis=0)  # Memberships count only after centring.
-        unwhiten = np.linalg.inv(whiten)
+        axes = geometry.axes[: 0 if index else None]
+        directions = self._follow(np.vstack([space.whitened[1][self._seeds(index)], axes]), 0)
+        for _ in range(_SOFT_ROUNDS - 1):
+            directions = self._follow(directions)
+            repeats = np.tril(np.abs(directions @ directions.T) > _SAME_PROFILE, -1).any(axis=1)
+            directions = directions[~repeats]
+        # Whitening asks too exact a fit of a strong subtype whose members vary, so the plain
+        # threshold on each profile is proposed too.
+        plain = self._split(np.vstack([directions, axes[:_PLAIN_AXES]]), moves=0)
+        splits = self._split(directions)
+        for _ in range(_SPLIT_ROUNDS - 1):
+            splits = self._split(self._follow(space.directions(splits)))
 
-        directions = genes[self._seeds(index)]
-        for _ in range(_SOFT_ROUNDS):
-            checkpoint()
-            directions = _follow(space.z_scores(directions), genes, directions)
-        for round_ in range(_SPLIT_ROUNDS):
-            checkpoint()
-            splits = best_splits(
-                directions @ unwhiten, directions @ whiten, metric, space.min_patients
-            )
-            splits = np.unique(splits ^ splits[:, :1], axis=0)
-            if round_ + 1 < _SPLIT_ROUNDS:
-                directions = space.directions(splits)
-                directions = _follow(space.z_scores(directions), genes, directions)
-
+        splits = np.vstack([splits, plain])
         pairs = zip(splits, space.markers(splits), strict=True)
         groups = [(side, markers) for split, markers in pairs for side in (split, ~split)]
         return Candidates.describe(space.values, groups, "modules")
 
+    def _follow(self, directions: Floats, newton: float = _NEWTON) -> Floats:
+        """The weighted mean of the genes that follow each direction, at unit length."""
+        checkpoint()
+        sums, rising = _weighted_sums(self.space.z_scores(directions), self.space.whitened[1])
+        chance = directions @ self._geometry.covariance
+        chance /= np.sqrt(np.einsum("ij,ij->i", chance, directions)).clip(1e-12)[:, None]
+        # Only where no gene has any weight does the last term matter.
+        moved = sums - newton * rising[:, None] * chance + 1e-3 * directions
+        return moved / np.linalg.norm(moved, axis=1, keepdims=True)
+
+    def _split(self, directions: Floats, moves: int = _MOVES) -> Bools:
+        """The distinct splits of the patients that fit the directions best."""
+        geometry, whiten = self._geometry, self.space.whitened[0]
+        splits = best_splits(
+            directions @ geometry.unwhiten,
+            directions @ whiten,
+            geometry.metric,
+            self.space.min_patients,
+            moves,
+        )
+        return np.unique(splits ^ splits[:, :1], axis=0)
+
     def _seeds(self, index: int) -> Ints:
-        genes = self.space.whitened[1]
+        genes, tiles = self.space.whitened[1], self._geometry.tiles
         parts = min(self.count(), -(-len(genes) // _TRIED))
         sweep, part = divmod(index, parts)
         random = random_stream(self.space.settings.seed, Stream.MODULE_SEEDS, sweep)
@@ -77,20 +123,20 @@ class ModuleProposer:
         # The nearest few are the gene itself and other probes of it, which make no module.
         closeness = np.concatenate(
             [
-                top_standardised(self._tiles, as_columns(genes[block]), ones)[0][:, :-3].sum(axis=1)
+                top_standardised(tiles, as_columns(genes[block]), ones)[0][:, :-3].sum(axis=1)
                 for block in np.array_split(tried, -(-len(tried) // 512))
             ]
         )
         ranked = tried[np.argsort(-closeness, kind="stable")]
         # A later sweep goes further down the list.
         tight = _spread_out(genes, ranked, _TIGHT * (sweep + 1))[_TIGHT * sweep :]
-        return np.union1d(tight, tried[:_RANDOM])
+        return np.concatenate([tight, np.setdiff1d(tried[:_RANDOM], tight)])
 
 
 @kernel
 def _spread_out(genes: Floats, ranked: Ints, count: int) -> Ints:
     """The first `count` of the ranked genes that are not close to an earlier one."""
-    close = _HIGH_Z / np.sqrt(genes.shape[1] - 1)
+    close = _NEIGHBOUR_Z / np.sqrt(genes.shape[1] - 1)
     chosen = np.empty(count, np.int64)
     size = 0
     for gene in ranked:
@@ -106,28 +152,28 @@ def _spread_out(genes: Floats, ranked: Ints, count: int) -> Ints:
 
 
 @kernel
-def _follow(z: Floats, genes: Floats, previous: Floats) -> Floats:
-    """The weighted mean of the genes that follow each direction, at unit length."""
-    # Only where no gene has any weight does the previous direction matter.
-    directions = previous * np.float32(1e-3)
+def _weighted_sums(z: Floats, genes: Floats) -> tuple[Floats, Floats]:
+    """For each direction, the weighted sum of the genes, and how many weights are still rising."""
+    sums, rising = np.zeros((len(z), genes.shape[1]), np.float32), np.zeros(len(z), np.float32)
     for d in range(len(z)):
-        direction = directions[d]
-        for g in range(z.shape[1]):
-            if abs(z[d, g]) > _LOW_Z:
-                weight = np.float32(np.copysign(min(abs(z[d, g]), _HIGH_Z) - _LOW_Z, z[d, g]))
+        total, scores = sums[d], z[d]
+        for g in range(len(scores)):
+            size = abs(scores[g])
+            if size > _LOW_Z:
+                weight = np.float32(np.copysign(min(size, _HIGH_Z) - _LOW_Z, scores[g]))
+                rising[d] += size < _HIGH_Z
                 gene = genes[g]
-                for i in range(len(direction)):
-                    direction[i] += weight * gene[i]
-        direction /= np.linalg.norm(direction)
-    return directions
+                for i in range(len(total)):
+                    total[i] += weight * gene[i]
+    return sums, rising
 
 
 @kernel
-def best_splits(profiles: Floats, targets: Floats, metric: Floats, least: int) -> Bools:
+def best_splits(profiles: Floats, targets: Floats, metric: Floats, least: int, moves: int) -> Bools:
     """For each target a, a membership m with a locally largest (m'a)^2 / (m' metric m).
 
     That is the squared correlation of membership and profile after whitening. It starts from the
-    best threshold on the profile, and moves single patients while both sides keep `least`.
+    best threshold on the profile, and moves up to `moves` patients while both sides keep `least`.
     """
     count, patients = profiles.shape
     splits = np.zeros((count, patients), np.bool_)
@@ -143,7 +189,7 @@ def best_splits(profiles: Floats, targets: Floats, metric: Floats, least: int) -
 
         pull = metric @ members.astype(np.float64)
         along, length = float(target[members].sum()), pull[members].sum()
-        for _ in range(patients):
+        for _ in range(moves):
             best, mover = along * along / length * (1 + 1e-9), -1
             for i in range(patients):
                 step = -1 if members[i] else 1

@@ -1,6 +1,7 @@
 """scikit-learn's spectral biclustering (Kluger et al. 2003), on each chunk of genes."""
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from cams_core.arrays import random_stream
 from cams_core.candidates import Candidates, between_share
@@ -33,7 +34,9 @@ class SpectralProposer:
             checkpoint()
             model = SpectralBiclustering(
                 (_GENE_CLUSTERS, clusters), n_components=_COMPONENTS, n_init=1, random_state=seed
-            ).fit(values)
+            )
+            with threadpool_limits(1, user_api="openmp"):  # k-means rounds by its thread count.
+                model.fit(values)
             identifiers = [chunk[model.row_labels_ == k] for k in np.unique(model.row_labels_)]
             for members in model.column_labels_ == np.arange(clusters)[:, None]:
                 if space.min_patients <= members.sum() < len(members):

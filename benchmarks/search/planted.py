@@ -1,0 +1,45 @@
+"""A subtype of 45 patients planted in leukemia_all, with three strengths of signal inside it."""
+
+import numpy as np
+
+from benchmarks.search.cohorts import matrix
+from benchmarks.search.judged import judge
+from benchmarks.search.runs import arguments, recorded
+from cams_core.simulate import plant_subtype
+
+SIGNALS = {"60 x 1.2": (60, 1.2), "10 x 1.5": (10, 1.5), "50 x 0.8": (50, 0.8)}
+SETTINGS = {
+    "shallow": {
+        "proposers": ["trees"],
+        "shuffles": 1,
+        "cuts": range(2, 11),
+        "max_subtypes": None,
+        "permutations": 99,
+    },
+    "default-99": {"permutations": 99},
+    "default": {},
+}
+
+
+def run(settings, signal, seed):
+    genes, effect = SIGNALS[signal]
+    random = np.random.default_rng([seed, *signal.encode()])
+    truth = plant_subtype(matrix("leukemia_all"), random, outcome_genes=genes, effect=effect)
+    found = judge(truth.expression, truth.outcome, **SETTINGS[settings])
+    return {
+        "on top": found.on_top(truth.members),
+        "specific": found.specific(truth.members),
+        "complement specific": found.specific(~truth.members),
+    }
+
+
+if __name__ == "__main__":
+    options = arguments(__doc__, 50, SETTINGS)
+    keys = [
+        {"settings": settings, "signal": signal, "seed": seed}
+        for settings in options.only
+        for seed in range(options.runs)
+        for signal in SIGNALS
+    ]
+    table = recorded(options.record, keys, run).groupby(["settings", "signal"])
+    print(table.sum().drop(columns="seed").assign(runs=table.size()))
