@@ -19,6 +19,8 @@ from cams_core.whitening import strongest, whitening
 
 _CHECKED = 50
 """The observed score comes from this many leading genes, after they are checked."""
+_FEWEST = 6
+"""A contrast must rest on this many patients in effect, or there are too few signs to flip."""
 
 
 class Contrasts:
@@ -55,19 +57,10 @@ class Contrasts:
         Also returns the genes behind the observed score, padded with -1.
         """
         genes = np.full(TOP, -1, np.int32)
-        inside, outside = self.cohort.group(members), self.cohort.group(~members)
-        outcome = self.cohort.design.observed
-        if not (outcome.enough(inside.patients)[0] and outcome.enough(outside.patients)[0]):
-            return np.zeros(len(signs)), genes
-        # W leaves the span of the removed terms as it is, so they need no whitening.
-        membership = self.whiten @ members[self.cohort.tested]
-        basis = orthonormal(np.column_stack([self.removed, membership]))
-        contrast = np.zeros(len(membership))
-        for sign, side in ((1, inside), (-1, outside)):
-            scores = self.cohort.design.scores[side.patients]
-            contrast[side.patients] = sign * (scores - side.basis @ (side.basis.T @ scores))
-        contrast = unit_residuals(contrast @ self.whiten, basis)
+        contrast, basis = self._contrast(members)
         weights = contrast**2
+        if not 0 < weights @ weights <= 1 / _FEWEST:
+            return np.zeros(len(signs)), genes
         flipped = as_columns(unit_residuals(signs * contrast, basis))
         top, z = top_standardised(self.tiles, flipped, weights.astype(np.float32))
         if observed:
@@ -79,6 +72,23 @@ class Contrasts:
         # A z that rests on few patients is bounded; this restores its normal tail to second order.
         squares = np.square(top, dtype=float)
         return (squares * (1 + squares * (weights @ weights) / 2)).mean(axis=1), genes
+
+    def _contrast(self, members: Bools) -> tuple[Floats, Floats]:
+        """The whitened unit contrast (zero if there is none), and what it is orthogonal to."""
+        design, membership = self.cohort.design, members[self.cohort.tested]
+        contrast = np.zeros(len(membership))
+        sides = self.cohort.group(members), self.cohort.group(~members)
+        if all(design.observed.enough(side.patients)[0] for side in sides):
+            for sign, side in zip((1, -1), sides, strict=True):
+                scores = design.scores[side.patients]
+                contrast[side.patients] = sign * (scores - side.basis @ (side.basis.T @ scores))
+        # Before whitening too, whose rounding would leave something of a contrast that vanishes.
+        contrast = unit_residuals(
+            contrast, orthonormal(np.column_stack([self.removed, membership]))
+        )
+        # W leaves the span of the removed terms as it is, so they need no whitening.
+        basis = orthonormal(np.column_stack([self.removed, self.whiten @ membership]))
+        return unit_residuals(contrast @ self.whiten, basis), basis
 
     def _least_z(self, genes: Ints, z: Floats, contrast: Floats) -> Floats:
         """Each gene's smallest |z| over three scales, so that no scale alone makes a discovery.
