@@ -28,7 +28,7 @@ ONE_THREAD = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
 def _unpast_groups(folder, values):
-    """Its biclusters under its default settings, and their complements."""
+    """Its biclusters and their complements. Its settings are the defaults."""
     frame = pd.DataFrame(values).add_prefix("s").add_prefix("g", axis=0)
     frame.to_csv(folder / "expression.tsv", sep="\t", float_format="%.4f")
     command = [os.environ["UNPAST"], "--exprs", "expression.tsv", "-o", "unpast", "--seed", "1"]
@@ -38,26 +38,25 @@ def _unpast_groups(folder, values):
     return np.array([*groups, *(~group for group in groups)], int).reshape(-1, frame.shape[1])
 
 
-def cluster_then_limma(cell):
-    """Each method's success, the same without its 5% threshold, and its alarm on a shuffle."""
+def cluster_then_limma(method, cell):
+    """The method's success, the same without its 5% threshold, and its alarm on a shuffle."""
     values = cell.expression - cell.expression.mean(axis=1, keepdims=True)
     shuffled = np.random.default_rng(0).permutation(cell.outcome)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         values.astype(float).tofile(folder / "expression.bin")
         np.savetxt(folder / "outcome.txt", [cell.outcome, shuffled], "%d")
-        np.savetxt(folder / "unpast.txt", _unpast_groups(folder, values), "%d")
-        script = ["Rscript", Path(__file__).with_suffix(".R"), folder]
+        if method == "unpast":
+            np.savetxt(folder / "groups.txt", _unpast_groups(folder, values), "%d")
+        script = ["Rscript", Path(__file__).with_suffix(".R"), folder, method]
         lines = subprocess.check_output(script, env=ONE_THREAD, text=True).splitlines()
-    result = {}
-    for method, row, p, *members in map(str.split, lines):
-        called = float(p) <= ALPHA
-        if row == "1":
-            on_top = jaccard(np.array(members) == "1", cell.members)[0, 0] > SUCCESS
-            result |= {method: on_top and called, f"{method}, any p": on_top}
-        else:
-            result[f"{method}, false alarm"] = called
-    return result
+    (p, *members), (shuffled_p, *_) = map(str.split, lines)
+    on_top = jaccard(np.array(members) == "1", cell.members)[0, 0] > SUCCESS
+    return {
+        method: on_top and float(p) <= ALPHA,
+        f"{method}, any p": on_top,
+        f"{method}, false alarm": float(shuffled_p) <= ALPHA,
+    }
 
 
 def paper_procedure(cell):

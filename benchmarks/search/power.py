@@ -1,6 +1,6 @@
 """How often each method puts a planted subtype on top, over random cells of the grid."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from benchmarks.search.grid import FACTORS, REPORTED, SUCCESS, draw_cell
 from benchmarks.search.judged import judge
@@ -38,7 +38,8 @@ METHODS = {
     "trees": one_proposer("trees"),
     "spectral": one_proposer("spectral"),
     "paper": paper_procedure,
-    "limma": cluster_then_limma,
+    "consensus": partial(cluster_then_limma, "consensus"),
+    "unpast": partial(cluster_then_limma, "unpast"),
 }
 _cell = lru_cache(1)(draw_cell)
 
