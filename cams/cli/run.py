@@ -2,7 +2,9 @@
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+import typer
 
 from cams.cli.flags import with_flags
 from cams.cli.jobs import OutFolder, Server, Threads, run_job, say
@@ -19,6 +21,9 @@ def run(
     out: OutFolder,
     clinical: ClinicalFiles = None,
     annotation: AnnotationFile = None,
+    gene_sets: Annotated[
+        Path | None, typer.Option(help="A GMT file, to test the leading families for enrichment.")
+    ] = None,
     threads: Threads = None,
     server: Server = None,
     *,
@@ -27,7 +32,16 @@ def run(
 ) -> None:
     """Search for subtypes inside which genes predict an outcome."""
     files = expression, clinical, annotation
-    run_job("subtype_search", parameters, out, *files, options, threads=threads, server=server)
+    run_job(
+        "subtype_search",
+        parameters,
+        out,
+        *files,
+        options,
+        gene_sets=gene_sets,
+        threads=threads,
+        server=server,
+    )
     _conclude(out)
 
 

@@ -29,6 +29,22 @@ def command(*arguments, out):
     return json.loads((out / "result.json").read_bytes())
 
 
+def test_run_tests_gene_sets_and_show_prints_them(study, folder, tmp_path):
+    gmt = tmp_path / "sets.gmt"
+    gmt.write_text("\t".join(["planted", "", *study.truth["identifier"]]) + "\n")
+    files = folder / "new.tsv", "--clinical", folder / "clinical.tsv", "--gene-sets", gmt
+    quick = "--permutations", 99, "--max-subtypes", 25
+    result = command("run", *files, "--outcome", "relapse", *quick, out=tmp_path / "out")
+    assert result["follow_up"]["families"][0]["enrichment"][0]["q"] < 1e-6
+
+    def show(*flags):
+        return CliRunner().invoke(app, ["show", str(folder / "search"), "1", *flags]).stdout
+
+    assert show("--gene-sets", str(gmt)).splitlines()[1].startswith("identifier\tplanted")
+    assert json.loads(show("--model")) == study.result.model(1).model_dump(mode="json")
+    assert "inside: strength 1.00" in show()
+
+
 def test_validate_takes_the_searchs_outcome(study, folder, tmp_path):
     files = folder / "search", folder / "new.tsv", "--clinical", folder / "clinical.tsv"
     result = command("validate", *files, out=tmp_path)
