@@ -48,6 +48,8 @@ class Reading(BaseModel):
     centred: bool = Field(False, description="Whether each patient's mean was subtracted.")
     genes_in_file: int | None = Field(None, description="Genes before any were dropped.")
     samples_in_file: int | None = Field(None, description="Samples before any were dropped.")
+    missing_in_file: int | None = Field(None, description="Cells without a value among those.")
+    sample_ids_in_file: list[str] = Field([], description="Those samples, in the file's order.")
     patient_column: str | None = Field(
         None, description="The clinical column that names the patient, if one has several samples."
     )

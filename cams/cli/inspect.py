@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from cams_io.columns import ColumnSummary
     from cams_io.dataset import Dataset
 
+_OF_THE_FILE = ("genes", "samples", "sample_ids", "missing")
+
 
 @with_read_options()
 def inspect(
@@ -30,8 +32,9 @@ def inspect(
     dataset = read_dataset(expression, clinical, annotation, options)
     columns = describe_columns(dataset)
     if as_json:
-        document = dataset.reading.model_dump(mode="json")
-        document["sample_ids"] = dataset.sample_ids
+        document = dataset.reading.model_dump(mode="json") | {"sample_ids": dataset.sample_ids}
+        document["kept"] = {name: document[name] for name in _OF_THE_FILE}
+        document |= {name: document.pop(f"{name}_in_file") for name in _OF_THE_FILE}
         document["columns"] = [column.model_dump(mode="json") for column in columns]
         typer.echo(json.dumps(document, indent=2))
         return

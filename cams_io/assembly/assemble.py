@@ -53,6 +53,7 @@ def assemble(
             f"No clinical row for {counted(len(undescribed), 'sample')} "
             f"({listing(undescribed, 3)}): kept, without an outcome."
         )
+    sample_ids_in_file = list(matrix.sample_ids)
     matrix.keep_samples(kept)
 
     # Names are made distinct before genes are filtered, so that they do not depend on the filter.
@@ -80,6 +81,8 @@ def assemble(
         centred=options.centre_patients,
         genes_in_file=genes_in_file,
         samples_in_file=samples_in_file,
+        missing_in_file=int(missing.sum()),
+        sample_ids_in_file=sample_ids_in_file,
         patient_column=patient_column,
         matches=account.matches,
         conflicts=conflicts,
