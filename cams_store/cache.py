@@ -3,7 +3,7 @@
 import os
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,14 +19,14 @@ from cams_store.recent import Recent
 from cams_store.tables import Record, jobs, new_id
 
 MEMORY_BYTES = 2**30
+MAP_BYTES = MEMORY_BYTES // 400  # What a memory map weighs, as each holds a file descriptor.
 UNUSED_SECONDS = 24 * 3600
 
 _EXISTING = sa.select(jobs.c.id).where(jobs.c.id.in_(sa.bindparam("ids", expanding=True)))
 
 
 def _weigh(dataset: Dataset) -> int:
-    # The ids, and a surcharge that bounds the number of open memory maps.
-    return 200 * len(dataset.gene_ids) + MEMORY_BYTES // 200
+    return 200 * len(dataset.gene_ids) + MAP_BYTES
 
 
 class Cache:
@@ -64,6 +64,15 @@ class Cache:
         """A ready dataset, with its matrix memory-mapped."""
         folder = self.dataset_folder(dataset_id)
         return self.memory.get(dataset_id, "dataset", lambda: Dataset.load(folder), _weigh)
+
+    def derived(self, job_id: str, name: str, write: Callable[[Path], object]) -> Path:
+        """A file that `write` makes from the job's results, once for each machine."""
+        path = self._root / job_id / name
+        if not path.exists():
+            with self.scratch(job_id) as scratch:
+                write(scratch / name)
+                (scratch / name).replace(path)
+        return path
 
     def _row(self, job_id: str) -> Record:
         for row in self._database.rows(jobs.select().where(jobs.c.id == job_id)):

@@ -42,16 +42,19 @@ class JobResult:
     def dataset(self) -> Dataset:
         return self.store.cache.dataset(self.dataset_id)
 
-    def load(self, kind: str, loader: Callable[[Path, Dataset], Loaded]) -> Loaded:
+    def load(
+        self,
+        kind: str,
+        loader: Callable[[Path, Dataset], Loaded],
+    ) -> Loaded:
         """`loader(folder, dataset)`, kept in memory for later requests, if the job is of `kind`."""
+        self.require(kind)
+        folder = self.folder  # Fetched anew if it was swept, since what is loaded may read it.
+        return self.remember(loader, lambda: loader(folder, self.dataset), lambda _: _size(folder))
+
+    def require(self, kind: str) -> None:
         if self.kind != kind:
             raise Conflict(f"The job is of the kind {self.kind}; this needs a {kind} job.")
-        folder = self.folder
-        dataset = self.dataset
-        # What is loaded tends to hold the folder's contents and a prepared copy of the matrix.
-        return self.remember(
-            loader, lambda: loader(folder, dataset), lambda _: _size(folder) + dataset.values.nbytes
-        )
 
     def remember(
         self, name: Hashable, build: Callable[[], Loaded], weigh: Callable[[Loaded], int]

@@ -6,8 +6,11 @@ The rows are those of one real search, repeated. Run with: python -m benchmarks.
 import random
 import time
 from collections import defaultdict
+from collections.abc import Callable
+from contextlib import closing
 from dataclasses import replace
 from http.client import HTTPConnection
+from itertools import islice
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -22,7 +25,7 @@ from tests.service.cohorts import QUICK_SEARCH, write_cohort
 from tests.service.installation import Installation
 from tests.service.servers import PostgreSQL
 
-REQUESTS = 400
+REQUESTS = 200
 
 
 def store_copies(store: Store, job_id: str, copies: int, rows: int) -> list[str]:
@@ -53,30 +56,47 @@ def store_copies(store: Store, job_id: str, copies: int, rows: int) -> list[str]
     return ids
 
 
-def measure(site: Installation, token: str, job_ids: list[str], rows: int) -> dict[str, float]:
-    """Median milliseconds, by the leanest client there is, so that it hides little."""
-    connection = HTTPConnection("127.0.0.1", site.port)
-    times = defaultdict(list)
+def milliseconds(get: Callable[[str], int], path: str) -> float:
+    started = time.perf_counter()
+    status = get(path)
+    assert status == 200, (path, status)
+    return 1000 * (time.perf_counter() - started)
 
-    def get(name: str, path: str) -> None:
-        started = time.perf_counter()
+
+def measure(site: Installation, token: str, job_ids: list[str], rows: int) -> None:
+    """Medians, through httpx as `cams.Client` does, and through the leanest client there is."""
+    http = site.http(token)
+    connection = site.enter_context(closing(HTTPConnection("127.0.0.1", site.port)))
+
+    def lean(path: str) -> int:
         connection.request("GET", path, headers={"Authorization": f"Bearer {token}"})
         with connection.getresponse() as response:
-            assert response.status == 200, response.read()
             response.read()
-        times[name].append(1000 * (time.perf_counter() - started))
+            return response.status
 
-    for job_id in job_ids:
-        get("opening a job", f"/v1/jobs/{job_id}/subtypes")
+    clients = {"httpx": lambda path: http.get(path).status_code, "http.client": lean}
+    opening = [milliseconds(clients["httpx"], f"/v1/jobs/{id}/subtypes") for id in job_ids]
+    print(f"  {len(job_ids) * rows:,} rows; a job's very first page {median(opening):.0f} ms")
     choose = random.Random(0)
-    for rank in choose.sample(range(1, rows + 1), REQUESTS):
-        job_id = choose.choice(job_ids)
-        get("/healthz", "/healthz")
-        get("page of 50", f"/v1/jobs/{job_id}/subtypes?page_token={choose.randrange(rows - 50)}")
-        get("first lookup", f"/v1/subtypes/{job_id}-{rank}")
-        get("repeated lookup", f"/v1/subtypes/{job_id}-{rank}")
-    connection.close()
-    return {name: median(values) for name, values in times.items()}
+    ranks = iter(choose.sample(range(1, rows + 1), len(clients) * REQUESTS))
+    for client, get in clients.items():
+        times = defaultdict(list)
+        for rank in islice(ranks, REQUESTS):
+            job_id = choose.choice(job_ids)
+            start = choose.randrange(rows - 50)
+            paths = {
+                "/healthz": "/healthz",
+                "page of 50": f"/v1/jobs/{job_id}/subtypes?page_token={start}",
+                "first lookup": f"/v1/subtypes/{job_id}-{rank}",
+                "repeated lookup": f"/v1/subtypes/{job_id}-{rank}",
+            }
+            for name, path in paths.items():
+                times[name].append(milliseconds(get, path))
+        unit = median(times["/healthz"])
+        cells = [
+            f"{name} {median(ms):.2f} ms ({median(ms) / unit:.1f}x)" for name, ms in times.items()
+        ]
+        print(f"    {client}:", "; ".join(cells), flush=True)
 
 
 def compare(folder: Path, database_url: str) -> None:
@@ -87,12 +107,7 @@ def compare(folder: Path, database_url: str) -> None:
         settings = Settings(data_dir=site.data_dir, database_url=database_url, storage_url="")
         with Store(settings) as store:
             for copies, rows in [(1, 1000), (20, 50_000)]:
-                times = measure(site, token, store_copies(store, job.id, copies, rows), rows)
-                cells = [
-                    f"{name} {ms:.2f} ms ({ms / times['/healthz']:.1f}x)"
-                    for name, ms in times.items()
-                ]
-                print(f"  {copies * rows:,} rows:", "; ".join(cells))
+                measure(site, token, store_copies(store, job.id, copies, rows), rows)
 
 
 def main() -> None:

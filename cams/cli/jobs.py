@@ -36,6 +36,7 @@ def run_job(
     annotation: Path | None,
     options: ReadOptions,
     *,
+    gene_sets: Path | None = None,
     threads: int | None = None,
     server: str | None = None,
 ) -> None:
@@ -44,7 +45,7 @@ def run_job(
         from cams.client.client import Client
 
         with Client(server) as client, progress_bar() as progress:
-            files = expression, clinical, annotation
+            files = expression, clinical, annotation, gene_sets
             job = client.run(kind, parameters, out, *files, options=options, progress=progress)
         say(f"The server keeps this job as {job.id}, and its dataset as {job.dataset_id}.")
         return
@@ -54,7 +55,7 @@ def run_job(
     from cams_analyses.registry import KINDS
     from cams_io.read import read_dataset
 
-    inputs = Inputs(read_dataset(expression, clinical or (), annotation, options))
+    inputs = Inputs(read_dataset(expression, clinical or (), annotation, options, gene_sets))
     with progress_bar() as progress:
         run_to_folder(KINDS[kind], inputs, parameters, out, threads, progress)
 

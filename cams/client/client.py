@@ -99,8 +99,8 @@ class Client:
                 with self._connection.stream("POST", "/files", **options) as response:
                     return json.loads(response.read())["id"]
 
-        # A refusal in the middle of a long upload would only show as a broken connection.
-        self.request("GET", "/session")
+        if not self._connection.answered:  # A wrong key should show before a long upload.
+            self.request("GET", "/session")
         try:
             return self._connection.persist(attempt)
         except OSError as error:

@@ -34,7 +34,7 @@ class Connection:
             raise InputError("The API key holds characters that no key has. Copy it again.")
         self._url = url.rstrip("/")
         self._patience = patience
-        self._answered = False
+        self.answered = False
         try:
             self.http = httpx.Client(
                 base_url=f"{self._url}/v1",
@@ -58,7 +58,7 @@ class Connection:
                     raise
                 failure = error
             deadline = deadline or time.monotonic() + self._patience
-            if not self._answered or time.monotonic() + pause > deadline:
+            if not self.answered or time.monotonic() + pause > deadline:
                 raise failure
             time.sleep(pause)
             pause = min(2 * pause, 2)
@@ -67,7 +67,7 @@ class Connection:
     def stream(self, method: str, path: str, **options: Any) -> Iterator[httpx.Response]:
         """One attempt, whose successful response is still to be read."""
         with self.http.stream(method, path, **options) as response:
-            self._answered = True
+            self.answered = True
             if not response.is_success:
                 response.read()
                 detail = f"{self._url} answered {response.status_code} {response.reason_phrase}."

@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 
 from cams import ServerError
+from cams_api.results import JobResult
+from cams_api.subtypes import access
 from cams_io.search.result import SearchResult
 from tests.service.cohorts import QUICK_SEARCH, differences
 
@@ -87,6 +89,17 @@ def test_filters_agree_with_the_result_file(searched):
     by_size = sorted(everything, key=lambda row: -row["patients_in_subtype"])
     paged = client.items(f"/jobs/{job.id}/subtypes", page_size=7, sort="-patients_in_subtype")
     assert [row["rank"] for row in paged] == [row["rank"] for row in by_size]
+
+
+def test_large_arrays_mapped_from_disk_give_the_same_subtypes(open_store, local, monkeypatch):
+    monkeypatch.setattr(access, "MAP_BYTES", 1000)
+    store = open_store(storage_url=str(local))
+    expected = SearchResult.load(local)
+    monkeypatch.setattr(store.cache, "dataset", lambda _: expected.dataset)
+    search = access.search_of(JobResult(store, "job", "subtype_search", "dataset", "."))
+    assert not search.findings.z_counts.flags.owndata
+    assert (store.settings.data_dir / "cache" / "job" / "z_counts.npy").exists()
+    assert search.subtype(1) == expected.subtype(1)
 
 
 def test_downloads_hold_every_row(searched):

@@ -1,14 +1,17 @@
 """Finding a search's result, by its job or by a SubtypeID."""
 
-from dataclasses import dataclass
-from typing import Annotated
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Annotated, Any
 
+import numpy as np
 from fastapi import Depends, Path
 
 from cams_api.access import CallerDep, StoreDep
 from cams_api.results import JobResult, job_result
 from cams_core.errors import InputError
 from cams_io.search.result import SearchResult
+from cams_store.cache import MAP_BYTES
 from cams_store.errors import NotFound
 
 SEARCH = "subtype_search"
@@ -19,7 +22,27 @@ SubtypeId = Annotated[
 
 
 def search_of(result: JobResult) -> SearchResult:
-    return result.load(SEARCH, SearchResult.load)
+    """The search, in memory but for its large arrays, which are mapped from this machine's disk."""
+    result.require(SEARCH)
+
+    def load() -> SearchResult:
+        search = SearchResult.load(result.folder, result.dataset)
+        mapped: dict[str, Any] = {}
+        for name, array in vars(search.findings).items():
+            if isinstance(array, np.ndarray) and array.nbytes > MAP_BYTES:
+                write = partial(np.save, arr=array)
+                path = result.store.cache.derived(result.job_id, f"{name}.npy", write)
+                mapped[name] = np.asarray(np.load(path, mmap_mode="c"))
+        search.findings = replace(search.findings, **mapped)
+        return search
+
+    return result.remember(SEARCH, load, _weigh)
+
+
+def _weigh(search: SearchResult) -> int:
+    """Its table, its subtypes' members, and the prepared copy of the matrix."""
+    rows = (400 + len(search.dataset.sample_ids)) * len(search.findings.subtypes)
+    return rows + search.dataset.values.nbytes + MAP_BYTES
 
 
 @dataclass(frozen=True)

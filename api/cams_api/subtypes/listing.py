@@ -1,17 +1,21 @@
 """Filtering, sorting and paging a search's subtypes, at a cost that does not grow with them."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+import pyarrow as pa
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic_core import to_json
 
 from cams_api.paging import Paging
 from cams_api.results import JobResult
-from cams_api.subtypes.access import search_of
+from cams_api.subtypes.access import SEARCH, search_of
 from cams_core.arrays import Ints
 from cams_core.inference.verdicts import SubtypeVerdict
+from cams_core.version import __version__
 from cams_io.search.documents import SubtypeRow
 from cams_io.search.result import records
+from cams_store.cache import MAP_BYTES
 
 if TYPE_CHECKING:
     SortKey = str
@@ -38,6 +42,9 @@ class Selection(BaseModel):
     min_patients: int = Field(0, ge=0, le=10**9, description="The fewest patients.")
     min_n01: int | None = Field(None, ge=0, le=10**9, description="The smallest `n01`.")
     sort: SortKey = Field("rank", description="A column; with a leading minus, falling.")
+
+
+_EVERYTHING = Selection()
 
 
 def selected_rows(result: JobResult, selection: Selection) -> Ints:
@@ -67,13 +74,29 @@ def selected_rows(result: JobResult, selection: Selection) -> Ints:
 
 
 def page_of_subtypes(result: JobResult, selection: Selection, paging: Paging) -> bytes:
-    """A `CountedPage` of `SubtypeRow`, joined from rows that are encoded only once."""
+    """A `CountedPage` of `SubtypeRow`, joined from rows that were encoded once."""
+    result.require(SEARCH)
+    encoded = result.remember("encoded rows", lambda: _encoded_rows(result), lambda _: MAP_BYTES)
+    if selection == _EVERYTHING:
+        total = len(encoded)
+        window, token = paging.window(total)
+        rows = encoded[window]
+    else:
+        selected = selected_rows(result, selection)
+        window, token = paging.window(total := len(selected))
+        rows = encoded.take(selected[window])
+    items = b",".join(rows.to_pylist())
+    return b'{"items":[%b],"next_page_token":%b,"total":%d}' % (items, to_json(token), total)
 
-    def encode() -> list[bytes]:
-        return [to_json(row, inf_nan_mode="null") for row in records(search_of(result).subtypes)]
 
-    rows = selected_rows(result, selection)
-    encoded = result.remember("subtype rows", encode, lambda lines: sum(map(len, lines)))
-    window, token = paging.window(len(rows))
-    items = b",".join([encoded[row] for row in rows[window].tolist()])
-    return b'{"items":[%b],"next_page_token":%b,"total":%d}' % (items, to_json(token), len(rows))
+def _encoded_rows(result: JobResult) -> pa.Array:
+    """Each subtype's JSON, mapped from disk, so that a page needs nothing else in memory."""
+
+    def write(path: Path) -> None:
+        rows = [to_json(row, inf_nan_mode="null") for row in records(search_of(result).subtypes)]
+        batch = pa.record_batch({"json": pa.array(rows, pa.large_binary())})
+        with pa.OSFile(str(path), "w") as file, pa.ipc.new_file(file, batch.schema) as writer:
+            writer.write(batch)
+
+    path = result.store.cache.derived(result.job_id, f"rows-{__version__}.arrow", write)
+    return pa.ipc.open_file(pa.memory_map(str(path))).get_batch(0)["json"]
