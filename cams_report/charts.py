@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from cams_core.arrays import Floats
-from cams_report.palette import INK, PALE
+from cams_report.palette import GREY, INK, PALE
 
 Chart = dict[str, Any]
 
@@ -35,7 +35,6 @@ THEME: Chart = {
         "titleFontWeight": "normal",
         "titlePadding": 7,
         "labelFlush": False,
-        "zindex": 1,
     },
     "legend": _TEXT | {"titleFontSize": 11, "labelLimit": 260, "symbolOpacity": 1},
     "title": {"fontSize": 12, "color": INK, "anchor": "start", "frame": "group", "offset": 8},
@@ -65,7 +64,7 @@ def number(
     """A quantitative axis. The first layer's title and domain serve the whole panel."""
     channel: Chart = {"field": field, "type": "quantitative"}
     if title is not None:
-        channel["axis"] = {"title": title or None, "tickCount": 5, **axis}
+        channel["axis"] = {"title": title or None, "tickCount": 5, "zindex": 1, **axis}
     if domain is not None:
         channel["scale"] = {"domain": [float(end) for end in domain], "nice": False, "zero": False}
     return channel
@@ -177,3 +176,14 @@ def column_labels(names: Sequence[str], centres: Floats, y: float) -> Chart:
 def thinned(table: pd.DataFrame, points: int = 300) -> pd.DataFrame:
     """Evenly spaced rows of a monotone curve: by default, as many as a panel has pixels."""
     return table.iloc[np.unique(np.linspace(0, len(table) - 1, points).round().astype(int))]
+
+
+def intervals(rows: pd.DataFrame, title: str, colour: Chart, **points: Any) -> list[Chart]:
+    """Each row's `estimate` between `lower` and `upper`, at `row` pixels, and a line at 0."""
+    x, y = number("lower", title, padded(rows["lower"], rows["upper"], 0)), placed("row")
+    tips = tooltip("estimate", "lower", "upper")
+    return [
+        layer(rows, "rule", x=x, x2={"field": "upper"}, y=y, color=colour),
+        rule(GREY, x=0),
+        layer(rows, "point", x=number("estimate"), y=y, color=colour, tooltip=tips, **points),
+    ]

@@ -1,5 +1,7 @@
 """HTML from templates. A page is a fragment: the app shows it, and a report wraps it."""
 
+import subprocess
+import sys
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
@@ -7,7 +9,6 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Any
 
-import vl_convert
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from platformdirs import user_cache_path
 
@@ -17,6 +18,8 @@ from cams_report import text
 
 STATIC = Path(__file__).parent / "static"
 """The style and the script that reports and the app share."""
+
+_BUNDLE = "import sys, vl_convert; sys.stdout.buffer.write(vl_convert.javascript_bundle().encode())"
 
 _TEMPLATES = Environment(
     loader=PackageLoader("cams_report"),
@@ -46,7 +49,8 @@ def vega_script() -> str:
     kept = user_cache_path("cams") / f"vega-{version('vl-convert-python')}.js"
     with suppress(OSError):
         return kept.read_text("utf-8")
-    script = vl_convert.javascript_bundle(None)  # type: ignore[arg-type]
+    # The bundler holds the interpreter's lock, which would freeze a server meanwhile.
+    script = subprocess.check_output([sys.executable, "-P", "-c", _BUNDLE], encoding="utf-8")
     with suppress(OSError):  # A home that cannot be written only costs time.
         kept.parent.mkdir(parents=True, exist_ok=True)
         with NamedTemporaryFile(dir=kept.parent, delete=False) as partial:

@@ -7,7 +7,7 @@ from cams_report.figure import Figure, Figures, by_name
 from cams_report.pages import render, write_page
 from cams_report.survival import accuracies, kaplan_meier, roc
 
-_SAME_DATA = "Optimistic: the subtype was chosen on the same data"
+_SAME_DATA = "Optimistic: chosen and judged on the same data"
 
 
 def honest_accuracy(honest: HonestAccuracy) -> Figure | None:

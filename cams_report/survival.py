@@ -37,7 +37,7 @@ def kaplan_meier(comparison: SurvivalComparison | None, time: str, source: str) 
     rows = at_risk.drop_duplicates("series")
 
     end = max(table["time"].max(), *comparison.ticks)
-    x = number("time", f"Time ({label(time)})", (0, end), values=comparison.ticks)
+    x = number("time", f"Time ({label(time)})", (0, end), values=comparison.ticks, tickCount=20)
     y = number("low", "Share free of the event", (0, 1))
     colour = charts.series(_COLOURS, symbolType="stroke", symbolSize=260, offset=26)
     band = {"type": "area", "interpolate": "step-after", "opacity": 0.14}
@@ -87,8 +87,8 @@ def kaplan_meier(comparison: SurvivalComparison | None, time: str, source: str) 
     return Figure(
         "kaplan_meier",
         "Kaplan-Meier curves",
-        "Members by their predicted risk, with 95% bands. Ticks mark censored patients. The hazard "
-        "ratio is for poor against good prognosis.",
+        "Patients by their predicted risk, with 95% bands. Ticks mark censored patients. The "
+        "hazard ratio is for poor against good prognosis.",
         numbers.rename(columns={"series": "group"}),
         chart,
     )
@@ -114,7 +114,7 @@ def roc(curve: Roc | None, accuracy: Accuracy | None, source: str) -> Figure | N
         height=300,
         title=_source(source),
     )
-    caption = "The members' predicted risk against their outcome. The diagonal is chance."
+    caption = "The patients' predicted risk against their outcome. The diagonal is chance."
     return Figure("roc", "ROC curve", caption, table, chart)
 
 

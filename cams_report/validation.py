@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from cams_io.prognosis.validation_documents import ValidationResult
+from cams_io.search.documents import COHORT
 from cams_report import charts
 from cams_report.charts import number, panel, rule
 from cams_report.figure import Figure, Figures, by_name
@@ -29,15 +30,19 @@ def _placement(result: ValidationResult) -> Figure:
 
 
 def figures(result: ValidationResult) -> Figures:
+    whole = result.subtype_id == COHORT
+    placement = None if whole else _placement(result)
     if (prognosis := result.prognosis) is None:
-        return by_name(_placement(result))
+        return by_name(placement)
     time = result.outcome.time if result.outcome else None
+    rows = {"All patients" if whole else "Members": prognosis.inside}
+    caption = "A subtype's own prognosis works among its members, and less well outside."
     return by_name(
-        _placement(result),
+        placement,
         accuracies(
             "Accuracy in the new patients",
-            "A prognosis that belongs to the subtype works among its members and less outside.",
-            {"Members": prognosis.inside, "Other patients": prognosis.outside},
+            "The model was not refitted." if whole else caption,
+            rows | {"Other patients": prognosis.outside},
         ),
         kaplan_meier(prognosis.survival, time or "follow-up", _SOURCE),
         roc(prognosis.roc, prognosis.inside, _SOURCE),
@@ -49,4 +54,4 @@ def page(result: ValidationResult, app: bool = False) -> str:
 
 
 def write_report(result: ValidationResult, path: Path) -> None:
-    write_page(path, f"Validation of {result.subtype_id}", page(result))
+    write_page(path, f"Validation: {result.subtype_id}", page(result))

@@ -25,21 +25,8 @@ def _forest(
     centres = charts.row_centres(len(rows), _STEP)
     drawn = rows[["estimate", "lower", "upper", "series"]].assign(row=centres)
     colours = {name: colour for name, colour in colours.items() if name in set(rows["series"])}
-    colour, y = charts.series(colours), charts.placed("row")
-    x = number(
-        "lower", "Difference in expression", charts.padded(drawn["lower"], drawn["upper"], 0)
-    )
     chart = panel(
-        layer(drawn, "rule", x=x, x2={"field": "upper"}, y=y, color=colour),
-        rule(GREY, x=0),
-        layer(
-            drawn,
-            "point",
-            x=number("estimate"),
-            y=y,
-            color=colour,
-            tooltip=charts.tooltip("estimate"),
-        ),
+        *charts.intervals(drawn, "Difference in expression", charts.series(colours)),
         charts.row_labels(names, centres),
         width=280,
         height=_STEP * len(rows) + 4,

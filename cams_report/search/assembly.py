@@ -16,7 +16,7 @@ from cams_report.pages import render, write_page
 from cams_report.prognosis import honest_accuracy, model_figures
 from cams_report.search import genes, makeup, matrices, nulls
 
-REPORTED_FAMILIES, LISTED_FAMILIES, LISTED_SETS = 3, 10, 50
+REPORTED_FAMILIES, LISTED_FAMILIES, LISTED_GENES, LISTED_SETS = 3, 10, 15, 50
 
 
 def _gene_figures(result: SearchResult, group: str) -> Figures:
@@ -109,6 +109,7 @@ def _leaders(result: SearchResult) -> pd.DataFrame:
 def page(result: SearchResult, app: bool = False) -> str:
     leaders = _leaders(result)
     found = result.verdict in ("subtype_specific", "subtype_associated")
+    wide = result.verdict == "cohort_wide"
     # Without a finding, a report folds one candidate away for the curious.
     shown = leaders.head(1)
     if found:
@@ -122,7 +123,7 @@ def page(result: SearchResult, app: bool = False) -> str:
         family_sizes=np.unique(result.findings.leaders, return_counts=True)[1].tolist(),
         shown=records(shown),
         sections={} if app else {name: subtype_page(result, name) for name in shown["subtype_id"]},
-        cohort_genes=records(result.outcome_genes(COHORT).head(genes.MOST_GENES)),
+        cohort_genes=records(result.gene_table(COHORT).head(LISTED_GENES)) if wide else [],
         figures=figures(result),
         app=app,
     )

@@ -115,42 +115,29 @@ def outcome_genes(result: SearchResult, subtype_id: str, genes: pd.DataFrame) ->
         margin = error * stdtrit(tests.freedom, 0.975)
         ends = {"lower": tests.effect - margin, "upper": tests.effect + margin}
         offset = {"Inside": -3, "Outside": 3}.get(side, 0)
-        parts.append(table.assign(series=side, effect=tests.effect, **ends, row=centres + offset))
+        parts.append(table.assign(series=side, estimate=tests.effect, **ends, row=centres + offset))
     drawn = pd.concat(parts, ignore_index=True)
 
     colours = dict(zip(sides, (BLUE, VERMILION), strict=False))
     colour = charts.series(colours) | ({"legend": None} if whole else {})
     shape = colour | {"scale": {"domain": list(sides), "range": ["circle", "diamond"]}}
-    x = number("lower", _effect_title(result), charts.padded(drawn["lower"], drawn["upper"], 0))
-    y = charts.placed("row")
     names = [*map(label, gene_names(table["gene"], table["symbol"]))]
     chart = panel(
-        layer(drawn, "rule", x=x, x2={"field": "upper"}, y=y, color=colour),
-        rule(GREY, x=0),
-        layer(
-            drawn,
-            "point",
-            x=number("effect"),
-            y=y,
-            color=colour,
-            shape=shape,
-            tooltip=charts.tooltip("gene", "effect"),
-        ),
+        *charts.intervals(drawn, _effect_title(result), colour, shape=shape),
         charts.row_labels(names, centres),
         width=380,
         height=step * len(table) + 4,
     )
+    caution = (
+        "They were picked for their large effects, which are therefore overstated."
+        if whole
+        else "They were picked for their large effects inside, so some gap to the patients outside "
+        "arises by chance; only the specificity test allows for that."
+    )
     return Figure(
         "outcome_genes",
         "Strongest genes" if whole else "Outcome genes, inside and outside",
-        f"The {len(table)} genes most related to the outcome{'' if whole else ' inside the group'}"
-        ", with 95% intervals. They were picked for their large effects"
-        + (
-            ", which are therefore overstated."
-            if whole
-            else " inside, so some gap between inside "
-            "and outside arises by chance; only the specificity test allows for that."
-        ),
+        f"The {len(table)} genes most related to the outcome, with 95% intervals. {caution}",
         drawn.drop(columns="row").rename(columns={"series": "patients"}),
         chart,
     )

@@ -40,8 +40,12 @@ async function draw(figure) {
   const chart = figure.querySelector(".chart");
   // With `ast`, Vega interprets its expressions, so that pages can forbid eval.
   const options = { renderer: "svg", actions: false, defaultStyle: false, ast: true };
+  const { role, ariaLabel } = chart;
   const { view } = await vegaEmbed(chart, spec, options);
-  figure.style.setProperty("--width", chart.querySelector("svg").getAttribute("width"));
+  Object.assign(chart, { role, ariaLabel }); // Vega writes its own over them.
+  const picture = chart.querySelector("svg");
+  picture.ariaHidden = true;
+  figure.style.setProperty("--width", picture.getAttribute("width"));
   figure.append(downloads(figure, view, table));
   figure.dataset.drawn = "";
 }

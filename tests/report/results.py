@@ -49,6 +49,12 @@ def validation():
 
 
 @cache
+def whole_cohort_validation():
+    expression, clinical = cohort(seed=1, inside=0, everywhere=2)
+    return cams.validate(cohort_wide(), expression, clinical=clinical, subtype="cohort")
+
+
+@cache
 def one_patient():
     return cams.validate(specific(), cohort(seed=1)[0].iloc[:, :1])
 
@@ -79,6 +85,7 @@ EVERY_RESULT = [
     continuous_panel,
     no_candidates,
     validation,
+    whole_cohort_validation,
     one_patient,
     time_course,
     no_difference,

@@ -91,6 +91,12 @@ def test_without_a_finding_the_top_row_is_not_shown_off(make, verdict, headline,
     assert "This candidate is not a finding" in Page(subtype_page(result, "1", app=True)).visible
 
 
+def test_a_whole_cohorts_model_that_replicates_is_no_subtype(report):
+    page = report(results.whole_cohort_validation())
+    assert "The whole cohort's model replicates" in page.visible
+    assert "subtype" not in page.visible.lower()
+
+
 def test_genes_that_are_not_called_are_folded_away(report):
     result = results.no_difference()
     page = report(result)
@@ -128,7 +134,7 @@ def test_every_candidate_has_a_page():
 
 def test_the_script_is_bundled_once_and_a_closed_home_does_no_harm(tmp_path, monkeypatch):
     bundled = []
-    monkeypatch.setattr("vl_convert.javascript_bundle", lambda _: bundled.append(1) or "vega")
+    monkeypatch.setattr("subprocess.check_output", lambda *_, **__: bundled.append(1) or "vega")
     (tmp_path / "file").touch()
     for folder, count in [("cache", 1), ("cache", 1), ("file", 2)]:
         monkeypatch.setattr(pages, "user_cache_path", lambda _, name=folder: tmp_path / name)

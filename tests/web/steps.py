@@ -46,6 +46,7 @@ def drawn(page, last):
     page.locator(f"figure[data-name={last}]").first.wait_for(state="attached")
     expect(page.locator("figure:not([data-drawn])")).to_have_count(0)
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    assert page.locator(".chart:not([role=img])").count() == 0
     assert page.locator("#injected, main img").count() == 0
     return set(page.locator("figure").evaluate_all("all => all.map(one => one.dataset.name)"))
 

@@ -139,7 +139,7 @@ export function rankedGeneTable(jobId) {
   const columns = [
     figure("Rank", "rank", number, { sort: "rank", oneWay: true }),
     { heading: "Gene", cell: (row) => link(place(row.gene), geneName(row)) },
-    { heading: "Called", cell: ({ called }) => (called ? "yes" : "no") },
+    { heading: "Called", cell: ({ called, fdr }) => (fdr === null ? "–" : called ? "yes" : "no") },
     figure("FDR", "fdr", pValue),
     figure("Cluster", "cluster", number, { sort: "cluster", oneWay: true }),
     { heading: "Largest contrast", cell: ({ contrast }) => contrast },

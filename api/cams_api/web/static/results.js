@@ -73,6 +73,8 @@ export async function jobPage({ root, id, query, signal }) {
   if (query.has("gene")) return genePage(root, job, query.get("gene"), signal);
   const place = h("div", { "data-stem": id });
   const kicker = [datasetLink(job.dataset_id), ` · ${moment(job.created_at)}`];
+  if (job.source_job_id)
+    kicker.push(" · ", link(`#/jobs/${job.source_job_id}`, "The search behind it"));
   if (isUnfinished(job)) {
     fill(root, pageTitle(kicker, jobName(job)), place);
     job = await follow(place, job, signal);
