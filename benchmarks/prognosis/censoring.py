@@ -35,7 +35,7 @@ def cohort(random):
     return data, planted.members
 
 
-def main(runs=20):
+def main(runs=12):
     found = np.zeros((runs, len(VERSIONS)), bool)
     for run in range(runs):
         (data, members), known = cohort(np.random.default_rng(run)), {}

@@ -167,7 +167,7 @@ def _sentence(
             f"and an outcome, and {MIN_CLASS} events (for a binary outcome, of each class)."
         )
     else:
-        does = "replicates" if prognosis.replicates else "does not replicate"
+        does = "replicates" if prognosis.replicates else "is not shown to replicate"
         others = f", against {prognosis.outside.value:.2f} outside" if prognosis.outside else ""
         parts.append(f"Its prognosis {does}, with {spelled(prognosis.inside)}{others}.")
         if (
