@@ -73,14 +73,28 @@ class Curves:
         ratios = np.divide(expected, called, out=np.ones_like(called), where=called > 0)
         return np.minimum.accumulate(np.minimum(ratios, 1), axis=-1)
 
+    def _bins(self) -> tuple[Ints, Floats, Floats]:
+        """For each bin of |z|: its genes, the FDR at its outer edge, and the rise per gene.
+
+        Giving all of a bin's genes the FDR of its inner edge would overstate it, by as much as
+        0.06 where the null is narrow.
+        """
+        genes = self.counts[..., HALF:] + self.counts[..., HALF - 1 :: -1]
+        inner = self.fdr
+        outer = np.concatenate([inner[..., 1:], inner[..., -1:]], axis=-1)
+        return genes, outer, (inner - outer) / np.maximum(genes, 1)
+
     @property
     def n01(self) -> Ints:
-        return (tails(self.counts) * (self.fdr < LEVEL)).max(axis=-1).astype(int)
+        genes, outer, rise = self._bins()
+        room = np.ceil((LEVEL - outer) / np.maximum(rise, 1e-100)) - 1
+        return np.clip(room, 0, genes).sum(axis=-1).astype(int)
 
     def fdr_by_rank(self) -> Floats:
-        """For one histogram, each gene's FDR, by falling |z|: that of the edge at or below it."""
-        folded = self.counts[:HALF] + self.counts[: HALF - 1 : -1]
-        return np.repeat(self.fdr[::-1], folded)
+        """For one histogram, each gene's FDR by falling |z|, interpolated within its bin."""
+        genes, outer, rise = (array[::-1] for array in self._bins())
+        place = np.arange(1, genes.sum() + 1) - np.repeat(np.cumsum(genes) - genes, genes)
+        return np.repeat(outer, genes) + np.repeat(rise, genes) * place
 
     def null_counts(self) -> Floats:
         """For one histogram, the null genes expected in each bin."""

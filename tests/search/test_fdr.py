@@ -7,6 +7,7 @@ from scipy import optimize, stats
 
 from benchmarks.search.paper_fdr import means
 from cams_core.cohort import Cohort
+from cams_core.fdr.bins import Curves
 from cams_core.fdr.corrected import corrected_curves, fit_mixture
 from cams_core.fdr.n01 import count_n01, pooled_p_values
 from cams_core.fdr.standard import standard_fdr
@@ -28,7 +29,12 @@ def test_curve_matches_its_twin_on_both_null_branches(spread):
     assert_allclose(np.ravel(fit_mixture(counts[None])), twins.fit(counts), atol=1e-8)
     expected = twins.fdr_curve(counts, pool)
     assert_allclose(curves.fdr[0], expected, atol=1e-8)
-    by_gene = expected[np.minimum(np.abs(z) * 10, 79).astype(int)]
+    bins = np.minimum(np.sort(np.abs(z))[::-1] * 10, 79).astype(int)
+    by_gene = Curves(counts, curves.null_tails[0], curves.null_share[0]).fdr_by_rank()
+    assert (by_gene <= expected[bins] + 1e-8).all()
+    assert (by_gene >= expected[np.minimum(bins + 1, 79)] - 1e-8).all()
+    last_of_bin = np.flatnonzero(np.diff(bins))
+    assert_allclose(by_gene[last_of_bin], expected[bins[last_of_bin]], atol=1e-8)
     assert curves.n01[0] == (by_gene < 0.1).sum() > 0
     assert (curves.null_tails > 0).all()
 
