@@ -1,6 +1,6 @@
 """How often a planted subtype is found from censored times, and from their binary versions.
 
-python -m benchmarks.prognosis.censoring [RUNS]
+python -m benchmarks.prognosis.censoring [EFFECT]
 """
 
 import sys
@@ -21,24 +21,24 @@ VERSIONS = {
 }
 
 
-def cohort(random):
+def cohort(random, effect):
     """Exponential times, a third censored. Inside the subtype 60 genes follow the true time.
 
-    They move by 0.6 deviations per unit of its normal score, which is the spread that classes
-    1.2 deviations apart would give.
+    They move by `effect` deviations per unit of its normal score. 0.6 gives the spread of classes
+    that are 1.2 deviations apart.
     """
     values = matrix("lung_harvard")
     frailty = random.standard_normal(values.shape[1])
-    planted = plant_subtype(values, random, patients=60, effect=0.6, outcome=frailty)
+    planted = plant_subtype(values, random, patients=60, effect=effect, outcome=frailty)
     time, end = -np.log(ndtr(frailty)), random.exponential(2, len(frailty))
     data = as_dataset(planted.expression, event=(time <= end) * 1, time=np.minimum(time, end))
     return data, planted.members
 
 
-def main(runs=12):
+def main(effect=0.6, runs=12):
     found = np.zeros((runs, len(VERSIONS)), bool)
     for run in range(runs):
-        (data, members), known = cohort(np.random.default_rng(run)), {}
+        (data, members), known = cohort(np.random.default_rng(run), effect), {}
         for column, parameters in enumerate(VERSIONS.values()):
             result = analyse(data, known, **QUICK, **parameters)
             on_top = jaccard(result.members(1), members)[0, 0] > 0.8
@@ -50,4 +50,4 @@ def main(runs=12):
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main(*map(float, sys.argv[1:]))
