@@ -50,6 +50,14 @@ class Recent:
                 self._admit(key, slot, max(weigh(slot.value), 1))
             return slot.value
 
+    def peek(self, job_id: str, name: Hashable) -> Any:
+        """The thing if it is there, else None. It never waits for a build."""
+        with self._lock:
+            if (job_id, name) not in self._slots:
+                return None
+            self._slots.move_to_end((job_id, name))
+            return self._slots[job_id, name].value
+
     def job_ids(self) -> set[str]:
         with self._lock:
             return {job_id for job_id, _ in self._slots}

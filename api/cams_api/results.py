@@ -7,10 +7,12 @@ from typing import Annotated, TypeVar
 
 import sqlalchemy as sa
 from fastapi import Depends
+from fastapi.concurrency import run_in_threadpool
 
 from cams_api.access import CallerDep, StoreDep
 from cams_io.dataset import Dataset
 from cams_store.errors import Conflict, NotFound
+from cams_store.keys import Caller
 from cams_store.records import is_id
 from cams_store.store import Store
 from cams_store.tables import READ, jobs
@@ -75,6 +77,28 @@ def job_result(store: StoreDep, caller: CallerDep, job_id: str) -> JobResult:
             raise Conflict(f"The job has no results: it is {job.state}.")
         return JobResult(store, job_id, job.kind, job.dataset_id, job.folder)
     raise NotFound("job")
+
+
+async def recall(
+    store: Store,
+    caller: Caller,
+    job_id: str,
+    name: Hashable,
+    build: Callable[[], Loaded],
+    weigh: Callable[[Loaded], int],
+) -> Loaded:
+    """For the busiest routes: what `build` gave this project before needs no thread and no query.
+
+    `build` must check the project's right to the job. A job that another API process deletes is
+    forgotten here at the next sweep, within a second.
+    """
+    if not is_id(job_id):
+        return await run_in_threadpool(build)  # It raises, and the text stays out of the cache.
+    memory, own = store.cache.memory, (caller.project_id, name)
+    found = memory.peek(job_id, own)
+    return (
+        await run_in_threadpool(memory.get, job_id, own, build, weigh) if found is None else found
+    )
 
 
 ResultDep = Annotated[JobResult, Depends(job_result)]

@@ -24,8 +24,8 @@ def cpu_seconds(process: Process) -> float:
 
 
 def measure(site: Installation, database: PostgreSQL, files: tuple[Path, Path]) -> None:
-    worker = site.add_worker(PROCESSES)
     client = site.serve().client()
+    worker = site.add_worker(PROCESSES)
     dataset = client.create_dataset(*files)
     client.wait(client.submit(dataset, {"shards": [40 * PROCESSES], "wait": 0.1}, "toy"))
     for jobs in (1, 3):

@@ -1,6 +1,7 @@
 """A default search at the paper's size, 41,000 genes by 123 patients, through the service.
 
 python -m benchmarks.service.scaling workers     one single-core worker against two
+python -m benchmarks.service.scaling workers 1   only the one, or only the two
 python -m benchmarks.service.scaling overhead    `cams run` against `cams run --server`
 python -m benchmarks.service.scaling overhead EXPRESSION --clinical FILE --outcome COLUMN ...
 """
@@ -46,28 +47,30 @@ def warm_up(site: Installation, jobs: int) -> None:
         client.wait(job)
 
 
-def workers(folder: Path) -> None:
+def workers(folder: Path, counts: list[int]) -> None:
     """Each worker is pinned to a core. The servers and the API share the same two cores."""
     with PostgreSQL() as database, Redis(folder) as redis:
         urls = {"database_url": database.new_database(), "broker_url": redis.new_database()}
         with Installation(folder, module="cams", storage_url=folder / "blobs", **urls) as site:
-            for core in sorted(os.sched_getaffinity(0))[:2]:
+            site.serve()
+            for core in sorted(os.sched_getaffinity(0))[: max(counts)]:
                 parent = psutil.Process(site.add_worker().popen.pid)
                 for process in [parent, *parent.children()]:
                     for thread in process.threads():
                         os.sched_setaffinity(thread.id, {core})
-            warm_up(site.serve(), jobs=2)
+            warm_up(site, jobs=max(counts))
             client = site.client()
             dataset = client.dataset(client.create_dataset(*paper_sized_cohort(folder)), wait=True)
             seconds = {}
-            for count in (2, 1):
+            for count in counts:
                 job = client.wait(client.submit(dataset, {"outcome": "relapse"}))
                 seconds[count] = (job.ended_at - job.created_at).total_seconds()
                 print(f"{count} workers: {seconds[count]:.1f} s, verdict {job.verdict}", flush=True)
                 client.download(job, folder / str(count))
                 site.workers[count - 1].terminate()
-    assert differences(folder / "1", folder / "2") == []
-    print(f"Speed-up {seconds[1] / seconds[2]:.2f}, identical results")
+    if len(counts) == 2:
+        assert differences(folder / "1", folder / "2") == []
+        print(f"Speed-up {seconds[1] / seconds[2]:.2f}, identical results")
 
 
 def overhead(folder: Path, arguments: list[str]) -> None:
@@ -95,7 +98,9 @@ def main() -> None:
     with TemporaryDirectory() as name:
         match sys.argv[1:]:
             case ["workers"]:
-                workers(Path(name))
+                workers(Path(name), [2, 1])
+            case ["workers", "1" | "2" as count]:
+                workers(Path(name), [int(count)])
             case ["overhead", *arguments]:
                 overhead(Path(name), arguments)
             case _:

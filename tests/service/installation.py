@@ -77,7 +77,7 @@ class Installation(ExitStack):
             return False
 
     def add_worker(self, concurrency=1, wait=True):
-        """A worker with a data folder of its own, as on another machine."""
+        """A worker with a data folder of its own, as on another machine. To `wait`, serve first."""
         name = f"worker{len(self.workers)}"
         data_dir = self.folder / name
         worker = self._process(name, "worker", "--concurrency", concurrency, "--data-dir", data_dir)

@@ -63,13 +63,15 @@ def test_no_route_shows_another_projects_key_anything(searched, project, operati
     for method, path, _ in operations:
         if path == "/v1/demo":  # It takes nothing that could name another project's data.
             continue
+        # The owner asks first, so that whatever the server caches is there to be leaked.
+        own = searched.http.get(filled(path, owned)) if method == "GET" else None
         response = project.http.request(method, filled(path, owned))
         assert not any(id in response.text for id in owned.values()), (method, path)
         if "{" in path:
             assert response.status_code in (403, 404), (method, path)
             assert response.text == project.http.request(method, filled(path, unknown)).text
-            if method == "GET" and response.status_code == 404:  # Its owner does find it.
-                assert searched.http.get(filled(path, owned)).text != response.text, path
+            if own is not None and response.status_code == 404:
+                assert own.text != response.text, path
     assert searched.client.job(searched.job).state == "succeeded"
 
 

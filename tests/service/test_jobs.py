@@ -224,8 +224,10 @@ def test_deleting_removes_blobs_but_only_takes_jobs_on_request(embedded, project
 
     for path in (f"datasets/{dataset.id}", f"jobs/{search.id}", f"files/{clinical}"):
         assert detail(project.http.delete(f"/v1/{path}"), 409)
+    client.subtype(client.subtypes(search)["subtype_id"][0])  # Both are cached from here on.
     client.delete(dataset, with_jobs=True)
 
+    assert detail(project.http.get(f"/v1/jobs/{search.id}/subtypes"), 404)
     assert list(client.jobs()) == []
     assert [file["id"] for file in client.items("/files")] == [expression]
     assert detail(project.http.get(f"/v1/subtypes/{search.id}-1"), 404)

@@ -1,16 +1,25 @@
+from functools import partial
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
+from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
 from cams_api.access import CallerDep, StoreDep
 from cams_api.paging import CountedPage, Paging, PagingDep
-from cams_api.results import JobResult, ResultDep, job_result
+from cams_api.results import JobResult, ResultDep, job_result, recall
 from cams_api.subtypes.access import SubtypeDep, SubtypeId, find_subtype, search_of
-from cams_api.subtypes.listing import Selection, page_of_subtypes, selected_rows
+from cams_api.subtypes.listing import (
+    EVERYTHING,
+    Selection,
+    encoded_rows,
+    page_of_subtypes,
+    selected_rows,
+)
 from cams_api.tables import DOWNLOADS, TableFormat, download, table_page
 from cams_io.search.documents import COHORT, FdrMethod, SearchSummary, SubtypeDetail, SubtypeRow
 from cams_io.search.result import SearchResult
+from cams_store.cache import MAP_BYTES
 
 router = APIRouter(tags=["subtypes"])
 
@@ -37,10 +46,8 @@ def get_search_summary(result: ResultDep) -> SearchSummary:
     return search_of(result).summary
 
 
-# The next two are the busiest routes. They find their job themselves, as a dependency would cost
-# another hand-over to a thread.
 @router.get("/jobs/{job_id}/subtypes", response_model=CountedPage[SubtypeRow], responses=DOWNLOADS)
-def list_subtypes(
+async def list_subtypes(
     store: StoreDep,
     caller: CallerDep,
     job_id: str,
@@ -49,20 +56,34 @@ def list_subtypes(
     format: TableFormat = "json",
 ) -> Response:
     """The rows of subtypes.tsv, best first. 409 until the job has succeeded."""
-    result = job_result(store, caller, job_id)
-    if format == "json":
-        return Response(page_of_subtypes(result, selection, paging), media_type="application/json")
-    rows = search_of(result).subtypes.iloc[selected_rows(result, selection)]
-    return download(rows, format, f"{result.job_id}-subtypes")
+    result = partial(job_result, store, caller, job_id)
+
+    def table() -> Response:
+        found = result()
+        rows = search_of(found).subtypes.iloc[selected_rows(found, selection)]
+        return download(rows, format, f"{found.job_id}-subtypes")
+
+    if format != "json":
+        return await run_in_threadpool(table)
+    encoded = await recall(
+        store, caller, job_id, "rows", lambda: encoded_rows(result()), lambda _: MAP_BYTES
+    )
+    selected = None
+    if selection != EVERYTHING:
+        selected = await run_in_threadpool(lambda: selected_rows(result(), selection))
+    return Response(page_of_subtypes(encoded, selected, paging), media_type="application/json")
 
 
 @router.get("/subtypes/{subtype_id}", response_model=SubtypeDetail)
-def get_subtype(store: StoreDep, caller: CallerDep, subtype_id: SubtypeId) -> Response:
+async def get_subtype(store: StoreDep, caller: CallerDep, subtype_id: SubtypeId) -> Response:
     """A subtype's row, with its patients, identifier genes and outcome genes."""
-    subtype = find_subtype(store, caller, subtype_id)
-    document = subtype.result.remember(
-        subtype_id, lambda: subtype.search.subtype(subtype_id).model_dump_json().encode(), len
-    )
+
+    def describe() -> bytes:
+        search = find_subtype(store, caller, subtype_id).search
+        return search.subtype(subtype_id).model_dump_json().encode()
+
+    job_id, _, rank = subtype_id.partition("-")
+    document = await recall(store, caller, job_id, ("subtype", rank), describe, len)
     return Response(document, media_type="application/json")
 
 

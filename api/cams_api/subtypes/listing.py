@@ -9,13 +9,12 @@ from pydantic_core import to_json
 
 from cams_api.paging import Paging
 from cams_api.results import JobResult
-from cams_api.subtypes.access import SEARCH, search_of
+from cams_api.subtypes.access import search_of
 from cams_core.arrays import Ints
 from cams_core.inference.verdicts import SubtypeVerdict
 from cams_core.version import __version__
 from cams_io.search.documents import SubtypeRow
 from cams_io.search.result import records
-from cams_store.cache import MAP_BYTES
 
 if TYPE_CHECKING:
     SortKey = str
@@ -44,7 +43,7 @@ class Selection(BaseModel):
     sort: SortKey = Field("rank", description="A column; with a leading minus, falling.")
 
 
-_EVERYTHING = Selection()
+EVERYTHING = Selection()
 
 
 def selected_rows(result: JobResult, selection: Selection) -> Ints:
@@ -73,23 +72,16 @@ def selected_rows(result: JobResult, selection: Selection) -> Ints:
     return result.remember(selection, select, lambda rows: rows.nbytes + 10_000)
 
 
-def page_of_subtypes(result: JobResult, selection: Selection, paging: Paging) -> bytes:
-    """A `CountedPage` of `SubtypeRow`, joined from rows that were encoded once."""
-    result.require(SEARCH)
-    encoded = result.remember("encoded rows", lambda: _encoded_rows(result), lambda _: MAP_BYTES)
-    if selection == _EVERYTHING:
-        total = len(encoded)
-        window, token = paging.window(total)
-        rows = encoded[window]
-    else:
-        selected = selected_rows(result, selection)
-        window, token = paging.window(total := len(selected))
-        rows = encoded.take(selected[window])
+def page_of_subtypes(encoded: pa.Array, selected: Ints | None, paging: Paging) -> bytes:
+    """A `CountedPage` of `SubtypeRow`: of the `selected` rows or, with None, of all in order."""
+    total = len(encoded if selected is None else selected)
+    window, token = paging.window(total)
+    rows = encoded[window] if selected is None else encoded.take(selected[window])
     items = b",".join(rows.to_pylist())
     return b'{"items":[%b],"next_page_token":%b,"total":%d}' % (items, to_json(token), total)
 
 
-def _encoded_rows(result: JobResult) -> pa.Array:
+def encoded_rows(result: JobResult) -> pa.Array:
     """Each subtype's JSON, mapped from disk, so that a page needs nothing else in memory."""
 
     def write(path: Path) -> None:
