@@ -11,7 +11,7 @@ from cams_core.stages import Arrays
 
 NEAR_IDENTICAL = 0.9
 """Candidates with at least this Jaccard index are merged when the search has a cap."""
-_PLAIN_SHARE, _PLAIN_ALIKE = 0.2, 0.75
+_BROAD_SHARE, _BROAD_ALIKE = 0.2, 0.75
 
 
 @dataclass(frozen=True)
@@ -23,8 +23,8 @@ class Candidates:
         genes: The identifiers, as rows of the prepared matrix, one after another.
         gene_counts: The length of each identifier.
         share: The between-group share of the identifier's sum of squares.
-        structure: Candidates by two: how clearly genes set the group apart after whitening, and
-            as they are. Only the order matters.
+        structure: Candidates by two: how clearly a few genes set the group apart, and how
+            closely it follows the main axes of variation. Only the order matters.
         found: How often the group was proposed.
         origin: The name of the proposer, or of a supplied group.
     """
@@ -105,8 +105,8 @@ def most_structured(candidates: Candidates, limit: int) -> Candidates:
     """Merge near-identical candidates into the most structured of them, and keep `limit`.
 
     Fewer candidates cost less, and leave less multiplicity to pay for. Whitening hides the groups
-    along the main axes of variation, so a share of the places goes by plain structure; these
-    groups come in many versions, and are merged more widely.
+    along the main axes of variation, so a share of the places is kept for them; they
+    come in many versions, and are merged more widely.
     """
 
     def leaders(structure: Floats, alike: float) -> tuple[Ints, Ints]:
@@ -116,6 +116,6 @@ def most_structured(candidates: Candidates, limit: int) -> Candidates:
         return order[np.unique(leader)], found.astype(int)
 
     whitened, found = leaders(candidates.structure[:, 0], NEAR_IDENTICAL)
-    plain = leaders(candidates.structure[:, 1], _PLAIN_ALIKE)[0][: int(_PLAIN_SHARE * limit)]
-    kept = np.concatenate([plain, whitened[~np.isin(whitened, plain)]])[:limit]
+    broad = leaders(candidates.structure[:, 1], _BROAD_ALIKE)[0][: int(_BROAD_SHARE * limit)]
+    kept = np.concatenate([broad, whitened[~np.isin(whitened, broad)]])[:limit]
     return replace(candidates.take(kept), found=np.maximum(found, candidates.found)[kept])

@@ -35,3 +35,10 @@ def follow_leaders(groups: Bools, threshold: float) -> Ints:
                 leader[block[free & close[index]]] = block[index]
                 free &= ~close[index]
     return leader
+
+
+def distinct_splits(groups: Bools) -> tuple[Ints, Ints]:
+    """One group for each split of the patients in two, and each group's place among those."""
+    packed = np.packbits(groups ^ groups[:, :1], axis=1)
+    keys = packed.view(f"V{packed.shape[1]}").ravel()
+    return np.unique(keys, return_index=True, return_inverse=True)[1:]

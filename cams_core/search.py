@@ -16,7 +16,7 @@ from cams_core.findings import Findings
 from cams_core.inference.association import association_scores
 from cams_core.inference.p_values import min_p, tail_share
 from cams_core.inference.rounds import PermutationTest
-from cams_core.inference.specificity import Contrasts, distinct_splits
+from cams_core.inference.specificity import Contrasts
 from cams_core.inference.verdicts import (
     FAMILY_JACCARD,
     Judgement,
@@ -26,7 +26,7 @@ from cams_core.inference.verdicts import (
 from cams_core.kernel import TOP
 from cams_core.labelings import Labelings
 from cams_core.outcome import Outcome
-from cams_core.overlap import follow_leaders
+from cams_core.overlap import distinct_splits, follow_leaders
 from cams_core.proposers.base import Space
 from cams_core.proposers.stage import candidate_stage
 from cams_core.settings import SearchSettings

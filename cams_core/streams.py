@@ -10,3 +10,4 @@ class Stream(IntEnum):
     PERMUTATIONS = 4
     N01 = 5
     SVD = 6
+    BROAD_STARTS = 7

@@ -41,6 +41,8 @@ METHODS = {
     "consensus": partial(cluster_then_limma, "consensus"),
     "unpast": partial(cluster_then_limma, "unpast"),
 }
+FIRST_SEED = 100
+"""Earlier seeds were looked at while the proposer was being built."""
 _cell = lru_cache(1)(draw_cell)
 
 
@@ -54,7 +56,7 @@ def main():
     options = arguments(__doc__, 25, METHODS)
     keys = [
         {"cohort": cohort, "seed": seed, "method": method}
-        for seed in range(options.runs)
+        for seed in range(FIRST_SEED, FIRST_SEED + options.runs)
         for cohort in REPORTED
         for method in options.only
     ]

@@ -84,7 +84,7 @@ def kernels():
         print(f"N01: {1e3 * ours:.1f} ms, {ours / bare:.2f} times a product of {columns} labelings")
 
 
-def cams_run(truth):
+def cams_run(truth, *flags):
     """Wall seconds, cores kept busy, peak GiB and the verdict."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -97,7 +97,7 @@ def cams_run(truth):
         words = ["run", "x.tsv", "--clinical", "y.tsv", "--outcome", "relapse", "--out", "out"]
         start = time.perf_counter()
         with subprocess.Popen(
-            [sys.executable, "-m", "cams", *words], cwd=folder, stdout=subprocess.PIPE, text=True
+            [sys.executable, "-m", "cams", *words, *flags], cwd=folder, stdout=subprocess.PIPE, text=True
         ) as child:
             verdict = next(line for line in child.stdout.readlines() if line.startswith("Verdict"))
             usage = os.wait4(child.pid, 0)[2]
@@ -131,7 +131,9 @@ def growth():
 
 
 def large():
-    cams_run(cohort(60_000, 1000, effect=0.5))
+    """Every stage runs, on few subtypes: memory does not grow with their number."""
+    flags = ["--shuffles", "1", "--max-subtypes", "8", "--permutations", "199"]
+    cams_run(cohort(60_000, 1000, effect=0.5), *flags)
 
 
 if __name__ == "__main__":

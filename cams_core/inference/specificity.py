@@ -119,10 +119,3 @@ class Contrasts:
             ]
         )
         return 2 * (effects > effects[::-1]).sum(axis=1) > len(genes)
-
-
-def distinct_splits(groups: Bools) -> tuple[Ints, Ints]:
-    """One group for each split of the patients in two, and each group's place among those."""
-    packed = np.packbits(groups ^ groups[:, :1], axis=1)
-    keys = packed.view(f"V{packed.shape[1]}").ravel()
-    return np.unique(keys, return_index=True, return_inverse=True)[1:]

@@ -18,8 +18,8 @@ from cams_core.whitening import strongest, whitening
 
 CHUNK_GENES = 1600
 MAX_CHUNK_GENES = 10_000
-MARKER_Z, MARKER_R = 3.0, 0.4
-"""A gene counts towards a group's structure once its whitened z, or its plain r, passes these."""
+MARKER_Z = 3.0
+"""A gene counts towards a group's structure once its whitened z passes this."""
 IDENTIFIER_Z = 3.5
 _RIDGE = 0.05
 _SMALL_MODULE = 10.0
@@ -104,16 +104,15 @@ class Space:
         return z
 
     def structure(self, groups: Bools) -> Floats:
-        """Groups by two: the evidence that genes set each apart, after whitening and without."""
-        centred = groups - groups.mean(axis=1, keepdims=True, dtype=np.float32)
-        plain = centred / np.linalg.norm(centred, axis=1, keepdims=True) @ self.values.T
-        plain /= self._lengths
-        whitened = self.z_scores(self.directions(groups))
-        return np.column_stack([_excess(whitened, MARKER_Z), _excess(plain, MARKER_R)])
+        """Groups by two: the evidence that a few genes set each apart, and that many do.
 
-    @once
-    def _lengths(self) -> Floats:
-        return np.sqrt(np.einsum("ij,ij->i", self.values, self.values))
+        Where many do, the membership lies along the main axes, and whitening shrinks it.
+        """
+        centred = groups - groups.mean(axis=1, keepdims=True, dtype=np.float32)
+        shrunk = np.linalg.norm(centred, axis=1) / np.linalg.norm(
+            centred @ self.whitened[0], axis=1
+        )
+        return np.column_stack([_excess(self.z_scores(self.directions(groups)), MARKER_Z), shrunk])
 
     def markers(self, groups: Bools) -> list[Ints]:
         """For each group, the genes that set it apart, strongest first."""

@@ -15,17 +15,18 @@ from cams_core.candidates import Candidates
 from cams_core.cohort import once
 from cams_core.kernel import to_tiles, top_standardised
 from cams_core.labelings import as_columns
+from cams_core.overlap import distinct_splits
 from cams_core.proposers.base import Space
 from cams_core.stages import checkpoint
 from cams_core.streams import Stream
 
 _TRIED = 2048
 """Genes that one shard weighs up as seeds."""
-_SHARDS_PER_SHUFFLE = (1, 6)
+_SHARDS_PER_SHUFFLE = (3, 6)
 _TIGHT, _RANDOM, _AXES = 150, 300, 30
 """Seeds per shard: genes with close neighbours find small modules, and random genes large, faint
 ones. The first shard also starts from the main axes of variation, for the largest."""
-_PLAIN_AXES = 5
+_BROAD_AXES, _BROAD_STARTS, _BROAD_KEPT = (2, 4, 8, 16, 30), 100, 10
 _SOFT_ROUNDS, _SPLIT_ROUNDS = 8, 4
 _LOW_Z, _HIGH_Z = 2.5, 6.0
 """A gene's weight rises between these. The cap keeps a seed from outvoting its neighbours."""
@@ -66,8 +67,10 @@ class ModuleProposer:
         )
 
     def count(self) -> int:
-        per_shuffle = np.clip(-(-len(self.space.values) // (2 * _TRIED)), *_SHARDS_PER_SHUFFLE)
-        return self.space.settings.shuffles * int(per_shuffle)
+        genes = len(self.space.values)
+        per_shuffle = int(np.clip(-(-genes // (2 * _TRIED)), *_SHARDS_PER_SHUFFLE))
+        # A small panel soon runs out of seeds.
+        return self.space.settings.shuffles * min(per_shuffle, -(-genes // (4 * _RANDOM)))
 
     def propose(self, index: int) -> Candidates:
         space, geometry = self.space, self._geometry
@@ -81,8 +84,11 @@ class ModuleProposer:
             directions = directions[~repeats]
         # Whitening asks too exact a fit of a strong subtype whose members vary, so the plain
         # threshold on each profile is proposed too.
-        plain = self._split(np.vstack([directions, axes[:_PLAIN_AXES]]), moves=0)
+        plain = self._split(directions, moves=0)
         splits = self._split(directions)
+        if index == 0:
+            broad = self._broad_splits()
+            plain, splits = np.vstack([plain, broad]), np.vstack([splits, broad])
         for _ in range(_SPLIT_ROUNDS - 1):
             splits = self._split(self._follow(space.directions(splits)))
 
@@ -111,7 +117,25 @@ class ModuleProposer:
             self.space.min_patients,
             moves,
         )
-        return np.unique(splits ^ splits[:, :1], axis=0)
+        return _distinct(splits)
+
+    def _broad_splits(self) -> Bools:
+        """The splits that lie most nearly within the first few axes of variation.
+
+        A subtype that moves a large share of the genes has no module that stands out.
+        """
+        random, found = random_stream(self.space.settings.seed, Stream.BROAD_STARTS), []
+        metric, least = self._geometry.metric, self.space.min_patients
+        for count in _BROAD_AXES:
+            axes = self._geometry.axes[:count]
+            profiles = random.standard_normal((_BROAD_STARTS, len(axes)), np.float32) @ axes
+            for _ in range(_SOFT_ROUNDS):
+                splits = _distinct(best_splits(profiles, profiles, metric, least, 0))
+                centred = splits - splits.mean(axis=1, keepdims=True, dtype=np.float32)
+                profiles = centred @ axes.T @ axes
+            within = np.linalg.norm(profiles, axis=1) / np.linalg.norm(centred, axis=1)
+            found.append(splits[np.argsort(-within, kind="stable")[:_BROAD_KEPT]])
+        return np.vstack(found)
 
     def _seeds(self, index: int) -> Ints:
         genes, tiles = self.space.whitened[1], self._geometry.tiles
@@ -131,6 +155,10 @@ class ModuleProposer:
         # A later sweep goes further down the list.
         tight = _spread_out(genes, ranked, _TIGHT * (sweep + 1))[_TIGHT * sweep :]
         return np.concatenate([tight, np.setdiff1d(tried[:_RANDOM], tight)])
+
+
+def _distinct(splits: Bools) -> Bools:
+    return splits[distinct_splits(splits)[0]]
 
 
 @kernel
