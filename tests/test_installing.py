@@ -1,0 +1,61 @@
+"""An installed copy does the main job from outside the checkout."""
+
+import json
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+from cams_analyses.demo import demo_files
+from tests.needs import ROOT, program, unavailable
+from tests.service.installation import clean_environment
+
+IMPORT_THE_SERVICE = """
+import sys, cams_api.app, cams_migrations, cams_worker
+assert cams_migrations.__file__.startswith(sys.prefix), cams_migrations.__file__
+"""
+
+
+def uv(*words):
+    subprocess.run([program("uv"), "--quiet", *map(str, words)], check=True)
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dist")
+    uv("build", "--wheel", "--out-dir", folder, ROOT)
+    return next(folder.glob("*.whl"))
+
+
+def test_the_wheel_holds_every_file_of_the_packages_and_nothing_else(wheel):
+    packed = {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in name}
+    packages = [path for path in (*ROOT.glob("cams*"), *ROOT.glob("*/cams_*")) if path.is_dir()]
+    sources = {
+        path.relative_to(package.parent).as_posix()
+        for package in packages
+        if (package / "__init__.py").exists()
+        for path in package.rglob("*")
+        if path.is_file() and "__pycache__" not in path.parts
+    }
+    assert packed == sources
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_installed_copy_finds_the_demo_subtype(source, wheel, tmp_path):
+    if source == "git" and not (ROOT / ".git").exists():
+        unavailable("this is not a git checkout")
+    environment = tmp_path / "environment"
+    uv("venv", "--python", sys.executable, environment)
+    target = wheel if source == "wheel" else f"git+{ROOT.as_uri()}"
+    uv("pip", "install", "--python", environment, "-c", ROOT / "constraints.txt", target)
+
+    demo = demo_files(tmp_path)
+    files = [demo.expression, "--clinical", demo.clinical, "--outcome", "relapse", "--out", "out"]
+    options = {"cwd": tmp_path, "env": clean_environment(), "check": True}
+    quick = ["--permutations", "99", "--max-subtypes", "40", "--no-follow-up"]
+    subprocess.run([environment / "bin/cams", "run", *files, *quick], **options)
+    subprocess.run([environment / "bin/python", "-c", IMPORT_THE_SERVICE], **options)
+
+    assert json.loads((tmp_path / "out/result.json").read_text())["verdict"] == "subtype_specific"
+    assert (tmp_path / "out/report.html").stat().st_size > 10_000
