@@ -58,7 +58,7 @@ def _unit_tile(tile: Floats, patients: Ints, basis: Floats, out: Floats) -> int:
         row = out[i]
         for g in range(TILE):
             row[g] *= scale[g]
-    return TILE - np.count_nonzero(scale)
+    return TILE - int(np.count_nonzero(scale))
 
 
 @kernel

@@ -97,7 +97,10 @@ def cams_run(truth, *flags):
         words = ["run", "x.tsv", "--clinical", "y.tsv", "--outcome", "relapse", "--out", "out"]
         start = time.perf_counter()
         with subprocess.Popen(
-            [sys.executable, "-m", "cams", *words, *flags], cwd=folder, stdout=subprocess.PIPE, text=True
+            [sys.executable, "-m", "cams", *words, *flags],
+            cwd=folder,
+            stdout=subprocess.PIPE,
+            text=True,
         ) as child:
             verdict = next(line for line in child.stdout.readlines() if line.startswith("Verdict"))
             usage = os.wait4(child.pid, 0)[2]

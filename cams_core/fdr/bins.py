@@ -92,9 +92,9 @@ class Curves:
 
     def fdr_by_rank(self) -> Floats:
         """For one histogram, each gene's FDR by falling |z|, interpolated within its bin."""
-        genes, outer, rise = (array[::-1] for array in self._bins())
-        place = np.arange(1, genes.sum() + 1) - np.repeat(np.cumsum(genes) - genes, genes)
-        return np.repeat(outer, genes) + np.repeat(rise, genes) * place
+        genes, outer, rise = self._bins()
+        place = np.repeat(np.cumsum(genes), genes) - np.arange(genes.sum())
+        return (np.repeat(outer, genes) + np.repeat(rise, genes) * place)[::-1]
 
     def null_counts(self) -> Floats:
         """For one histogram, the null genes expected in each bin."""

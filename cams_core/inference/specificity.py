@@ -41,9 +41,8 @@ class Contrasts:
         residual = Group(everyone.patients, self.removed).for_kernel
         self.whiten, _ = whitening(tiles, *residual)
         self.tiles = whitened_tiles(tiles, *residual, self.whiten)
-        levels = design.events
-        if design.kind == "continuous":
-            levels = np.digitize(design.scores, np.quantile(design.scores, [1 / 3, 2 / 3]))
+        thirds = np.digitize(design.scores, np.quantile(design.scores, [1 / 3, 2 / 3]))
+        levels = thirds if design.kind == "continuous" else design.events
         self.classes = levels == np.unique(levels)[:, None]
 
     def _residuals(self, genes: Ints) -> Floats:
@@ -64,7 +63,7 @@ class Contrasts:
         flipped = as_columns(unit_residuals(signs * contrast, basis))
         top, z = top_standardised(self.tiles, flipped, weights.astype(np.float32))
         if observed:
-            leading = strongest(z, min(_CHECKED, np.count_nonzero(z)))
+            leading = strongest(z, min(_CHECKED, int(np.count_nonzero(z))))
             z = self._least_z(leading, z[leading], contrast)
             best = strongest(z, TOP)
             top[0], genes[: len(best)] = 0, leading[best]
@@ -76,7 +75,7 @@ class Contrasts:
     def _contrast(self, members: Bools) -> tuple[Floats, Floats]:
         """The whitened unit contrast (zero if there is none), and what it is orthogonal to."""
         design, membership = self.cohort.design, members[self.cohort.tested]
-        contrast = np.zeros(len(membership))
+        contrast: Floats = np.zeros(len(membership))
         sides = self.cohort.group(members), self.cohort.group(~members)
         if all(design.observed.enough(side.patients)[0] for side in sides):
             for sign, side in zip((1, -1), sides, strict=True):
