@@ -9,6 +9,8 @@ from cams_core.errors import InputError
 
 MAX_MISSING = 0.2
 MIN_GENES = 5
+MAX_VALUE = 1e12
+"""Sums of squares must fit in float32."""
 _BLOCK = 2048
 
 
@@ -45,6 +47,11 @@ def prepare(expression: Floats) -> Prepared:
         dense = patients - counts <= MAX_MISSING * patients
         keep = dense & (np.fmax.reduce(block, axis=1) > np.fmin.reduce(block, axis=1))
         block = np.where(known[keep], block[keep], 0)
+        if np.abs(block).max(initial=0) > MAX_VALUE:
+            raise InputError(
+                f"The matrix holds values beyond {MAX_VALUE:g}, so it is not on a log scale. "
+                "Correct them, or let the reader find the scale."
+            )
         mean = block.sum(axis=1, dtype=float) / counts[keep]
         values[kept : kept + len(block)] = (block - mean[:, None]) * known[keep]
         genes.append(start + np.flatnonzero(keep))

@@ -152,6 +152,8 @@ def test_preparing_drops_constant_and_sparse_genes_and_fills_gaps():
     assert prepared.values[0].tolist() == [0, 0, *(np.arange(2, 10) - 5.5)]
     with pytest.raises(InputError, match="Only 4 of the 7 genes"):
         prepare(values[:7])
+    with pytest.raises(InputError, match="not on a log scale"):
+        prepare(values * 1e30)
 
 
 def test_survival_with_one_follow_up_time_is_tested():
