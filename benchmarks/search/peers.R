@@ -1,6 +1,7 @@
 # The R half of the peers: Rscript peers.R FOLDER METHOD
 # Reads expression.bin (patients fastest), outcome.txt (the outcome, then a shuffle of it) and for
-# UnPaSt groups.txt (0/1 rows). Prints, for each outcome, the best group's p and its members.
+# UnPaSt groups.txt (0/1 rows). Prints, for each outcome, the best group's p and its members;
+# then every group.
 suppressMessages(library(limma))
 setwd(commandArgs(TRUE)[1])
 outcomes <- as.matrix(read.table("outcome.txt"))
@@ -30,3 +31,4 @@ for (row in 1:2) {
   best <- if (length(p)) testable[which.min(p), ] else rep(FALSE, n)
   cat(min(p, 1), as.integer(best), "\n")
 }
+for (i in seq_len(nrow(groups))) cat(as.integer(groups[i, ]), "\n")

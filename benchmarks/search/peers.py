@@ -50,11 +50,16 @@ def cluster_then_limma(method, cell):
             np.savetxt(folder / "groups.txt", _unpast_groups(folder, values), "%d")
         script = ["Rscript", Path(__file__).with_suffix(".R"), folder, method]
         lines = subprocess.check_output(script, env=ONE_THREAD, text=True).splitlines()
-    (p, *members), (shuffled_p, *_) = map(str.split, lines)
-    on_top = jaccard(np.array(members) == "1", cell.members)[0, 0] > SUCCESS
+    (p, *members), (shuffled_p, *_), *groups = map(str.split, lines)
+
+    def planted(group):
+        return jaccard(np.array(group) == "1", cell.members)[0, 0] > SUCCESS
+
+    on_top = planted(members)
     return {
         method: on_top and float(p) <= ALPHA,
         f"{method}, any p": on_top,
+        f"{method}, proposed": any(planted(group) for group in groups),
         f"{method}, false alarm": float(shuffled_p) <= ALPHA,
     }
 
