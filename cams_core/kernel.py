@@ -15,7 +15,8 @@ TOP = 10
 """A score is the mean z^2 of this many genes."""
 
 _STRIDE = 16
-_CELLS = 4096
+_CELLS = 16384
+_EDGE_CELL = 255
 # A gene whose residuals hold less than this share of its sum of squares is rounding error.
 _CONSTANT = 1e-9
 
@@ -200,6 +201,36 @@ def correlations(tiles: Floats, patients: Ints, basis: Floats, labelings: Floats
 
 
 @kernel
+def _cell(r: float) -> np.int32:
+    """The place of r in a fine grid over -1 to 1. It never falls as r rises."""
+    return np.int32(r * np.float32(_CELLS) + np.float32(_CELLS + 2))
+
+
+@kernel
+def _bin_table(edges: Floats) -> Ints:
+    """The bin of each cell of the grid, or `_EDGE_CELL` for the few that an edge runs through."""
+    table = np.empty(2 * _CELLS + 4, np.uint8)
+    start = 0
+    for index in range(len(edges)):
+        cell = int(_cell(edges[index]))
+        table[start:cell], table[cell] = index, _EDGE_CELL
+        start = cell + 1
+    table[start:] = len(edges)
+    return table
+
+
+@kernel
+def _bin_near(edges: Floats, table: Ints, cell: int, r: float) -> int:
+    """The bin of an r in a cell with an edge, counted up from the nearest cell without."""
+    while table[cell] == _EDGE_CELL:
+        cell -= 1
+    found = int(table[cell])
+    while found < len(edges) and r >= edges[found]:
+        found += 1
+    return found
+
+
+@kernel
 def histograms(
     tiles: Floats, patients: Ints, basis: Floats, labelings: Floats, edges: Floats
 ) -> tuple[Ints, Floats]:
@@ -208,36 +239,28 @@ def histograms(
     Genes that are constant in the group are not counted, and have r = 0.
     """
     count = labelings.shape[1]
-    upper = np.append(edges, np.float32(np.inf))
-    # A grid over r gives the bin at each cell's lower end, so one comparison settles a value.
-    # With very few patients the outer edges crowd into one cell, and it takes a search.
-    starts = (np.arange(2 * _CELLS + 2) - (_CELLS + 0.01)) / _CELLS
-    lowest = np.searchsorted(edges, starts).astype(np.uint8)
-    crowded = np.diff(edges).min() < 1.1 / _CELLS
-
+    table = _bin_table(edges)
     unit = np.empty((len(patients), TILE), np.float32)
-    product = np.empty((count, TILE), np.float32)
-    cells = np.empty(TILE, np.uint32)
-    counts = np.zeros((count, len(upper)), np.int32)
+    product = np.empty((TILE, count), np.float32)
+    values, cells = product.ravel(), np.empty(_STRIDE * count, np.uint16)
+    counts = np.zeros((count, len(edges) + 1), np.int32)
+    # Neighbouring values belong to different labelings, so one count never waits for another.
+    tally = counts.ravel()
+    offsets = (np.arange(len(cells)) % count * counts.shape[1]).astype(np.uint32)
     first = np.empty((len(tiles), TILE), np.float32)
     constant = 0
     for t in range(len(tiles)):
         constant += _unit_tile(tiles[t], patients, basis, unit)
-        np.dot(labelings.T, unit, product)
-        first[t] = product[0]
-        for j in range(count):
-            r, row = product[j], counts[j]
-            for g in range(TILE):
-                cells[g] = np.int32(r[g] * np.float32(_CELLS) + np.float32(_CELLS))
-            if crowded:
-                for g in range(TILE):
-                    b = int(lowest[cells[g]])
-                    while r[g] >= upper[b]:
-                        b += 1
-                    row[b] += 1
-            else:
-                for g in range(TILE):
-                    low = lowest[cells[g]]
-                    row[np.uint64(low) + np.uint64(r[g] >= upper[low])] += 1
+        np.dot(unit.T, labelings, product)
+        first[t] = product[:, 0]
+        for start in range(0, len(values), len(cells)):
+            r = values[start : start + len(cells)]
+            for i in range(len(r)):
+                cells[i] = _cell(r[i])
+            for i in range(len(r)):
+                found = table[cells[i]]
+                if found == _EDGE_CELL:
+                    found = np.uint8(_bin_near(edges, table, int(cells[i]), r[i]))
+                tally[offsets[i] + found] += 1
     counts[:, np.searchsorted(edges, 0, side="right")] -= constant
     return counts, first.ravel()

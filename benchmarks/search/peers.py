@@ -86,7 +86,7 @@ def paper_procedure(cell):
             inside = [array[:, group.patients] for array in (shuffles.scores, shuffles.events)]
             pool = cohort.design.take(group.patients).permuted(POOL, random)
             both = z_histograms(cohort, group, Labelings("binary", *inside) + pool)[0]
-            null = corrected_curves(both[:-POOL], lambda both=both: both[-POOL:]).n01
+            null = corrected_curves(both[:-POOL], both[-POOL:]).n01
             if null.max() >= counts[kept[order[0]], 0]:
                 return {"paper": False, "paper, any p": True}
     return {"paper": True, "paper, any p": True}

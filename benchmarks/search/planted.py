@@ -16,9 +16,10 @@ SETTINGS = {
         "max_subtypes": None,
         "permutations": 99,
     },
-    "default-99": {"permutations": 99},
-    "default": {},
+    "default": {"permutations": 99},
 }
+STRONG_RUNS = 10
+"""A default search is dearer, so it gets only this many runs of the two strong signals."""
 
 
 def run(settings, signal, seed):
@@ -40,6 +41,7 @@ if __name__ == "__main__":
         for settings in options.only
         for seed in range(options.runs)
         for signal in SIGNALS
+        if settings == "shallow" or signal == "50 x 0.8" or seed < STRONG_RUNS
     ]
     table = recorded(options.record, keys, run).groupby(["settings", "signal"])
     print(table.sum().drop(columns="seed").assign(runs=table.size()))

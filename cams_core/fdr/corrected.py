@@ -1,7 +1,5 @@
 """The estimate of section 5.2, whose null follows the histogram's own width."""
 
-from collections.abc import Callable
-
 import numpy as np
 from scipy.special import ndtr
 
@@ -39,13 +37,13 @@ def normal_curves(counts: Ints, share: Floats, b: Floats) -> Curves:
     return Curves(counts, normal_tails(np.maximum(1 + b / np.sqrt(2), 0.1)), share)
 
 
-def corrected_curves(counts: Ints, pool: Callable[[], Ints]) -> Curves:
-    """The curves of several histograms. `pool` gives those of further permutations."""
+def corrected_curves(counts: Ints, pool: Ints) -> Curves:
+    """The curves of several histograms. `pool` holds those of further permutations."""
     share, b = fit_mixture(counts)
     curves = normal_curves(counts, share, b)
     far = np.abs(b) >= NORMAL_LIMIT
     if far.any():
-        curves.null_tails[far], curves.null_share[far] = _nearest_null(counts[far], pool())
+        curves.null_tails[far], curves.null_share[far] = _nearest_null(counts[far], pool)
     return curves
 
 

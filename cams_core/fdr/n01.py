@@ -59,8 +59,11 @@ def count_n01(
     if not can_count(cohort, group):
         return None
     design = cohort.design.take(group.patients)
+    if skip and _plainly_small(z_histograms(cohort, group, design.observed)[0]):
+        return None
     labelings = design.observed + design.permuted(permutations, random)
-    counts, r = z_histograms(cohort, group, labelings)
+    # On real data some labeling nearly always needs the pool, so it shares their product.
+    counts, r = z_histograms(cohort, group, labelings + design.permuted(POOL, random))
     genes = counts[0].sum()
     if genes == 0:
         return None
@@ -74,13 +77,16 @@ def count_n01(
         curve = Curves(counts[0], normal_tails(np.array(1.0)), null_share(p_values[0]))
         return None if skip and found[0] <= 2 else N01(found, float(ratio), curve)
 
-    if skip and normal_curves(counts[:1], *fit_mixture(counts[:1])).n01[0] <= 2:
-        return None
-    curves = corrected_curves(
-        counts, lambda: z_histograms(cohort, group, design.permuted(POOL, random))[0]
-    )
+    curves = corrected_curves(counts[:-POOL], counts[-POOL:])
     curve = Curves(counts[0], curves.null_tails[0], curves.null_share[0])
     return N01(curves.n01, float(ratio), curve)
+
+
+def _plainly_small(counts: Ints) -> bool:
+    """The paper's filter, for one histogram."""
+    return bool(
+        counts.sum() >= MIN_HISTOGRAM and normal_curves(counts, *fit_mixture(counts)).n01[0] <= 2
+    )
 
 
 def pooled_p_values(counts: Floats | Ints) -> Floats:

@@ -24,7 +24,7 @@ def test_curve_matches_its_twin_on_both_null_branches(spread):
     counts = twins.histogram(z)
     pool = np.array([twins.histogram(random.normal(0, s, 10_000)) for s in np.linspace(0.5, 1.5)])
 
-    curves = corrected_curves(counts[None], lambda: pool)
+    curves = corrected_curves(counts[None], pool)
 
     assert_allclose(np.ravel(fit_mixture(counts[None])), twins.fit(counts), atol=1e-8)
     expected = twins.fdr_curve(counts, pool)
@@ -37,11 +37,6 @@ def test_curve_matches_its_twin_on_both_null_branches(spread):
     assert_allclose(by_gene[last_of_bin], expected[bins[last_of_bin]], atol=1e-8)
     assert curves.n01[0] == (by_gene < 0.1).sum() > 0
     assert (curves.null_tails > 0).all()
-
-
-def test_the_pool_is_not_drawn_for_a_normal_null():
-    counts = twins.histogram(np.random.default_rng(0).normal(size=10_000))
-    assert corrected_curves(counts[None], lambda: pytest.fail("drawn")).n01[0] == 0
 
 
 @pytest.mark.parametrize("mu", [0, 2, 4])
