@@ -78,8 +78,6 @@ def subtype_modules(
 def _run(
     study: Study, parameters: DifferentialParameters, threads: int | None, progress: Progress | None
 ) -> DifferentialResult:
-    if threads is not None and threads < 1:
-        raise InputError(f"The parameter 'threads' cannot be {threads}. It must be at least 1.")
     plan = DifferentialPlan(study, parameters)
     with one_blas_thread():
         return plan.result(run_stages(plan.stages, threads, progress))

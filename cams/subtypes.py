@@ -58,8 +58,6 @@ def find_subtypes(
         >>> result = find_subtypes(expression, clinical["relapse"])  # doctest: +SKIP
         >>> result.subtypes.head()  # doctest: +SKIP
     """
-    if threads is not None and threads < 1:
-        raise InputError(f"The parameter 'threads' cannot be {threads}. It must be at least 1.")
     dataset, values = dataset_and_parameters(
         expression, clinical, parameters | {"outcome": outcome}
     )

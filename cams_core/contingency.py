@@ -29,13 +29,6 @@ def overlap_p(overlaps: Ints, sizes: Ints, chosen: int, total: int) -> Floats:
     return p.clip(0, 1)
 
 
-def benjamini_hochberg(p: Floats) -> Floats:
-    order = np.argsort(-p, kind="stable")
-    q = np.empty(len(p))
-    q[order] = np.minimum.accumulate(p[order] * len(p) / np.arange(len(p), 0, -1))
-    return q
-
-
 def table_test(inside: Ints, outside: Ints) -> tuple[float, float]:
     """Cramér's V and the p-value: Fisher's for two levels, else the chi-square's.
 

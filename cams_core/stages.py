@@ -18,6 +18,8 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
+from cams_core.errors import InputError
+
 Arrays = dict[str, NDArray[Any]]
 """What a step returns. Never object arrays, so that it can be stored without pickles."""
 
@@ -101,6 +103,8 @@ def run_stages(
 
     `earlier` holds the arrays of stages that have already run.
     """
+    if threads is not None and threads < 1:
+        raise InputError(f"The parameter 'threads' cannot be {threads}. It must be at least 1.")
     state = dict(earlier or {})
     total = sum(stage.seconds for stage in stages) or 1.0
     finished = 0.0

@@ -12,7 +12,6 @@ from cams_core.overlap import jaccard
 from cams_core.settings import SearchSettings
 from cams_core.simulate import plant_subtype
 
-TUNING = ("leukemia_all", "dlbcl_lenz_chop", "lung_michigan")
 REPORTED = {
     "dlbcl_lenz_rchop": None,
     "lung_harvard": None,

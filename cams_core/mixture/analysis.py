@@ -9,6 +9,7 @@ import numpy as np
 
 from cams_core.arrays import Floats, Ints
 from cams_core.errors import InputError
+from cams_core.fdr.standard import benjamini_hochberg
 from cams_core.mixture.chains import MONITORED, Posterior, chain_stages
 from cams_core.mixture.cluster_noise import check_size, choose_noise_model
 from cams_core.mixture.convergence import acceptable, diagnose
@@ -16,7 +17,6 @@ from cams_core.mixture.estimates import check_hierarchical, point_estimate
 from cams_core.mixture.evidence import Calls, gene_calls, gene_p, posterior_fdr
 from cams_core.mixture.hypotheses import Hypothesis
 from cams_core.mixture.layout import Layout
-from cams_core.mixture.moderated import benjamini_hochberg
 from cams_core.mixture.prepare import Prepared, prepare
 from cams_core.mixture.reduction import turn_to_hypothesis
 from cams_core.mixture.settings import MixtureSettings

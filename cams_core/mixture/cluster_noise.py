@@ -13,8 +13,8 @@ from scipy.special import chdtrc
 
 from cams_core.arrays import Floats, random_stream
 from cams_core.errors import InputError
+from cams_core.fdr.standard import benjamini_hochberg
 from cams_core.mixture.clusters import NULL, Base, gene_rows
-from cams_core.mixture.moderated import benjamini_hochberg
 from cams_core.mixture.prepare import Prepared, with_residual_coordinates
 from cams_core.mixture.reduction import Frame
 from cams_core.mixture.sampler import TRACES, Chain, Moves, advance

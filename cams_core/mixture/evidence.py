@@ -11,8 +11,9 @@ import numpy as np
 from scipy.special import expit, logit, stdtr
 
 from cams_core.arrays import Floats, Ints
+from cams_core.fdr.standard import benjamini_hochberg
 from cams_core.mixture.hypotheses import Hypothesis
-from cams_core.mixture.moderated import benjamini_hochberg, equivalence_p, margins_of_error
+from cams_core.mixture.moderated import equivalence_p, margins_of_error
 from cams_core.mixture.prepare import Prepared
 from cams_core.mixture.prior import TESTED_FLOOR, null_share_of
 

@@ -53,11 +53,3 @@ def equivalence_p(estimates: Floats, errors: Floats, degrees: Floats, margin: fl
     """Two one-sided tests that all of a gene's effects lie within the margin; 1 if unknown."""
     p = stdtr(degrees[:, None], (np.abs(estimates) - margin) / errors)
     return np.nan_to_num(p, nan=1.0).max(axis=1)
-
-
-def benjamini_hochberg(p: Floats) -> Floats:
-    """Adjusted p-values, written here because importing scipy.stats takes most of a second."""
-    order = np.argsort(p)[::-1]
-    adjusted = np.empty(len(p))
-    adjusted[order] = np.minimum.accumulate(p[order] * len(p) / np.arange(len(p), 0, -1))
-    return adjusted

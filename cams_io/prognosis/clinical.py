@@ -3,7 +3,8 @@
 import numpy as np
 
 from cams_core.arrays import Bools
-from cams_core.contingency import benjamini_hochberg, rank_sum_test, table_test
+from cams_core.contingency import rank_sum_test, table_test
+from cams_core.fdr.standard import benjamini_hochberg
 from cams_io.columns import MOST_LEVELS, Categories, column_categories
 from cams_io.dataset import Dataset
 from cams_io.prognosis.family_documents import ClinicalAssociation, LevelCount

@@ -7,8 +7,9 @@ from typing import Literal
 
 import numpy as np
 
-from cams_core.contingency import benjamini_hochberg, overlap_p
+from cams_core.contingency import overlap_p
 from cams_core.errors import InputError
+from cams_core.fdr.standard import benjamini_hochberg
 from cams_io.gene_sets import read_gmt
 from cams_io.prognosis.family_documents import Enrichment
 from cams_io.wording import listing

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from cams_core.contingency import benjamini_hochberg, overlap_p, rank_sum_test, table_test
+from cams_core.contingency import overlap_p, rank_sum_test, table_test
+from cams_core.fdr.standard import benjamini_hochberg
 from cams_core.outcome import Outcome
 from cams_core.prognosis.accuracy import concordance
 from cams_core.prognosis.curves import at_risk, hazard_ratio, kaplan_meier, log_rank

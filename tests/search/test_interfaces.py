@@ -77,6 +77,11 @@ def test_arrays_and_shuffled_frames_give_the_same_result(cohort, result):
         assert_frame_equal(figures(cams.find_subtypes(*inputs, **QUICK)), figures(result))
 
 
+def test_no_threads_is_refused(cohort):
+    with pytest.raises(InputError, match="'threads' cannot be 0"):
+        cams.find_subtypes(cohort[0], cohort[1]["relapse"], threads=0)
+
+
 def test_every_gene_table_shows_exactly_n01_genes(result):
     for row in result.subtypes.dropna(subset="n01").itertuples():
         assert (result.gene_table(row.subtype_id)["fdr"] < 0.1).sum() == row.n01
