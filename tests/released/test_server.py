@@ -1,0 +1,35 @@
+"""The release's data folder and its backup give the same answers over HTTP."""
+
+import shutil
+
+import pytest
+
+from tests.released import reading
+from tests.released.analyses import submit_following
+from tests.released.comparing import OF_THE_RUN, assert_kept
+from tests.service.installation import Installation
+
+
+@pytest.mark.parametrize("source", ["data folder", "backup in SQLite", "backup in PostgreSQL"])
+def test_a_server_answers_as_it_did_and_builds_on_its_search(
+    source, released, recorded, tmp_path, request
+):
+    settings = {}
+    if source == "backup in PostgreSQL":
+        settings["database_url"] = request.getfixturevalue("postgresql").new_database()
+    with Installation(tmp_path, module="cams", **settings) as installation:
+        if source == "data folder":
+            shutil.copytree(released / "server", installation.data_dir)
+        else:
+            restored = installation.command("restore", released / "backup")
+            assert restored.returncode == 0, restored.stderr
+        http = installation.serve().http()
+        answers = {route: reading.answer(http, route) for route in recorded["http"]}
+        assert_kept(recorded["http"], answers, {"format_version", "versions"})
+
+        ids = recorded["ids"]
+        jobs = submit_following(installation.client(), ids["jobs"]["search"], ids["new dataset"])
+        for name, job in jobs.items():
+            assert job != ids["jobs"][name]
+            then = recorded["http"][f"/jobs/{ids['jobs'][name]}/archive"]
+            assert_kept(then, reading.answer(http, f"/jobs/{job}/archive"), OF_THE_RUN)
