@@ -1,6 +1,6 @@
-"""`python -m cams` is the `cams` command."""
+"""`python -m cams` runs the installed `cams` command, for when its script is not on PATH."""
 
-from cams.cli import main
+from importlib.metadata import distribution
 
 if __name__ == "__main__":
-    main()
+    distribution("cams").entry_points["cams"].load()()

@@ -3,13 +3,13 @@
 from os import PathLike
 from pathlib import Path
 
+from cams.differential.pages import gene_figures
+from cams.differential.result import DifferentialResult
+from cams.report.figure import Figures
+from cams.reporters import Result, open_result, reporter
+from cams.search.pages import subtype_figures
+from cams.search.result import SearchResult
 from cams_core.errors import InputError
-from cams_io.differential_result import DifferentialResult
-from cams_io.search.result import SearchResult
-from cams_report.differential import gene_figures
-from cams_report.figure import Figures
-from cams_report.kinds import Result, open_result, reporter
-from cams_report.search import subtype_figures
 
 
 def figures(

@@ -37,7 +37,7 @@ class Group:
     basis: Floats
 
     @property
-    def freedom(self) -> int:
+    def degrees_of_freedom(self) -> int:
         """The degrees of freedom of a gene's t-statistic."""
         return len(self.patients) - self.basis.shape[1] - 1
 

@@ -40,10 +40,10 @@ def table_test(inside: Ints, outside: Ints) -> tuple[float, float]:
     if len(inside) > 2 and rare.any() and not rare.all():
         table = np.column_stack([table[:, ~rare], table[:, rare].sum(axis=1)])
     expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / total
-    chi_square, freedom = ((table - expected) ** 2 / expected).sum(), table.shape[1] - 1
+    chi_square, degrees_of_freedom = ((table - expected) ** 2 / expected).sum(), table.shape[1] - 1
     if len(inside) > 2:
-        strength = np.sqrt(max(chi_square - freedom, 0) / (total - freedom))
-        return min(float(strength), 1.0), float(chdtrc(freedom, chi_square))
+        strength = np.sqrt(max(chi_square - degrees_of_freedom, 0) / (total - degrees_of_freedom))
+        return min(float(strength), 1.0), float(chdtrc(degrees_of_freedom, chi_square))
     chances = _overlap_probabilities(total, int(table[:, 0].sum()), members)
     p = chances[chances <= chances[table[0, 0]] * (1 + 1e-7)].sum()
     return min(float(np.sqrt(chi_square / total)), 1.0), min(float(p), 1.0)

@@ -4,8 +4,8 @@ import fastcluster
 import numpy as np
 
 from cams_core.arrays import Bools, Floats, Ints, random_stream
-from cams_core.prognosis.streams import Stream
 from cams_core.stages import checkpoint
+from cams_core.streams import Stream
 
 RESAMPLES = 30
 _KEPT = 0.8

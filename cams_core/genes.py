@@ -22,20 +22,20 @@ class GeneTests:
         effect: The gene's slope on the outcome's score. For a binary outcome, the difference
             between the means of the event class and the other.
         r: Its correlation with the score.
-        freedom: The degrees of freedom of t.
+        degrees_of_freedom: The degrees of freedom of t.
     """
 
     effect: Floats
     r: Floats
-    freedom: int
+    degrees_of_freedom: int
 
     @property
     def t(self) -> Floats:
-        return self.r * np.sqrt(self.freedom / (1 - self.r**2))
+        return self.r * np.sqrt(self.degrees_of_freedom / (1 - self.r**2))
 
     @cached_property
     def p(self) -> Floats:
-        return two_sided_p(self.r, self.freedom)
+        return two_sided_p(self.r, self.degrees_of_freedom)
 
     @property
     def z(self) -> Floats:
@@ -50,7 +50,7 @@ def gene_tests(cohort: Cohort, group: Group, genes: Ints) -> GeneTests:
     effect = values @ labeling / (scores @ labeling) if labeling.any() else np.zeros(len(genes))
     # A gene that separates the classes perfectly keeps a finite t.
     r = np.clip(unit_residuals(values, group.basis) @ labeling, -1 + 1e-12, 1 - 1e-12)
-    return GeneTests(effect, r, group.freedom)
+    return GeneTests(effect, r, group.degrees_of_freedom)
 
 
 def ranked_genes(cohort: Cohort, group: Group) -> Ints:

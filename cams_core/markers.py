@@ -31,5 +31,7 @@ def separation(values: Floats, members: Bools, among: Bools | None = None) -> Se
     within = squares - sum(np.split(counts * means**2, 2))
     # The floor keeps a gene that is constant on both sides from outweighing all the rest.
     within = np.maximum(within, 0.01 * squares) + np.float32(1e-30)
-    freedom = np.maximum(among.sum(axis=1, keepdims=True) - 2, 1).astype(np.float32)
-    return Separation(means[: len(among)], means[len(among) :], np.sqrt(within / freedom))
+    degrees_of_freedom = np.maximum(among.sum(axis=1, keepdims=True) - 2, 1).astype(np.float32)
+    return Separation(
+        means[: len(among)], means[len(among) :], np.sqrt(within / degrees_of_freedom)
+    )

@@ -1,4 +1,4 @@
-"""The search's independent random streams. Renumbering one changes every seeded result."""
+"""The independent random streams. Renumbering one changes every seeded result."""
 
 from enum import IntEnum
 
@@ -11,3 +11,8 @@ class Stream(IntEnum):
     N01 = 5
     SVD = 6
     BROAD_STARTS = 7
+    OUTER_FOLDS = 101
+    PENALTY = 102
+    PLACEMENT = 103
+    STABILITY = 104
+    COHERENCE = 105

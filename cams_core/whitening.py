@@ -26,14 +26,14 @@ def whitening(
     return ((vectors / np.sqrt(values)) @ vectors.T).astype(np.float32), varying
 
 
-def z_squared(r: Floats, freedom: float) -> Floats:
+def z_squared(r: Floats, degrees_of_freedom: float) -> Floats:
     """The squared normal score of a correlation whose t has this many degrees of freedom."""
-    return -(freedom - 0.5) * np.log1p(-np.minimum(np.square(r, dtype=float), 1 - 1e-6))
+    return -(degrees_of_freedom - 0.5) * np.log1p(-np.minimum(np.square(r, dtype=float), 1 - 1e-6))
 
 
-def mean_top(top: Floats, freedom: float, varying: int) -> Floats:
+def mean_top(top: Floats, degrees_of_freedom: float, varying: int) -> Floats:
     """The score: the mean z^2 of the kernel's top list, or of all genes if there are fewer."""
-    return z_squared(top, freedom).sum(axis=-1) / min(TOP, max(varying, 1))
+    return z_squared(top, degrees_of_freedom).sum(axis=-1) / min(TOP, max(varying, 1))
 
 
 def strongest(r: Floats, count: int) -> Ints:

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 import sqlalchemy as sa
 from filelock import FileLock
 
-from cams_io.dataset import Dataset
+from cams.reading.dataset import Dataset
 from cams_store.blobs import Blobs
 from cams_store.database import Database
 from cams_store.errors import NotFound

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from cams_analyses.kind import Inputs, Plan, Source
-from cams_analyses.registry import KINDS
+from cams.jobs.kind import Inputs, Plan, Source
+from cams.kinds import KINDS
 from cams_core.errors import InputError, validated
 from cams_store.projects import Quotas
 from cams_store.store import Store

@@ -7,7 +7,7 @@ import zipfile
 
 import pytest
 
-from cams_analyses.demo import demo_files
+from cams.search.demo import demo_files
 from tests.needs import ROOT, program, unavailable
 from tests.service.installation import clean_environment
 

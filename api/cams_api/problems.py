@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from cams_analyses.registry import KINDS
+from cams.kinds import KINDS
 from cams_core.errors import InputError
 from cams_store import errors
 from cams_store.database import is_outage

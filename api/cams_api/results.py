@@ -9,8 +9,8 @@ import sqlalchemy as sa
 from fastapi import Depends
 from fastapi.concurrency import run_in_threadpool
 
+from cams.reading.dataset import Dataset
 from cams_api.access import CallerDep, StoreDep
-from cams_io.dataset import Dataset
 from cams_store.errors import Conflict, NotFound
 from cams_store.keys import Caller
 from cams_store.records import is_id

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from fastapi import Query, Response
 
+from cams.tables import write_table
 from cams_api.paging import Paging
-from cams_io.export import write_table
 
 TableFormat = Annotated[
     Literal["json", "tsv", "csv"],

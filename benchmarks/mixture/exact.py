@@ -19,7 +19,7 @@ from cams_core.arrays import Floats, Ints, kernel
 from cams_core.mixture.hypotheses import state_hypothesis
 from cams_core.mixture.layout import lay_out
 from cams_core.mixture.mass import MASS_RATE, log_count_prior
-from cams_core.mixture.prepare import Prepared, prepare, with_residual_coordinates
+from cams_core.mixture.prepare import PreparedExperiment, prepare, with_residual_coordinates
 from cams_core.mixture.reduction import turn_to_hypothesis
 from cams_core.mixture.sampler import Chain, Model, Moves, advance
 from cams_core.mixture.segments import start_chain
@@ -94,7 +94,7 @@ class Problem:
         frame = turn_to_hypothesis(
             layout.nuisance, layout.basis, hypothesis.weights, hypothesis.rows("tested")
         )
-        self.data: Prepared = prepare(self.values, frame, settings)
+        self.data: PreparedExperiment = prepare(self.values, frame, settings)
         if correlation:
             widened = with_residual_coordinates(self.data, self.values, frame)
             self.data = replace(widened, correlation=correlation)

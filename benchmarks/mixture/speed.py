@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.mixture import plain_gibbs
+from cams.differential.result import DifferentialResult
 from cams_core.mixture import segments
 from cams_core.mixture.clusters import gene_rows, log_marginal
 from cams_core.mixture.convergence import diagnose
@@ -22,7 +23,6 @@ from cams_core.mixture.reduction import turn_to_hypothesis
 from cams_core.mixture.settings import MixtureSettings
 from cams_core.mixture.simulate import CLUSTER_SIZES, simulate_bemma_study
 from cams_core.stages import one_blas_thread
-from cams_io.differential_result import DifferentialResult
 
 
 def _timed(function, *arguments):

@@ -7,8 +7,8 @@ import numpy as np
 import cams
 from benchmarks.mixture import peers
 from benchmarks.search.cohorts import FOLDER
-from cams_io.options import ReadOptions
-from cams_io.read import read_dataset
+from cams.reading.options import ReadOptions
+from cams.reading.read import read_dataset
 
 CASES = [("endotoxin", []), ("endotoxin", ["subject"]), ("mouse_flu", []), ("potato_abiotic", [])]
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from cams_analyses.kind import Inputs
-from cams_analyses.search import SearchPlan
-from cams_analyses.search_parameters import SearchParameters
+from cams.jobs.kind import Inputs
+from cams.reading.cells import as_text
+from cams.reading.dataset import Dataset, Reading
+from cams.search.parameters import SearchParameters
+from cams.search.plan import SearchPlan
 from cams_core.stages import one_blas_thread
-from cams_io.cells import as_text
-from cams_io.dataset import Dataset, Reading
 
 
 def as_dataset(values, **clinical):

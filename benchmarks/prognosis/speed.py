@@ -14,9 +14,9 @@ import numpy as np
 
 from benchmarks.prognosis.analyses import analyse, as_dataset, run_stage
 from benchmarks.search.cohorts import dataset
-from cams_analyses.kind import Inputs
-from cams_analyses.search import SearchPlan
-from cams_analyses.search_parameters import SearchParameters
+from cams.jobs.kind import Inputs
+from cams.search.parameters import SearchParameters
+from cams.search.plan import SearchPlan
 from cams_core.outcome import Outcome
 from cams_core.prognosis.fitting import PENALTIES, left_out_scores, tune
 from cams_core.prognosis.lasso import Lasso

@@ -63,7 +63,7 @@ def measure(reader: str, folder: Path, kind: str, samples: int) -> tuple[float, 
     else:
         import polars as pl
 
-        from cams_io.read import read_dataset
+        from cams.reading.read import read_dataset
 
         start = time.perf_counter()
         if reader == "cams":

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+from cams.reading.read import read_dataset
 from cams_core.prepare import prepare
-from cams_io.read import read_dataset
 
 FOLDER = Path(__file__).resolve().parents[3] / "shared" / "data" / "cohorts"
 

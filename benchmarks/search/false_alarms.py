@@ -5,7 +5,7 @@ import numpy as np
 from benchmarks.search.cohorts import dataset
 from benchmarks.search.judged import judge
 from benchmarks.search.runs import arguments, recorded
-from cams_io.outcome import OutcomeChoice, read_outcome
+from cams.reading.outcome import OutcomeChoice, read_outcome
 
 OUTCOMES = {
     "leukemia_all": OutcomeChoice(outcome="relapse"),

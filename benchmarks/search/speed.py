@@ -15,6 +15,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from cams.tables import write_table
 from cams_core.cohort import Cohort
 from cams_core.fdr.n01 import POOL, count_n01
 from cams_core.outcome import Outcome
@@ -22,7 +23,6 @@ from cams_core.search import SubtypeSearch
 from cams_core.settings import SearchSettings
 from cams_core.simulate import background, plant_subtype
 from cams_core.stages import available_cores, one_blas_thread, run_stages
-from cams_io.export import write_table
 
 GENES, PATIENTS, LABELINGS = 41_000, 123, 500
 

@@ -18,11 +18,11 @@ import psycopg
 from celery import Celery
 
 from cams import Client
-from cams_analyses.kind import Inputs
-from cams_analyses.local import run_to_folder
-from cams_analyses.search import SUBTYPE_SEARCH
+from cams.jobs.kind import Inputs
+from cams.jobs.local import run_to_folder
+from cams.reading.read import read_dataset
+from cams.search.plan import SUBTYPE_SEARCH
 from cams_core.version import __version__
-from cams_io.read import read_dataset
 from cams_store.broker import WORK_TASK, queue_name
 from tests.service.cohorts import QUICK_SEARCH, differences, digests, undisturbed, write_cohort
 from tests.service.installation import Installation

@@ -17,7 +17,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from cams_io.search.result import SearchResult
+from cams.search.result import SearchResult
 from cams_store.settings import Settings
 from cams_store.store import Store
 from cams_store.tables import jobs, new_id

@@ -16,8 +16,8 @@ import numpy as np
 import pandas as pd
 import psutil
 
+from cams.tables import write_table
 from cams_core.simulate import background, plant_subtype
-from cams_io.export import write_table
 from tests.service.cohorts import QUICK_SEARCH, differences, write_cohort
 from tests.service.installation import Installation
 from tests.service.servers import PostgreSQL, Redis

@@ -17,13 +17,13 @@ import httpx
 from pydantic import BaseModel
 
 from cams.client.connection import Connection, ServerError
-from cams.client.documents import Job, RemoteDataset
+from cams.client.documents import RemoteDataset, RemoteJob
 from cams_core.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from cams_io.search.documents import FdrMethod, SubtypeDetail
+    from cams.search.documents import FdrMethod, SubtypeDetail
 
 File = str | os.PathLike[str]
 Files = File | Sequence[File]
@@ -37,7 +37,7 @@ def _fields(given: Fields | None) -> dict[str, Any]:
     return dict(given or {})
 
 
-def _path(resource: str, item: str | Job | RemoteDataset, rest: str = "") -> str:
+def _path(resource: str, item: str | RemoteJob | RemoteDataset, rest: str = "") -> str:
     return f"/{resource}/{quote(item if isinstance(item, str) else item.id, safe='')}{rest}"
 
 
@@ -154,7 +154,7 @@ class Client:
         *,
         labels: Mapping[str, str] | None = None,
         idempotency_key: str | None = None,
-    ) -> Job:
+    ) -> RemoteJob:
         """Queue a job. `dataset` may be None if the parameters name a subtype or a search."""
         body = {
             "kind": kind,
@@ -162,19 +162,19 @@ class Client:
             "parameters": _fields(parameters),
             "labels": dict(labels or {}),
         }
-        return Job(**self._create("/jobs", body, idempotency_key))
+        return RemoteJob(**self._create("/jobs", body, idempotency_key))
 
-    def job(self, job: str | Job) -> Job:
-        return Job(**self.request("GET", _path("jobs", job)))
+    def job(self, job: str | RemoteJob) -> RemoteJob:
+        return RemoteJob(**self.request("GET", _path("jobs", job)))
 
-    def jobs(self, labels: Mapping[str, str] | None = None, **filters: str) -> Iterator[Job]:
+    def jobs(self, labels: Mapping[str, str] | None = None, **filters: str) -> Iterator[RemoteJob]:
         """The project's jobs, newest first. Filter by `labels`, `state`, `kind` or `dataset_id`."""
         label = [f"{name}={value}" for name, value in (labels or {}).items()]
-        return (Job(**item) for item in self.items("/jobs", 1000, label=label, **filters))
+        return (RemoteJob(**item) for item in self.items("/jobs", 1000, label=label, **filters))
 
     def wait(
-        self, job: str | Job, progress: Progress | None = None, timeout: float | None = None
-    ) -> Job:
+        self, job: str | RemoteJob, progress: Progress | None = None, timeout: float | None = None
+    ) -> RemoteJob:
         """Return the job once it has succeeded, and raise if it fails or is cancelled.
 
         Args:
@@ -194,24 +194,24 @@ class Client:
             raise ServerError(latest.error or f"The job {latest.id} was cancelled.")
         return latest
 
-    def cancel(self, job: str | Job) -> Job:
-        return Job(**self.request("POST", _path("jobs", job, "/cancel")))
+    def cancel(self, job: str | RemoteJob) -> RemoteJob:
+        return RemoteJob(**self.request("POST", _path("jobs", job, "/cancel")))
 
-    def delete(self, item: Job | RemoteDataset, with_jobs: bool = False) -> None:
+    def delete(self, item: RemoteJob | RemoteDataset, with_jobs: bool = False) -> None:
         """Delete a job or a dataset; with `with_jobs`, the jobs that depend on it too."""
-        resource = "jobs" if isinstance(item, Job) else "datasets"
+        resource = "jobs" if isinstance(item, RemoteJob) else "datasets"
         self.request("DELETE", _path(resource, item), with_jobs=with_jobs)
 
-    def subtypes(self, job: str | Job, **filters: Any) -> "pd.DataFrame":
+    def subtypes(self, job: str | RemoteJob, **filters: Any) -> "pd.DataFrame":
         """A search's subtypes. Takes the route's filters, such as `verdict`, `gene` and `sort`."""
-        from cams_io.search.documents import SubtypeRow
+        from cams.search.documents import SubtypeRow
 
         table = self.table(_path("jobs", job, "/subtypes"), **filters)
         return table.reindex(columns=list(SubtypeRow.model_fields))
 
     def subtype(self, subtype_id: str) -> "SubtypeDetail":
         """A subtype's row, with its patients, identifier genes and outcome genes."""
-        from cams_io.search.documents import SubtypeDetail
+        from cams.search.documents import SubtypeDetail
 
         return SubtypeDetail(**self.request("GET", _path("subtypes", subtype_id)))
 
@@ -219,9 +219,9 @@ class Client:
         """Every gene's effect, t, p and FDR within a subtype."""
         return self.table(_path("subtypes", subtype_id, "/genes"), method=method)
 
-    def download(self, job: str | Job, out: File) -> None:
+    def download(self, job: str | RemoteJob, out: File) -> None:
         """Write the job's result folder, as a local run would. Nothing in `out` is overwritten."""
-        from cams_analyses.local import filling
+        from cams.jobs.local import filling
 
         with filling(Path(out)) as folder:
             self._unpack(job, folder)
@@ -239,9 +239,9 @@ class Client:
         options: Fields | None = None,
         labels: Mapping[str, str] | None = None,
         progress: Progress | None = None,
-    ) -> Job:
+    ) -> RemoteJob:
         """Upload, submit, wait and download into `out`. Ctrl-C cancels the job."""
-        from cams_analyses.local import filling
+        from cams.jobs.local import filling
 
         report = progress or (lambda share, label: None)
         with filling(Path(out)) as folder:
@@ -265,7 +265,7 @@ class Client:
         headers = {"Idempotency-Key": idempotency_key or str(uuid.uuid4())}
         return self._connection.request("POST", path, json=body, headers=headers)
 
-    def _follow(self, job: Job, progress: Progress | None, deadline: float) -> bool:
+    def _follow(self, job: RemoteJob, progress: Progress | None, deadline: float) -> bool:
         """Report the job's events until the deadline, and say whether it ended."""
         # The server sends a comment every 15 seconds, so a longer silence is a dead connection.
         silence = min(60, max(deadline - time.monotonic(), 0.01))
@@ -276,14 +276,14 @@ class Client:
                 *lines, pending = (pending + chunk).split(b"\n")
                 for line in lines:
                     if line.startswith(b"data:"):
-                        job = Job.model_validate_json(line.removeprefix(b"data:"))
+                        job = RemoteJob.model_validate_json(line.removeprefix(b"data:"))
                         if progress:
                             progress(job.progress, job.activity)
                 if time.monotonic() >= deadline:
                     break
         return job.ended
 
-    def _unpack(self, job: str | Job, folder: Path) -> None:
+    def _unpack(self, job: str | RemoteJob, folder: Path) -> None:
         def attempt() -> None:
             with TemporaryFile(dir=folder) as file:
                 with self._connection.stream("GET", _path("jobs", job, "/archive")) as response:

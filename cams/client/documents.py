@@ -23,7 +23,7 @@ class RemoteDataset(_Document):
     columns: list[dict[str, Any]]
 
 
-class Job(_Document):
+class RemoteJob(_Document):
     """An analysis on the server. `conclusion` is its verdict as a sentence."""
 
     kind: str

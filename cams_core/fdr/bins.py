@@ -22,16 +22,16 @@ _NEAR = np.exp(-0.5 * ((CENTRES[:, None] - CENTRES) / 0.7) ** 2)
 _SMOOTHER = _NEAR / _NEAR.sum(axis=0)
 
 
-def correlation_at(z: Floats, freedom: int) -> Floats:
+def correlation_at(z: Floats, degrees_of_freedom: int) -> Floats:
     """The r whose t-statistic has the normal score z, for z of at least 0."""
-    t = -stdtrit(freedom, ndtr(-z))
-    return t / np.sqrt(freedom + t * t)
+    t = -stdtrit(degrees_of_freedom, ndtr(-z))
+    return t / np.sqrt(degrees_of_freedom + t * t)
 
 
 @lru_cache(maxsize=4096)
-def correlation_edges(freedom: int) -> Floats:
+def correlation_edges(degrees_of_freedom: int) -> Floats:
     """The inner bin edges on the scale of r."""
-    upper = correlation_at(THRESHOLDS[1:], freedom)
+    upper = correlation_at(THRESHOLDS[1:], degrees_of_freedom)
     return np.concatenate([-upper[::-1], [0], upper]).astype(np.float32)
 
 

@@ -37,7 +37,7 @@ def can_count(cohort: Cohort, group: Group) -> bool:
     """Whether a t-test is possible: two patients of each class, and an outcome that varies."""
     observed = cohort.design.observed
     return bool(
-        group.freedom >= 2
+        group.degrees_of_freedom >= 2
         and observed.enough(group.patients, 2)[0]
         and observed.within(group.patients, group.basis).any()
     )
@@ -46,7 +46,9 @@ def can_count(cohort: Cohort, group: Group) -> bool:
 def z_histograms(cohort: Cohort, group: Group, labelings: Labelings) -> tuple[Ints, Floats]:
     """The histogram of z for each labeling of the group's patients, and the first one's r."""
     columns = as_columns(unit_residuals(labelings.scores, group.basis))
-    return histograms(cohort.tiles, *group.for_kernel, columns, correlation_edges(group.freedom))
+    return histograms(
+        cohort.tiles, *group.for_kernel, columns, correlation_edges(group.degrees_of_freedom)
+    )
 
 
 def count_n01(
@@ -67,12 +69,14 @@ def count_n01(
     genes = counts[0].sum()
     if genes == 0:
         return None
-    ratio = np.count_nonzero(np.abs(r) >= correlation_at(_Z_AT_P_02, group.freedom)) / (0.2 * genes)
+    ratio = np.count_nonzero(np.abs(r) >= correlation_at(_Z_AT_P_02, group.degrees_of_freedom)) / (
+        0.2 * genes
+    )
 
     if genes < MIN_HISTOGRAM:
         columns = as_columns(unit_residuals(labelings.scores, group.basis))
         every = correlations(cohort.tiles, *group.for_kernel, columns)
-        p_values = two_sided_p(every[np.isfinite(every[:, 0])].T, group.freedom)
+        p_values = two_sided_p(every[np.isfinite(every[:, 0])].T, group.degrees_of_freedom)
         found = (standard_fdr(p_values) < LEVEL).sum(axis=1)
         curve = Curves(counts[0], normal_tails(np.array(1.0)), null_share(p_values[0]))
         return None if skip and found[0] <= 2 else N01(found, float(ratio), curve)

@@ -8,7 +8,7 @@ from cams_core.kernel import TOP, top_plain_and_whitened
 from cams_core.labelings import Labelings, as_columns
 from cams_core.whitening import mean_top, score_genes, whitening
 
-MIN_FREEDOM = 5
+MIN_DEGREES_OF_FREEDOM = 5
 
 
 def association_scores(cohort: Cohort, group: Group, labelings: Labelings) -> tuple[Floats, Ints]:
@@ -18,7 +18,7 @@ def association_scores(cohort: Cohort, group: Group, labelings: Labelings) -> tu
     sparse signals that those axes hide. A labeling with too few of a class scores 0.
     """
     enough = labelings.enough(group.patients)
-    if group.freedom < MIN_FREEDOM or not enough.any():
+    if group.degrees_of_freedom < MIN_DEGREES_OF_FREEDOM or not enough.any():
         return np.zeros((2, len(enough))), np.full((2, TOP), -1, np.int32)
     whiten, varying = whitening(cohort.tiles, *group.for_kernel)
     plain = as_columns(labelings.within(group.patients, group.basis) * enough[:, None])
@@ -27,4 +27,6 @@ def association_scores(cohort: Cohort, group: Group, labelings: Labelings) -> tu
     top, r = top_plain_and_whitened(
         cohort.tiles, *group.for_kernel, whiten, np.stack([plain, whiten @ whitened])
     )
-    return mean_top(top, group.freedom, varying), np.stack([score_genes(row) for row in r])
+    return mean_top(top, group.degrees_of_freedom, varying), np.stack(
+        [score_genes(row) for row in r]
+    )

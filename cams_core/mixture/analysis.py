@@ -17,7 +17,7 @@ from cams_core.mixture.estimates import check_hierarchical, point_estimate
 from cams_core.mixture.evidence import Calls, gene_calls, gene_p, posterior_fdr
 from cams_core.mixture.hypotheses import Hypothesis
 from cams_core.mixture.layout import Layout
-from cams_core.mixture.prepare import Prepared, prepare
+from cams_core.mixture.prepare import PreparedExperiment, prepare
 from cams_core.mixture.reduction import turn_to_hypothesis
 from cams_core.mixture.settings import MixtureSettings
 from cams_core.mixture.shared_noise import LEVEL, cluster_correlation, independence_p
@@ -38,7 +38,7 @@ class NoiseCheck:
 
 
 @dataclass(frozen=True)
-class Findings:
+class MixtureFindings:
     """Each array has an entry for each testable gene, unless it says otherwise.
 
     Attributes:
@@ -146,8 +146,8 @@ class MixtureAnalysis:
         method = self.settings.clustering
         return {"clusters": point_estimate(posterior.draws, posterior.log_posteriors, method)}
 
-    def findings(self, state: State) -> Findings:
-        settings, data = self.settings, Prepared.from_arrays(state["prepare"])
+    def findings(self, state: State) -> MixtureFindings:
+        settings, data = self.settings, PreparedExperiment.from_arrays(state["prepare"])
         posterior, intervals = Posterior.of(state, settings), state["intervals"]
         draws, clusters = posterior.draws, state["estimate"]["clusters"]
         by_chain = posterior.null_chances
@@ -180,7 +180,7 @@ class MixtureAnalysis:
         else:
             calls = gene_calls(data, self.hypothesis, p)
         traces = dict(zip(MONITORED, posterior.traces, strict=True))
-        return Findings(
+        return MixtureFindings(
             genes=data.genes,
             evidence="mixture" if pooled else "gene",
             calls=calls,

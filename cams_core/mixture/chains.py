@@ -15,7 +15,7 @@ from cams_core.arrays import Floats, Ints, random_stream
 from cams_core.mixture import segments
 from cams_core.mixture.convergence import acceptable, diagnose
 from cams_core.mixture.hypotheses import Hypothesis
-from cams_core.mixture.prepare import Prepared
+from cams_core.mixture.prepare import PreparedExperiment
 from cams_core.mixture.sampler import TRACES
 from cams_core.mixture.settings import MixtureSettings
 from cams_core.mixture.similarity import spaced
@@ -113,7 +113,9 @@ def chain_stages(
 
     def burn_in(state: State, chain: int) -> Arrays:
         rng = random_stream(settings.seed, 0, chain)
-        return segments.burn_in(Prepared.from_arrays(state["prepare"]), settings, chain, rng)
+        return segments.burn_in(
+            PreparedExperiment.from_arrays(state["prepare"]), settings, chain, rng
+        )
 
     def segment_stage(number: int) -> Stage:
         extension = (number - 1) // SEGMENTS_PER_ROUND
@@ -123,7 +125,7 @@ def chain_stages(
         before = _name(number - 1)
 
         def shard(state: State, chain: int) -> Arrays:
-            data = Prepared.from_arrays(state["prepare"])
+            data = PreparedExperiment.from_arrays(state["prepare"])
             rng = random_stream(settings.seed, number, chain)
             return segments.sample(
                 data, hypothesis, settings, state[before], chain, sweeps, math.ceil(draws), rng

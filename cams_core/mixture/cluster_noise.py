@@ -15,7 +15,7 @@ from cams_core.arrays import Floats, random_stream
 from cams_core.errors import InputError
 from cams_core.fdr.standard import benjamini_hochberg
 from cams_core.mixture.clusters import NULL, Base, gene_rows
-from cams_core.mixture.prepare import Prepared, with_residual_coordinates
+from cams_core.mixture.prepare import PreparedExperiment, with_residual_coordinates
 from cams_core.mixture.reduction import Frame
 from cams_core.mixture.sampler import TRACES, Chain, Moves, advance
 from cams_core.mixture.segments import SWEEPS_AT_ONCE, log_posterior, lots_for, start_chain
@@ -64,7 +64,7 @@ def _fit_p(chain: Chain, thetas: Floats, base: Base, degrees: int) -> float:
     return min(1.0, 3 * min(_spherical_p(own), _spherical_p(shared), too_large))
 
 
-def _likeliest_correlation(data: Prepared, chain: Chain, base: Base) -> float:
+def _likeliest_correlation(data: PreparedExperiment, chain: Chain, base: Base) -> float:
     rows = gene_rows(chain.z, chain.within, chain.precisions, base)
     largest, null_share = int(np.bincount(chain.labels).max()), float(chain.null_share[0])
 
@@ -75,7 +75,7 @@ def _likeliest_correlation(data: Prepared, chain: Chain, base: Base) -> float:
     return float(minimize_scalar(loss, bounds=CORRELATION_RANGE, options={"xatol": 1e-3}).x)
 
 
-def _pilot(data: Prepared, settings: MixtureSettings) -> Prepared:
+def _pilot(data: PreparedExperiment, settings: MixtureSettings) -> PreparedExperiment:
     """Stochastic EM for rho. It starts high, since clusters must form before rho can be seen."""
     rng = random_stream(settings.seed, PILOT_STREAM)
     chain = start_chain(data, True, rng)
@@ -92,7 +92,7 @@ def _pilot(data: Prepared, settings: MixtureSettings) -> Prepared:
     return replace(data, correlation=correlation, fits=fitting)
 
 
-def _independence_p(data: Prepared, settings: MixtureSettings) -> float:
+def _independence_p(data: PreparedExperiment, settings: MixtureSettings) -> float:
     """The test of independent noise, on a short chain of that model if it takes one to tell."""
     if TESTS * data.sphericity_p < LEVEL:
         return TESTS * data.sphericity_p
@@ -109,8 +109,8 @@ def _independence_p(data: Prepared, settings: MixtureSettings) -> float:
 
 
 def choose_noise_model(
-    data: Prepared, values: Floats, frame: Frame, settings: MixtureSettings
-) -> Prepared:
+    data: PreparedExperiment, values: Floats, frame: Frame, settings: MixtureSettings
+) -> PreparedExperiment:
     """`data` itself, or its form with shared noise if that is asked for, or needed and fitting."""
     asked = settings.noise == "shared"
     suited = data.residual_degrees >= FEWEST_DEGREES and data.dimensions <= MOST_DIMENSIONS_UNASKED

@@ -23,7 +23,7 @@ FEWEST_GENES = 3
 
 
 @dataclass(frozen=True)
-class Prepared:
+class PreparedExperiment:
     """The testable genes, in coordinates where the prior is diagonal and the noise is about 1.
 
     Attributes:
@@ -74,7 +74,7 @@ class Prepared:
         return {name: np.asarray(value) for name, value in own.items()}
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays) -> "Prepared":
+    def from_arrays(cls, arrays: Arrays) -> "PreparedExperiment":
         own = {f.name: arrays[f.name] for f in fields(cls) if f.name != "gaps"}
         gaps = Gaps(*(np.array(arrays[f"gap_{name}"], order="C") for name in Gaps._fields))
         return cls(gaps=gaps, **{k: v if v.ndim else v.item() for k, v in own.items()})  # type: ignore[arg-type]
@@ -126,7 +126,7 @@ def _coordinates(fits: Fits, turn: Floats, unit: float) -> dict[str, Any]:
     return {"z": fits.z @ turn / unit, "within": fits.within / unit**2, "gaps": gaps}
 
 
-def prepare(values: Floats, frame: Frame, settings: MixtureSettings) -> Prepared:
+def prepare(values: Floats, frame: Frame, settings: MixtureSettings) -> PreparedExperiment:
     """The genes as the model of independent noise sees them."""
     genes, fits = _fit_testable(values, frame)
     tests = moderate(fits)
@@ -134,7 +134,7 @@ def prepare(values: Floats, frame: Frame, settings: MixtureSettings) -> Prepared
     conjugate = settings.model == "bemma"
     turn, variances = effect_prior(fits, tests, frame.tested, conjugate, settings.point_mass)
     unit = np.sqrt(tests.rate / tests.shape)
-    return Prepared(
+    return PreparedExperiment(
         genes=genes,
         **_coordinates(fits, turn, unit),
         turn=turn,
@@ -159,7 +159,9 @@ def prepare(values: Floats, frame: Frame, settings: MixtureSettings) -> Prepared
     )
 
 
-def with_residual_coordinates(data: Prepared, values: Floats, frame: Frame) -> Prepared:
+def with_residual_coordinates(
+    data: PreparedExperiment, values: Floats, frame: Frame
+) -> PreparedExperiment:
     """The same genes with their residuals as further coordinates of z, so that W is zero."""
     residual = null_space(np.hstack([frame.nuisance, frame.basis]).T)
     basis = np.hstack([frame.basis @ data.turn, residual])

@@ -112,7 +112,7 @@ def fit_genes(values: Floats, frame: Frame) -> Fits:
         squares[squares <= 1e-20 * (y**2).sum(axis=1)] = 0
 
         z[rows], within[rows] = scores @ inverse_root, squares
-        degrees[rows] = freedom = seen.sum() - nuisance.shape[1] - len(singular)
+        degrees[rows] = degrees_of_freedom = seen.sum() - nuisance.shape[1] - len(singular)
         tested_part = scores @ (left.T - (left.T @ untested) @ untested.T)
         tested_squares[rows] = (tested_part**2).sum(axis=1)
         tested_degrees[rows] = len(singular) - untested.shape[1]
@@ -126,7 +126,7 @@ def fit_genes(values: Floats, frame: Frame) -> Fits:
         if (noisy := squares > 0).any():
             residuals[rows[noisy]] = errors[noisy] / np.sqrt(squares[noisy, None])
             fitted = np.hstack([nuisance, left])
-            scatter += noisy.sum() / freedom * (np.diag(seen) - fitted @ fitted.T)
+            scatter += noisy.sum() / degrees_of_freedom * (np.diag(seen) - fitted @ fitted.T)
         if not seen.all():
             losses, directions = np.linalg.eigh(np.eye(p) - basis.T @ basis)
             losses[losses > 1 - 1e-12] = 1

@@ -10,7 +10,7 @@ from cams_core.mixture.clusters import CHANGED, NULL, SIZE, Base, evidence, gene
 from cams_core.mixture.hypotheses import Hypothesis
 from cams_core.mixture.mass import draw_masses
 from cams_core.mixture.missing import complete
-from cams_core.mixture.prepare import Prepared
+from cams_core.mixture.prepare import PreparedExperiment
 from cams_core.mixture.sampler import TRACES, Chain, Draw, Moves, advance
 from cams_core.mixture.settings import MixtureSettings, Sampler
 from cams_core.stages import Arrays, checkpoint
@@ -24,7 +24,7 @@ MOVES: dict[Sampler, Moves] = {
 }
 
 
-def start_chain(data: Prepared, apart: bool, rng: np.random.Generator) -> Chain:
+def start_chain(data: PreparedExperiment, apart: bool, rng: np.random.Generator) -> Chain:
     """Every gene alone, or all together: the two extremes, which must come to agree."""
     genes = len(data.genes)
     alone = np.arange(genes, dtype=np.int32)
@@ -41,13 +41,13 @@ def start_chain(data: Prepared, apart: bool, rng: np.random.Generator) -> Chain:
     return chain
 
 
-def save_chain(chain: Chain, data: Prepared, lots: int) -> Arrays:
+def save_chain(chain: Chain, data: PreparedExperiment, lots: int) -> Arrays:
     """Only genes with missing values have a z and W of their own in each chain."""
     drawn = {"z": chain.z[data.gaps.genes], "within": chain.within[data.gaps.genes]}
     return chain._asdict() | drawn | {"lots": np.array(lots)}
 
 
-def load_chain(saved: Arrays, index: int, data: Prepared) -> Chain:
+def load_chain(saved: Arrays, index: int, data: PreparedExperiment) -> Chain:
     arrays = {name: np.array(saved[name][index]) for name in Chain._fields}
     z, within = np.array(data.z), np.array(data.within)
     z[data.gaps.genes], within[data.gaps.genes] = arrays["z"], arrays["within"]
@@ -55,7 +55,7 @@ def load_chain(saved: Arrays, index: int, data: Prepared) -> Chain:
 
 
 def burn_in(
-    data: Prepared, settings: MixtureSettings, index: int, rng: np.random.Generator
+    data: PreparedExperiment, settings: MixtureSettings, index: int, rng: np.random.Generator
 ) -> Arrays:
     """The number of lots follows the number of clusters here, and is fixed afterwards."""
     model, chain = data.model(settings), start_chain(data, index % 2 == 0, rng)
@@ -94,7 +94,7 @@ def _squares(means: Floats, variances: Floats, weights: Floats) -> Floats:
 
 
 def _without_shared_noise(
-    data: Prepared, base: Base, chain: Chain, draw: Draw, rng: np.random.Generator
+    data: PreparedExperiment, base: Base, chain: Chain, draw: Draw, rng: np.random.Generator
 ) -> Draw:
     """Split each cluster's theta into its effects and its shared noise, and keep the effects."""
     if not data.correlation:
@@ -109,7 +109,7 @@ def _without_shared_noise(
 
 
 def sample(
-    data: Prepared,
+    data: PreparedExperiment,
     hypothesis: Hypothesis,
     settings: MixtureSettings,
     saved: Arrays,

@@ -52,9 +52,14 @@ def _co_clustered_p(residuals: Floats, draws: Ints, weights: Floats, degrees: in
     probes = random_stream(0).choice([-1.0, 1.0], (len(weights), PROBES))
     once = _companions(probes, draws, weights)
     cubes = np.sum(once * _companions(once, draws, weights)) / PROBES
-    freedom = degrees / np.clip(max(cubes, 0) ** 2 / squares**3, 1e-6, 1)
+    degrees_of_freedom = degrees / np.clip(max(cubes, 0) ** 2 / squares**3, 1e-6, 1)
     total = np.sum(residuals * _companions(residuals, draws, weights))
-    return float(chdtrc(freedom, max(freedom + total * np.sqrt(freedom * degrees / squares), 0)))
+    return float(
+        chdtrc(
+            degrees_of_freedom,
+            max(degrees_of_freedom + total * np.sqrt(degrees_of_freedom * degrees / squares), 0),
+        )
+    )
 
 
 def independence_p(

@@ -11,7 +11,7 @@ from scipy.special import expit
 from cams_core.arrays import Bools, Floats, Ints, random_stream
 from cams_core.markers import separation
 from cams_core.prognosis.folds import FOLDS, deal, training_sets
-from cams_core.prognosis.streams import Stream
+from cams_core.streams import Stream
 from cams_core.whitening import strongest
 
 _MARKER_COUNTS = (5, 10, 20, 50, 100)

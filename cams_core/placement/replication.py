@@ -6,7 +6,7 @@ import numpy as np
 
 from cams_core.arrays import Bools, Floats, random_stream
 from cams_core.placement.scaling import MIN_ANCHORS, standardise
-from cams_core.prognosis.streams import Stream
+from cams_core.streams import Stream
 
 DRAWS = 999
 _POOL = 2000

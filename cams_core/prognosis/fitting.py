@@ -7,7 +7,7 @@ import numpy as np
 from cams_core.arrays import Floats, random_stream
 from cams_core.prognosis.folds import outcome_folds, training_sets
 from cams_core.prognosis.lasso import Fit, Lasso, Path, Signature
-from cams_core.prognosis.streams import Stream
+from cams_core.streams import Stream
 
 PENALTIES = 0.85 ** np.arange(1, 19)
 """As shares of the penalty that admits no gene, so that every model can rank patients."""

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from cams_analyses.demo import demo_files
+from cams.search.demo import demo_files
 from tests.report.cohorts import experiment, write
 
 

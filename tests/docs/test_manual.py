@@ -12,7 +12,7 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from cams.cli import app
+from cams_cli import app
 from tests.docs.pages import PAGES, anchors, blocks, links
 from tests.needs import program, unavailable
 from tests.service.installation import clean_environment

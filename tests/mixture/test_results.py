@@ -10,14 +10,14 @@ import pytest
 
 import cams
 from benchmarks.mixture.timecourses import timecourse
-from cams_analyses.differential import DIFFERENTIAL_EXPRESSION
-from cams_analyses.differential_parameters import DifferentialParameters
-from cams_analyses.kind import Inputs
+from cams.differential.documents import ClusterRow, DifferentialGene
+from cams.differential.parameters import DifferentialParameters
+from cams.differential.plan import DIFFERENTIAL_EXPRESSION
+from cams.jobs.kind import Inputs
+from cams.reading.frames import dataset_from_frames
 from cams_core.errors import InputError
 from cams_core.mixture import segments
 from cams_core.stages import one_blas_thread, run_stages
-from cams_io.differential_documents import ClusterRow, DifferentialGene
-from cams_io.frames import dataset_from_frames
 from tests.mixture.experiments import QUICK, files, frames, quick
 from tests.needs import shared_data
 

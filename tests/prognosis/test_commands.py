@@ -8,7 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 import cams
-from cams.cli import app
+from cams_cli import app
 from cams_core.errors import InputError
 from tests.prognosis.cohorts import QUICK
 

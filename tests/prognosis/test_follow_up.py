@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 
 import cams
+from cams.search.clinical import clinical_associations
+from cams.search.enrichment import GeneSets
 from cams_core.errors import InputError
-from cams_io.prognosis.clinical import clinical_associations
-from cams_io.prognosis.enrichment import GeneSets
 from tests.prognosis.cohorts import QUICK
 
 

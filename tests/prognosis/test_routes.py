@@ -7,7 +7,7 @@ import pytest
 from typer.testing import CliRunner
 
 import cams
-from cams.cli import app
+from cams_cli import app
 
 
 @pytest.fixture(scope="module")

@@ -14,8 +14,8 @@ from cams_core.outcome import Outcome
 from cams_core.prognosis.accuracy import concordance, roc_curve
 from cams_core.prognosis.curves import hazard_ratio, kaplan_meier, log_rank
 from cams_core.prognosis.fitting import tune
-from cams_core.prognosis.honest import CrossValidation
 from cams_core.prognosis.lasso import Lasso, Path
+from cams_core.prognosis.nested import NestedCrossValidation
 from cams_core.simulate import background, random_outcome
 from cams_core.survival import martingale_residuals
 
@@ -61,11 +61,13 @@ def test_a_fold_never_sees_its_own_outcomes(kind):
     random = np.random.default_rng(1)
     values, age = background(random, 200, 60), random.normal(size=(60, 1))
     outcome = any_outcome(kind, random, 60, covariates=age, strata=np.arange(60) % 2)
-    first = CrossValidation(Cohort(values, outcome), 0)
+    first = NestedCrossValidation(Cohort(values, outcome), 0)
     held_out, other = first.folds == 2, any_outcome(kind, random, 60)
     time = None if other.time is None else np.where(held_out, other.time, outcome.time)
     mixed = np.where(held_out, other.values, outcome.values)
-    second = CrossValidation(Cohort(values, Outcome(kind, mixed, time, age, outcome.strata)), 0)
+    second = NestedCrossValidation(
+        Cohort(values, Outcome(kind, mixed, time, age, outcome.strata)), 0
+    )
     second.folds = first.folds
     assert not np.array_equal(mixed, outcome.values)
     assert_allclose(first.labelings().scores[2], second.labelings().scores[2], 0)
@@ -85,7 +87,7 @@ def test_genes_get_no_credit_for_a_batch_or_a_covariate():
         terms = {"bare": {}, "strata": {"strata": batch}}
         terms["covariates"] = {"covariates": batch[:, None] * 1.0}
         for name, adjusted in terms.items():
-            folds = CrossValidation(Cohort(values, Outcome("binary", y, **adjusted)), 0)
+            folds = NestedCrossValidation(Cohort(values, Outcome("binary", y, **adjusted)), 0)
             risk = np.fmax.reduce([folds.predict(fold, None) for fold in range(5)])
             figures[name].append(folds.figures(risk, risk).everyone.value)
     assert np.mean(figures.pop("bare")) > 0.7

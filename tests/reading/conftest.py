@@ -1,6 +1,6 @@
 import pytest
 
-from cams_io.text import blocks, layout
+from cams.reading.text import blocks, layout
 
 
 @pytest.fixture(params=["cell by cell", "polars", "polars, wide"])

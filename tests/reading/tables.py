@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from cams import read_dataset
+from cams.reading.frames import dataset_from_frames
 from cams_core.errors import InputError
-from cams_io.frames import dataset_from_frames
 
 
 def expression(genes=60, samples=8, seed=0):

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cams_io.outcome import OutcomeChoice, read_outcome
+from cams.reading.outcome import OutcomeChoice, read_outcome
 from tests.reading.tables import assert_holds, dropped, expression, read, read_counts, refusal
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from cams import read_dataset
-from cams_io.columns import column_numbers
+from cams.reading.columns import column_numbers
 from tests.reading.tables import assert_holds, expression, read, refusal, write
 
 ID_STYLES = ["AD{}", "{:05}", "{}hr-control", "Tumör {}", "=P{}", "a,b;{}", 'say "{}"']

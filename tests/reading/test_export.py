@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cams_io import export
+from cams import tables as export
 
 
 def written(frame, separator):

@@ -10,7 +10,7 @@ import pytest
 from scipy import sparse
 
 from cams import Dataset, read_dataset
-from cams_io.gene_sets import read_gmt
+from cams.reading.gene_sets import read_gmt
 from tests.reading.tables import assert_holds, expression, read, read_counts, refusal, write
 
 GSM = ["GSM1", "GSM2", "GSM3"]

@@ -8,7 +8,7 @@ from numpy.testing import assert_array_equal
 from typer.testing import CliRunner
 
 from cams import read_dataset
-from cams.cli import app
+from cams_cli import app
 from tests.needs import shared_data
 
 

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cams_io.frames import dataset_from_frames
-from cams_io.outcome import OutcomeChoice, read_outcome
+from cams.reading.frames import dataset_from_frames
+from cams.reading.outcome import OutcomeChoice, read_outcome
 from tests.reading.tables import assert_holds, expression, read, refusal
 
 

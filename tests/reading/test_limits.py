@@ -10,7 +10,7 @@ import zipfile
 import h5py
 import pytest
 
-from cams_io import limits
+from cams.reading import limits
 from tests.reading.tables import expression, read, refusal, write
 
 MEMORY = 2**30

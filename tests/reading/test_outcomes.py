@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from cams_io.columns import describe_columns
-from cams_io.outcome import OutcomeChoice, read_outcome
+from cams.reading.columns import describe_columns
+from cams.reading.outcome import OutcomeChoice, read_outcome
 from tests.reading.tables import cohort, refusal
 
 NAN = np.nan

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from cams import read_dataset
-from cams_io.gene_sets import read_gmt
-from cams_io.outcome import OutcomeChoice, read_outcome
+from cams.reading.gene_sets import read_gmt
+from cams.reading.outcome import OutcomeChoice, read_outcome
 from tests.needs import shared_data
 from tests.reading.tables import dropped, refusal
 

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from cams import read_dataset
-from cams_io.frames import dataset_from_frames
-from cams_io.options import ReadOptions
+from cams.reading.frames import dataset_from_frames
+from cams.reading.options import ReadOptions
 from tests.needs import ROOT
 from tests.reading.tables import assert_holds, expression, read_counts, refusal
 

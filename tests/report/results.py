@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import cache
 
 import cams
-from cams_io.frames import dataset_from_frames
+from cams.reading.frames import dataset_from_frames
 from tests.report.cohorts import QUICK, cohort, experiment, gene_sets
 
 SHORT_CHAINS = {"chains": 2, "burn_in": 20, "sweeps": 60, "extensions": 0, "draws": 40}

@@ -14,9 +14,9 @@ from scipy import stats
 from typer.testing import CliRunner
 
 import cams
-from cams.cli import app
+from cams.report.text import p_value
+from cams_cli import app
 from cams_core.errors import InputError
-from cams_report.text import p_value
 from tests.report import results
 from tests.report.cohorts import FORMULA, IMAGE, SCRIPT, cohort, experiment
 

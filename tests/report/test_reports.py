@@ -8,12 +8,12 @@ import pandas as pd
 import pytest
 
 import cams
+from cams.reading.limits import MAX_SAMPLES
+from cams.report import pages
+from cams.report.figure import Figure, by_name
+from cams.report.raster import picture
+from cams.search.pages import subtype_page
 from cams_core.version import __version__
-from cams_io.limits import MAX_SAMPLES
-from cams_report import pages
-from cams_report.figure import Figure, by_name
-from cams_report.raster import picture
-from cams_report.search import subtype_page
 from tests.report import results
 from tests.report.cohorts import SCRIPT
 

@@ -11,7 +11,7 @@ from pandas.testing import assert_frame_equal
 from scipy import stats
 
 import cams
-from cams.cli import main
+from cams_cli import main
 from cams_core.errors import InputError
 from cams_core.simulate import background, plant_subtype
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from benchmarks.search.judged import judge
+from cams.reading.read import read_dataset
 from cams_core.overlap import jaccard
 from cams_core.simulate import plant_subtype
-from cams_io.read import read_dataset
 from tests.needs import shared_data
 
 SHALLOW = {"proposers": ["trees"], "shuffles": 1, "cuts": range(2, 11), "max_subtypes": None}

@@ -5,9 +5,9 @@ import json
 import numpy as np
 import pandas as pd
 
-from cams_analyses.kind import Inputs
+from cams.jobs.kind import Inputs
+from cams.reading.read import read_dataset
 from cams_core.stages import run_stages
-from cams_io.read import read_dataset
 from tests.service.toy import ToyParameters, ToyPlan
 
 QUICK_SEARCH = {"outcome": "relapse", "shuffles": 2, "permutations": 99, "seed": 1}

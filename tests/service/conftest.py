@@ -2,7 +2,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from cams_analyses.registry import KINDS
+from cams.kinds import KINDS
 from cams_store.schema import migrate
 from cams_store.settings import Settings
 from cams_store.store import Store

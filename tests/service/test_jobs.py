@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from cams import ServerError
-from cams_io.dataset import Dataset
+from cams.reading.dataset import Dataset
 from tests.service.cohorts import QUICK_SEARCH, digests, undisturbed
 from tests.service.processes import eventually
 

@@ -7,10 +7,10 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from cams import ServerError
-from cams_analyses.kind import Inputs
-from cams_analyses.local import run_to_folder
-from cams_analyses.search import SUBTYPE_SEARCH
-from cams_io.read import read_dataset
+from cams.jobs.kind import Inputs
+from cams.jobs.local import run_to_folder
+from cams.reading.read import read_dataset
+from cams.search.plan import SUBTYPE_SEARCH
 from tests.needs import shared_data
 from tests.service.cohorts import differences, digests, undisturbed
 from tests.service.installation import Installation

@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 from cams import ServerError
+from cams.search.result import SearchResult
 from cams_api.results import JobResult
 from cams_api.subtypes import access
-from cams_io.search.result import SearchResult
 from tests.service.cohorts import QUICK_SEARCH, differences
 
 

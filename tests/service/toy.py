@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from cams_analyses.kind import Conclusion, Kind
+from cams.jobs.kind import Conclusion, Kind
 from cams_core.arrays import random_stream
 from cams_core.errors import InputError
 from cams_core.stages import Stage, checkpoint, concatenate
@@ -94,11 +94,11 @@ TOY = Kind("toy", ToyParameters, ToyPlan)
 
 # A worker's supervising process needs no kinds. Its pool processes run this file as __mp_main__.
 if __name__ == "__mp_main__" or (__name__ == "__main__" and sys.argv[1] != "worker"):
-    from cams_analyses.registry import KINDS
+    from cams.kinds import KINDS
 
     KINDS[TOY.name] = TOY
 
 if __name__ == "__main__":
-    from cams.cli import main
+    from cams_cli import main
 
     main()

@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Any
 
+from cams.reading.columns import describe_columns
+from cams.reading.options import ReadOptions
+from cams.reading.read import read_dataset
 from cams_core.errors import validated
-from cams_io.columns import describe_columns
-from cams_io.options import ReadOptions
-from cams_io.read import read_dataset
 from cams_store.records import find
 from cams_store.store import Store
 from cams_store.tables import Record, files

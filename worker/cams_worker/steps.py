@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cams_analyses.kind import Plan
+from cams.jobs.kind import Plan
 from cams_core.stages import Stage, State, Stopped
 from cams_store.commits import commit_folder, commit_merge, commit_plan, commit_shard
 from cams_store.leases import Lease

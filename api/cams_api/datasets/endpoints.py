@@ -2,7 +2,7 @@ import sqlalchemy as sa
 from fastapi import APIRouter
 
 from cams_api.access import CallerDep, StoreDep
-from cams_api.datasets.schemas import Dataset, NewDataset
+from cams_api.datasets.schemas import NewDataset, StoredDataset
 from cams_api.fields import IdempotencyKey, WithJobs
 from cams_api.paging import Page, PagingDep
 from cams_store import deletion
@@ -21,7 +21,7 @@ _DATASETS = sa.select(datasets, jobs.c.state, jobs.c.error, jobs.c.parameters).j
 @router.post("", status_code=202)
 def create_dataset(
     store: StoreDep, caller: CallerDep, new: NewDataset, idempotency_key: IdempotencyKey = None
-) -> Dataset:
+) -> StoredDataset:
     """Have a worker read uploads as one cohort. To read them differently, create another."""
     options = new.options.model_dump(mode="json", exclude_unset=True)
     dataset_id = submit_dataset(
@@ -31,19 +31,19 @@ def create_dataset(
 
 
 @router.get("")
-def list_datasets(store: StoreDep, caller: CallerDep, paging: PagingDep) -> Page[Dataset]:
+def list_datasets(store: StoreDep, caller: CallerDep, paging: PagingDep) -> Page[StoredDataset]:
     """The project's datasets, newest first."""
     own = _DATASETS.where(datasets.c.project_id == caller.project_id)
     rows, token = paging.newest_first(store, datasets, own)
-    return Page(items=[Dataset.of(row) for row in rows], next_page_token=token)
+    return Page(items=[StoredDataset.of(row) for row in rows], next_page_token=token)
 
 
 @router.get("/{dataset_id}")
-def get_dataset(store: StoreDep, caller: CallerDep, dataset_id: str) -> Dataset:
+def get_dataset(store: StoreDep, caller: CallerDep, dataset_id: str) -> StoredDataset:
     """The dataset's state, how it was read, and its clinical columns."""
     query = _DATASETS.where(datasets.c.project_id == caller.project_id, datasets.c.id == dataset_id)
     for row in store.database.rows(query) if is_id(dataset_id) else ():
-        return Dataset.of(row)
+        return StoredDataset.of(row)
     raise NotFound("dataset")
 
 

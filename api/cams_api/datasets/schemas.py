@@ -2,11 +2,11 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from cams.reading.columns import ColumnSummary
+from cams.reading.dataset import Reading
+from cams.reading.limits import MAX_SAMPLES
+from cams.reading.options import DEFAULTS, ReadOptions
 from cams_api.fields import Body, Id, Name, Time
-from cams_io.columns import ColumnSummary
-from cams_io.dataset import Reading
-from cams_io.limits import MAX_SAMPLES
-from cams_io.options import DEFAULTS, ReadOptions
 from cams_store.tables import Record
 
 FileIds = Id | Annotated[list[Id], Field(min_length=1, max_length=MAX_SAMPLES)]
@@ -37,7 +37,7 @@ class NewDataset(Body):
         return {role: [ids] if isinstance(ids, str) else ids for role, ids in given.items()}
 
 
-class Dataset(BaseModel):
+class StoredDataset(BaseModel):
     """A cohort and the account of its reading."""
 
     id: Id

@@ -4,7 +4,7 @@ from tempfile import TemporaryDirectory
 import sqlalchemy as sa
 from fastapi import APIRouter
 
-from cams_analyses.demo import demo_files
+from cams.search.demo import demo_files
 from cams_api.access import CallerDep, StoreDep
 from cams_api.jobs.endpoints import get_job
 from cams_api.jobs.schemas import Job

@@ -4,11 +4,7 @@ import numpy as np
 from fastapi import APIRouter, Depends, Path, Query
 from pydantic import BaseModel, Field
 
-from cams_api.paging import CountedPage, PagingDep
-from cams_api.results import ResultDep
-from cams_api.tables import DOWNLOADS, TableFormat, download, table_page
-from cams_core.errors import InputError
-from cams_io.differential_documents import (
+from cams.differential.documents import (
     ClusterDetail,
     ClusterRow,
     CoClustered,
@@ -16,7 +12,11 @@ from cams_io.differential_documents import (
     DifferentialGeneDetail,
     DifferentialSummary,
 )
-from cams_io.differential_result import DifferentialResult
+from cams.differential.result import DifferentialResult
+from cams_api.paging import CountedPage, PagingDep
+from cams_api.results import ResultDep
+from cams_api.tables import DOWNLOADS, TableFormat, download, table_page
+from cams_core.errors import InputError
 from cams_store.errors import NotFound
 
 router = APIRouter(prefix="/jobs/{job_id}", tags=["differential expression"])

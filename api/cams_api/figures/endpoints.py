@@ -7,6 +7,11 @@ from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, Field
 from pydantic_core import to_json
 
+from cams.differential import pages as differential
+from cams.differential.result import DifferentialResult
+from cams.report.figure import Figures
+from cams.reporters import Result, open_result, reporter
+from cams.search import pages as search
 from cams_api.access import CallerDep, StoreDep
 from cams_api.differential.endpoints import differential_of
 from cams_api.paging import Page, Paging, PagingDep
@@ -14,10 +19,6 @@ from cams_api.prognosis.endpoints import get_prognosis, list_enrichment
 from cams_api.results import JobResult, ResultDep
 from cams_api.subtypes.access import SEARCH, Subtype, SubtypeDep, search_of
 from cams_core.errors import InputError
-from cams_io.differential_result import DifferentialResult
-from cams_report import differential, search
-from cams_report.figure import Figures
-from cams_report.kinds import Result, open_result, reporter
 from cams_store.errors import Conflict, NotFound
 
 router = APIRouter(tags=["figures"])

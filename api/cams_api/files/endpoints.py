@@ -5,11 +5,11 @@ from fastapi import APIRouter, Query, Request
 from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
 
+from cams.reading.limits import MAX_FILE_BYTES
 from cams_api.access import CallerDep, StoreDep
 from cams_api.fields import Id, Name, Time, View
 from cams_api.paging import Page, PagingDep
 from cams_core.errors import InputError
-from cams_io.limits import MAX_FILE_BYTES
 from cams_store import deletion
 from cams_store.projects import check_storage, quotas_of, usage_of
 from cams_store.records import find

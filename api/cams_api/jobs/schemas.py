@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, cast
 
 from pydantic import BaseModel, Field, create_model
 
-from cams_analyses.kind import Kind
-from cams_analyses.registry import KINDS
+from cams.jobs.kind import Kind
+from cams.kinds import KINDS
 from cams_api.fields import Body, Id, Name, Time
 from cams_core.errors import validated
 from cams_store.submissions import JobRequest

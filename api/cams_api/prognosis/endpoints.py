@@ -6,7 +6,22 @@ from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel
 from pydantic_core import to_json
 
-from cams_analyses.follow_up import leave_one_out_seconds
+from cams.model.documents import Prognosis
+from cams.model.portable import SubtypeModel
+from cams.reading.dataset import Dataset
+from cams.reading.frames import dataset_from_frames
+from cams.reading.gene_sets import read_gmt
+from cams.search.family_documents import (
+    ClinicalAssociation,
+    Enrichment,
+    Family,
+    FamilyRow,
+    FollowUp,
+)
+from cams.search.follow_up import leave_one_out_seconds
+from cams.search.tables import as_table
+from cams.validation.documents import Prediction
+from cams.validation.prediction import Placement
 from cams_api.access import CHANGES_NOTHING, CallerDep, StoreDep
 from cams_api.paging import CountedPage, Paging, PagingDep
 from cams_api.prognosis.schemas import NewPatients
@@ -14,21 +29,6 @@ from cams_api.results import ResultDep
 from cams_api.subtypes.access import Subtype, SubtypeDep, search_of
 from cams_api.tables import DOWNLOADS, TableFormat, download, table_page
 from cams_core.errors import InputError
-from cams_io.dataset import Dataset
-from cams_io.frames import dataset_from_frames
-from cams_io.gene_sets import read_gmt
-from cams_io.prognosis.documents import Prognosis
-from cams_io.prognosis.family_documents import (
-    ClinicalAssociation,
-    Enrichment,
-    Family,
-    FamilyRow,
-    FollowUp,
-)
-from cams_io.prognosis.model import SubtypeModel
-from cams_io.prognosis.prediction import Placement
-from cams_io.prognosis.tables import as_table
-from cams_io.prognosis.validation_documents import Prediction
 from cams_store.errors import Conflict
 from cams_store.records import find
 from cams_store.store import Store

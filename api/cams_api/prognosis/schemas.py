@@ -2,8 +2,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from cams.reading.options import DEFAULTS, ReadOptions
 from cams_api.fields import Body, Id, Name
-from cams_io.options import DEFAULTS, ReadOptions
 
 Value = Annotated[float, Field(ge=-1e30, le=1e30)]
 

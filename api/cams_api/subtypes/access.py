@@ -7,10 +7,10 @@ from typing import Annotated, Any
 import numpy as np
 from fastapi import Depends, Path
 
+from cams.search.result import SearchResult
 from cams_api.access import CallerDep, StoreDep
 from cams_api.results import JobResult, job_result
 from cams_core.errors import InputError
-from cams_io.search.result import SearchResult
 from cams_store.cache import MAP_BYTES
 from cams_store.errors import NotFound
 

@@ -5,6 +5,8 @@ from fastapi import APIRouter, Query, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
+from cams.search.documents import COHORT, FdrMethod, SearchSummary, SubtypeDetail, SubtypeRow
+from cams.search.result import SearchResult
 from cams_api.access import CallerDep, StoreDep
 from cams_api.paging import CountedPage, Paging, PagingDep
 from cams_api.results import JobResult, ResultDep, job_result, recall
@@ -17,8 +19,6 @@ from cams_api.subtypes.listing import (
     selected_rows,
 )
 from cams_api.tables import DOWNLOADS, TableFormat, download, table_page
-from cams_io.search.documents import COHORT, FdrMethod, SearchSummary, SubtypeDetail, SubtypeRow
-from cams_io.search.result import SearchResult
 from cams_store.cache import MAP_BYTES
 
 router = APIRouter(tags=["subtypes"])

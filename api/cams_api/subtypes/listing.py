@@ -7,14 +7,14 @@ import pyarrow as pa
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic_core import to_json
 
+from cams.search.documents import SubtypeRow
+from cams.search.result import records
 from cams_api.paging import Paging
 from cams_api.results import JobResult
 from cams_api.subtypes.access import search_of
 from cams_core.arrays import Ints
 from cams_core.inference.verdicts import SubtypeVerdict
 from cams_core.version import __version__
-from cams_io.search.documents import SubtypeRow
-from cams_io.search.result import records
 
 if TYPE_CHECKING:
     SortKey = str

@@ -4,8 +4,8 @@ from pathlib import Path
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import HTMLResponse
 
+from cams.report import pages
 from cams_api.access import SESSION_COOKIE
-from cams_report import pages
 
 router = APIRouter(include_in_schema=False)
 

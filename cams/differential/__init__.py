@@ -1,0 +1,1 @@
+"""Differential expression with BEMMA and SIMTAC."""

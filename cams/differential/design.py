@@ -1,0 +1,143 @@
+"""From the design table, or from a subtype, to the samples, the genes and the hypothesis."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from cams.differential.parameters import Question
+from cams.reading.columns import column_categories, column_numbers, level_key
+from cams.reading.dataset import Dataset
+from cams.reading.outcome import OutcomeChoice, read_outcome
+from cams.search.result import SearchResult
+from cams.wording import counted, listing, quoted
+from cams_core.arrays import Floats, Ints
+from cams_core.errors import InputError
+from cams_core.mixture.hypotheses import Hypothesis, state_hypothesis
+from cams_core.mixture.layout import Layout, lay_out
+from cams_core.mixture.prepare import FEWEST_GENES
+
+SUBJECT_COLUMN = re.compile(r"(subject|patient|donor|individual|animal|mouse)[ _.]?(id)?", re.I)
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """`genes` and `samples` are rows and columns of the dataset; None stands for all genes."""
+
+    dataset: Dataset
+    genes: Ints | None
+    samples: Ints
+    layout: Layout
+    hypothesis: Hypothesis
+    notes: list[str]
+
+
+def _as_spelt(wanted: Sequence[str], levels: Sequence[str]) -> list[str]:
+    """The design's own spelling of each level, so that 1.0 finds 1 and cold finds Cold."""
+    spellings = {level_key(level): level for level in levels}
+    return list(dict.fromkeys(spellings.get(level_key(level), level) for level in wanted))
+
+
+def _named_contrasts(texts: Sequence[str], layout: Layout) -> dict[str, str]:
+    contrasts = {}
+    for text in texts:
+        name, _, formula = (part.strip() for part in text.partition("="))
+        if not formula or any(
+            "=" in level and text.startswith(level) for level in layout.treatments
+        ):
+            name = formula = text.strip()
+        if name in contrasts:
+            raise InputError(f"Two contrasts are named {quoted(name)}.")
+        contrasts[name] = formula
+    return contrasts
+
+
+def _repeated_subjects(dataset: Dataset, used: Sequence[str]) -> list[str]:
+    return [
+        f"Samples repeat in the column {quoted(name)} but were taken as independent. If they come "
+        "from the same subjects, make that column a block."
+        for name in dataset.clinical
+        if SUBJECT_COLUMN.fullmatch(name)
+        and name not in used
+        and column_categories(dataset, name).counts.max(initial=0) > 1
+    ]
+
+
+def designed_study(dataset: Dataset, question: Question) -> Experiment:
+    slopes = [name for name in question.covariates if column_categories(dataset, name).numeric]
+    blocks = question.block + [name for name in question.covariates if name not in slopes]
+    factors = [*filter(None, (question.treatment, question.time)), *blocks]
+    categories = {name: column_categories(dataset, name) for name in factors}
+    numbers = {name: column_numbers(dataset, name) for name in question.term + slopes}
+    known = {name: column.codes >= 0 for name, column in categories.items()}
+    known |= {name: np.isfinite(column) for name, column in numbers.items()}
+    complete = np.all([*known.values()], axis=0)
+    samples = np.flatnonzero(complete)
+    notes = _repeated_subjects(dataset, [*known])
+    if not complete.all():
+        gappy = listing(name for name, present in known.items() if not present.all())
+        if not complete.any():
+            raise InputError(f"No sample has a value in each of the columns {gappy}.")
+        lost = listing(np.array(dataset.sample_ids)[~complete])
+        notes.append(f"Left out for want of a value in {gappy}: {lost}.")
+
+    labels = {
+        name: [column.levels[code] for code in column.codes[samples]]
+        for name, column in categories.items()
+    }
+    treatments = labels[question.treatment] if question.treatment else None
+    layout = lay_out(
+        treatments,
+        labels[question.time] if question.time else None,
+        reference=question.reference and _as_spelt([question.reference], treatments or [])[0],
+        terms={name: numbers[name][samples] for name in question.term},
+        blocks={name: labels[name] for name in blocks},
+        covariates={name: numbers[name][samples] for name in slopes},
+    )
+    hypothesis = state_hypothesis(
+        layout,
+        question.test,
+        between=_as_spelt(question.between, layout.treatments),
+        differ_at=_as_spelt(question.differ_at, layout.times),
+        alike_at=_as_spelt(question.alike_at, layout.times),
+        margin=question.margin,
+        contrasts=_named_contrasts(question.contrast, layout),
+    )
+    return Experiment(dataset, None, samples, layout, hypothesis, notes + hypothesis.notes)
+
+
+def subtype_study(search: SearchResult, subtype_id: str) -> Experiment:
+    """The subtype's outcome genes among its patients, adjusted as the search was."""
+    dataset = search.dataset
+    choice = {name: search.summary.parameters[name] for name in OutcomeChoice.model_fields}
+    outcome, reading = read_outcome(dataset, OutcomeChoice(**choice))
+    samples = np.flatnonzero(search.members(subtype_id) & outcome.tested)
+    outcome = outcome.take(samples)
+    chosen = set(search.outcome_genes(subtype_id)["gene"])
+    genes = np.flatnonzero([gene in chosen for gene in dataset.gene_ids])
+    if len(genes) < FEWEST_GENES:
+        raise InputError(
+            f"The subtype has {counted(len(genes), 'outcome gene')}; modules need {FEWEST_GENES}."
+        )
+    notes = [
+        "These genes, and the subtype itself, were chosen for their link with this outcome. "
+        "Their effects are therefore overstated, and no FDR, p-value or probability is given."
+    ]
+    treatments, terms = None, {reading.column: outcome.values}
+    if outcome.kind != "continuous":
+        treatments, terms = ["event" if value else "no event" for value in outcome.values], {}
+    if outcome.kind == "survival":
+        notes.append("Patients with the event are compared with the censored; times are not used.")
+
+    covariates: dict[str, Floats] = {}
+    if outcome.covariates is not None:
+        covariates = dict(zip(reading.covariates, outcome.covariates.T, strict=True))
+    layout = lay_out(
+        treatments,
+        reference="no event" if "no event" in (treatments or []) else None,
+        terms=terms,
+        blocks={} if outcome.strata is None else {"strata": [*map(str, outcome.strata)]},
+        covariates=covariates,
+    )
+    return Experiment(dataset, genes, samples, layout, state_hypothesis(layout), notes)

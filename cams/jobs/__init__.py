@@ -1,0 +1,1 @@
+"""What every kind of job provides, and the one way to run and store it."""

@@ -1,0 +1,1 @@
+"""The prognostic model of a group of patients, which searches, prognoses and validations share."""

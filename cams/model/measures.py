@@ -1,0 +1,138 @@
+"""Accuracy figures and curves as documents, and in words."""
+
+import numpy as np
+from scipy.special import chdtrc, expit
+
+from cams.model.documents import (
+    Accuracy,
+    NestedAccuracy,
+    RiskGroup,
+    RiskScale,
+    Roc,
+    SurvivalComparison,
+    SurvivalCurve,
+)
+from cams_core.arrays import Bools, Floats, Ints
+from cams_core.outcome import Outcome, OutcomeKind
+from cams_core.prognosis.accuracy import Concordance, roc_curve
+from cams_core.prognosis.curves import at_risk, hazard_ratio, kaplan_meier, log_rank
+from cams_core.prognosis.nested import FOLD_DEPENDENCE, NestedFigures
+
+RISK_SCALES: dict[OutcomeKind, RiskScale] = {
+    "binary": "probability",
+    "survival": "relative_hazard",
+    "continuous": "response",
+}
+
+
+def as_risk(scores: Floats, scale: RiskScale) -> Floats:
+    if scale == "response":
+        return scores
+    return expit(scores) if scale == "probability" else np.exp(scores.clip(-50, 50))
+
+
+def poor_from(outcome: Outcome) -> float:
+    """The risk at which the poor group starts, for a model of these patients."""
+    return {"binary": 0.5, "survival": 1.0}.get(outcome.kind, float(outcome.values.mean()))
+
+
+def accuracy(
+    figure: Concordance | None, kind: OutcomeKind, inflation: float = 1
+) -> Accuracy | None:
+    if figure is None:
+        return None
+    low, high = figure.interval(inflation)
+    return Accuracy(
+        measure="auc" if kind == "binary" else "concordance",
+        value=figure.value,
+        low=low,
+        high=high,
+        patients=figure.patients,
+        pairs=figure.pairs,
+    )
+
+
+def spelled(figure: Accuracy) -> str:
+    name = "an AUC" if figure.measure == "auc" else "a concordance"
+    return f"{name} of {figure.value:.2f} (95% interval {figure.low:.2f} to {figure.high:.2f})"
+
+
+def nested_accuracy(figures: NestedFigures, kind: OutcomeKind, choices: Ints) -> NestedAccuracy:
+    """`choices` holds the row of each fold's subtype, or -1."""
+    subtype, whole, everyone = (
+        accuracy(figure, kind, FOLD_DEPENDENCE)
+        for figure in (figures.subtype, figures.whole_cohort, figures.everyone)
+    )
+    if subtype and whole:
+        judgement = "better than chance" if subtype.low > 0.5 else "not shown to beat chance"
+        sentence = (
+            "With the subtype, genes and penalty chosen anew in each fold, held-out members "
+            f"({figures.coverage:.0%} of the patients) are predicted with {spelled(subtype)}, "
+            f"which is {judgement}. A model of the whole cohort reaches {whole.value:.2f} on the "
+            "same patients"
+        )
+        sentence += f", and on all patients {spelled(everyone)}." if everyone else "."
+    else:
+        sentence = "Too few patients and events fall in the folds' subtypes to measure accuracy."
+        if everyone:
+            sentence += f" A model of the whole cohort has {spelled(everyone)}."
+    return NestedAccuracy(
+        sentence=sentence,
+        subtype=subtype,
+        whole_cohort=whole,
+        whole_cohort_everyone=everyone,
+        coverage=figures.coverage,
+        fold_ranks=[row + 1 or None for row in choices.tolist()],
+    )
+
+
+def roc(risk: Floats, outcome: Outcome) -> Roc | None:
+    if outcome.kind != "binary" or len(np.unique(outcome.values)) < 2:
+        return None
+    false, true = roc_curve(risk, outcome.values)
+    return Roc(false_positive_rate=false.tolist(), true_positive_rate=true.tolist())
+
+
+def survival_comparison(poor: Bools, outcome: Outcome) -> SurvivalComparison | None:
+    """Curves of the patients who have a time; None if there are none."""
+    if outcome.time is None or not (timed := np.isfinite(outcome.time)).any():
+        return None
+    time, poor, outcome = outcome.time[timed], poor[timed], outcome.take(timed)
+    event, ticks = outcome.values, _ticks(float(time.max()))
+    groups: dict[RiskGroup, Bools] = {"good": ~poor, "poor": poor}
+    chi_square = log_rank(time, event, poor, outcome.strata)
+    ratio = hazard_ratio(time, event, poor, outcome.covariates, outcome.strata) or (None,) * 3
+    return SurvivalComparison(
+        curves=[_curve(name, time[g], event[g], ticks) for name, g in groups.items() if g.any()],
+        ticks=ticks.tolist(),
+        log_rank_chi_square=chi_square,
+        log_rank_p=None if chi_square is None else chdtrc(1, chi_square),
+        hazard_ratio=ratio[0],
+        hazard_ratio_low=ratio[1],
+        hazard_ratio_high=ratio[2],
+    )
+
+
+def _ticks(last: float) -> Floats:
+    """Up to seven multiples of 1, 2 or 5 times a power of ten."""
+    if last <= 0:
+        return np.zeros(1)
+    steps = 10 ** np.floor(np.log10(last / 6)) * np.array([1, 2, 5, 10])
+    step = steps[np.argmax(last < 7 * steps)]
+    return np.round(step * np.arange(last // step + 1), 12)
+
+
+def _curve(group: RiskGroup, time: Floats, event: Floats, ticks: Floats) -> SurvivalCurve:
+    curve = kaplan_meier(time, event)
+    return SurvivalCurve(
+        group=group,
+        patients=len(time),
+        events=int(event.sum()),
+        median=curve.median,
+        time=[0, *curve.time.tolist()],
+        survival=[1, *curve.survival.tolist()],
+        low=[1, *curve.low.tolist()],
+        high=[1, *curve.high.tolist()],
+        censored=[0, *curve.censored.tolist()],
+        at_risk=at_risk(time, ticks).tolist(),
+    )

@@ -1,0 +1,43 @@
+"""Reading files from a notebook or a script."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from cams.reading import read
+from cams.reading.dataset import Dataset
+from cams.reading.options import DEFAULTS, ReadOptions
+from cams_core.errors import validated
+
+__all__ = ["Dataset", "read_dataset"]
+
+
+def read_dataset(
+    expression: read.File | Sequence[read.File],
+    clinical: read.File | Sequence[read.File] | None = None,
+    annotation: read.File | None = None,
+    options: ReadOptions = DEFAULTS,
+    gene_sets: read.File | None = None,
+    **settings: Any,
+) -> Dataset:
+    """Read a cohort from the files that a portal, a pipeline, R or Excel wrote.
+
+    Formats are told from the content. The values come back on a log scale, with one tumour per
+    patient, and `reading` says what was decided and dropped on the way.
+
+    Args:
+        expression: The matrix, or one file per sample, or a folder of such files.
+        clinical: Tables about the samples or the patients, which are joined by id.
+        annotation: A table from probe ids to gene symbols.
+        options: Settles what the files leave open.
+        gene_sets: A GMT file.
+        **settings: Single options by name, such as `scale="counts"`.
+
+    Raises:
+        InputError: A file is damaged, ambiguous or too large; the message says what to do.
+
+    Example:
+        >>> dataset = read_dataset("counts.tsv.gz", "patients.xlsx")  # doctest: +SKIP
+        >>> dataset.reading.notes  # doctest: +SKIP
+    """
+    options = validated(ReadOptions, options.model_dump() | settings)
+    return read.read_dataset(expression, clinical, annotation, options, gene_sets)

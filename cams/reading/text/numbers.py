@@ -1,0 +1,89 @@
+"""Decimal marks and thousands separators."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from cams.reading.cells import number
+from cams.reading.options import ReadOptions, option
+from cams.wording import quoted
+from cams_core.errors import InputError
+
+_SIGN = "[+\\-\u2212]?"
+_SPACES = " \u00a0\u202f'\u2019"
+_NUMERIC = re.compile(rf"{_SIGN}(([.,]?\d[\d.,{_SPACES}]*)([eE][+-]?\d+)?|inf|Inf|Infinity)")
+_OPEN = re.compile(rf"{_SIGN}[1-9]\d{{0,2}}[.,]\d{{3}}")  # 1,234 is a thousand, or just over one.
+_DECIMAL = {mark: re.compile(rf"{_SIGN}\d*[{mark}]\d+([eE][+-]?\d+)?") for mark in ".,"}
+_GROUPED = {
+    mark: re.compile(rf"{_SIGN}[1-9]\d{{0,2}}([{other}{_SPACES}]\d{{3}})+([{mark}]\d+)?")
+    for mark, other in (".,", ",.")
+}
+
+
+def looks_numeric(cell: str) -> bool:
+    """Whether a cell is a number in some style."""
+    return _NUMERIC.fullmatch(cell) is not None
+
+
+@dataclass(frozen=True)
+class NumberStyle:
+    """The decimal mark, and whether thousands are seen to be separated."""
+
+    mark: str = "."
+    grouped: bool = False
+
+    def standard(self, cell: str) -> str | None:
+        """The number with a decimal point and no separators, or None if the cell is no number."""
+        other = "," if self.mark == "." else "."
+        # Alone among plain numbers, 8,123 is more likely a slip than eight thousand.
+        if _GROUPED[self.mark].fullmatch(cell) and (self.grouped or not _OPEN.fullmatch(cell)):
+            cell = re.sub(f"[{other}{_SPACES}]", "", cell)
+        if other in cell:
+            return None
+        cell = cell.replace(",", ".").replace("\u2212", "-")
+        return None if number(cell) is None else cell
+
+
+def number_style(
+    columns: Iterable[Iterable[str]], delimiter: str | None, options: ReadOptions
+) -> NumberStyle | str:
+    """The style that the cells show or, if they leave it open, a cell that could be read two ways.
+
+    `delimiter` is None for the typed cells of a workbook.
+    """
+    votes, grouped = dict.fromkeys(".,", 0), dict.fromkeys(".,", False)
+    open_cells: list[str] = []
+    mixed = False
+    for cells in columns:
+        before, whole = len(open_cells), False
+        for cell in cells:
+            if _OPEN.fullmatch(cell):
+                open_cells.append(cell)
+            elif cell.isdigit():
+                whole |= len(cell) > 1
+            elif marks := [mark for mark in ".," if _DECIMAL[mark].fullmatch(cell)]:
+                votes[marks[0]] += 1
+            elif len(marks := [mark for mark in ".," if _GROUPED[mark].fullmatch(cell)]) == 1:
+                votes[marks[0]] += 1
+                grouped[marks[0]] = True
+        # Separated thousands have plain hundreds between them; three fixed decimals do not.
+        mixed |= whole and len(open_cells) > before
+    if any(votes.values()):
+        mark = max(votes, key=votes.__getitem__)
+        against = sum(mark not in cell for cell in open_cells)
+        return NumberStyle(mark, grouped[mark] or against > max(2, votes[mark] / 10))
+    if options.decimal != "auto":
+        return NumberStyle("." if options.decimal == "point" else ",", grouped=True)
+    commas = [cell for cell in open_cells if "," in cell]
+    if not commas and (not mixed or delimiter in (",", None)):
+        return NumberStyle()
+    if len(commas) == len(open_cells) and not mixed and delimiter == ";":
+        return NumberStyle(",")
+    return (commas or open_cells)[0]
+
+
+def open_mark(cell: str, source: str) -> InputError:
+    return InputError(
+        f"In {source}, {quoted(cell)} may have a decimal mark or a thousands separator. Set "
+        f"{option('decimal')} to the file's decimal mark: point or comma."
+    )

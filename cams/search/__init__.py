@@ -1,0 +1,1 @@
+"""The subtype search: its parameters, plan, result and pages."""

@@ -1,0 +1,115 @@
+"""The documents that describe a search, in `result.json` and over HTTP."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+from cams.reading.dataset import Reading
+from cams.reading.outcome import OutcomeReading
+from cams_core.inference.verdicts import SubtypeVerdict, Verdict
+
+FORMAT_VERSION = 1
+
+COHORT = "cohort"
+"""Stands for the whole cohort where a SubtypeID is expected."""
+
+FdrMethod = Literal["corrected", "standard", "svd"]
+
+
+class SubtypeRow(BaseModel):
+    """One row of `subtypes.tsv`."""
+
+    subtype_id: str = Field(description="The job's prefix and the subtype's rank.")
+    genes_in_cluster: int = Field(description="Genes that identify the subtype.")
+    patients_in_subtype: int = Field(description="Its patients, with or without an outcome.")
+    n01: int | None = Field(description="Genes with an FDR below 0.1 within it.")
+    n01_p: float | None = Field(description="The p-value of N01. It does not allow for the search.")
+    n01_q: float | None = Field(description="The standard FDR over all subtypes' `n01_p`.")
+    ratio: float | None = Field(description="P-values up to 0.2, over the number expected.")
+    p_association: float = Field(
+        description="Do genes predict the outcome inside it? Allows for the whole search."
+    )
+    p_specific: float | None = Field(
+        description="Is that relation different outside it? Allows for the whole search. "
+        "Null when no subtype is associated."
+    )
+    verdict: SubtypeVerdict = Field(description="What the search-wide tests support.")
+    family: int = Field(description="Subtypes with much the same patients share this number.")
+    rank: int = Field(description="1 for the best.")
+    patients_tested: int = Field(description="Its patients who have an outcome.")
+    events: int | None = Field(description="Those of them with the event.")
+    plain_score: float = Field(description="The mean z² of its ten best genes.")
+    whitened_score: float = Field(description="The same with hidden heterogeneity removed.")
+    contrast_score: float | None = Field(description="The same for inside against outside.")
+    times_found: int = Field(description="How often it, or a near copy, was proposed.")
+    origin: str = Field(description="The proposer, or the supplied group's name.")
+
+
+class OutcomeGene(BaseModel):
+    """A gene that predicts the outcome within a subtype."""
+
+    gene: str = Field(description="The gene's id.")
+    symbol: str | None = Field(description="Its symbol, if the dataset has symbols.")
+    effect: float = Field(
+        description="Its slope on the outcome's score inside the subtype; for a binary outcome, "
+        "the event class's mean less the other's."
+    )
+    effect_outside: float | None = Field(description="The same among the other patients.")
+    t: float = Field(description="The t-statistic inside the subtype.")
+    p: float = Field(description="Its two-sided p-value, corrected for nothing.")
+    fdr: float | None = Field(
+        description="Its FDR within the subtype, not allowing for the search."
+    )
+    evidence: str = Field(
+        description="Why it is listed, joined by `|`: `n01` (FDR below 0.1), and the scores "
+        "that it is behind (`plain`, `whitened`, `contrast`)."
+    )
+
+
+class SubtypeDetail(SubtypeRow):
+    """A subtype with its patients and genes."""
+
+    patients: list[str] = Field(description="Sample ids.")
+    identifier_genes: list[str] = Field(description="The ids of the genes that identify it.")
+    outcome_genes: list[OutcomeGene] = Field(description="Strongest first.")
+
+
+class CohortSummary(BaseModel):
+    """The whole cohort, and its own test."""
+
+    patients: int = Field(description="Patients with an outcome, who were tested.")
+    patients_clustered: int = Field(description="All patients, among whom subtypes were sought.")
+    genes: int = Field(description="Genes that were used.")
+    genes_constant: int = Field(description="Genes left out as constant.")
+    genes_missing: int = Field(description="Genes left out as more than 20% missing.")
+    p_association: float = Field(description="Do genes predict the outcome in the whole cohort?")
+    n01: int | None = Field(description="Genes with an FDR below 0.1 in the whole cohort.")
+    ratio: float | None = Field(description="P-values up to 0.2, over the number expected.")
+
+
+class SearchCounts(BaseModel):
+    """How much the search tried and found."""
+
+    subtypes: int = Field(description="Candidates that were tested.")
+    associated: int = Field(description="Those that are associated, the specific ones included.")
+    specific: int = Field(description="Those that are specific.")
+    families: int = Field(description="Families among all of them.")
+    permutations: int = Field(description="Permutations that the association test used.")
+    specificity_permutations: int = Field(description="Those that the specificity test used.")
+
+
+class SearchSummary(BaseModel):
+    """`result.json`, but for its subtypes."""
+
+    format_version: int = Field(FORMAT_VERSION, description="The version of the result folder.")
+    kind: Literal["subtype_search"] = Field("subtype_search", description="The kind of job.")
+    prefix: str = Field(description="What every SubtypeID starts with.")
+    verdict: Verdict = Field(description="The analysis's verdict; `none` is a proper answer.")
+    sentence: str = Field(description="What was found, how sure it is and what to do next.")
+    p_any: float = Field(description="The p-value for any association, in a subtype or overall.")
+    cohort: CohortSummary
+    counts: SearchCounts
+    outcome: OutcomeReading
+    reading: Reading
+    notes: list[str] = Field(description="What to know about this search, a sentence each.")
+    parameters: dict[str, Any] = Field(description="Every parameter, and the libraries' versions.")

@@ -1,0 +1,81 @@
+"""Over-representation of gene sets in a list of genes, against the genes that were measured."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from cams.reading.gene_sets import read_gmt
+from cams.search.family_documents import Enrichment
+from cams.wording import listing
+from cams_core.contingency import overlap_p
+from cams_core.errors import InputError
+from cams_core.fdr.standard import benjamini_hochberg
+
+GivenSets = Mapping[str, Sequence[str]] | str | PathLike[str]
+
+
+def gene_lists(given: GivenSets) -> dict[str, list[str]]:
+    if isinstance(given, Mapping):
+        return {str(name): list(map(str, genes)) for name, genes in given.items()}
+    return read_gmt(Path(given))
+
+
+class GeneSets:
+    """Sets cut down to the measured genes, which they may name by symbol or by id."""
+
+    def __init__(
+        self, sets: Mapping[str, Sequence[str]], ids: Iterable[str], symbols: Iterable[str | None]
+    ) -> None:
+        # Probes of one symbol are one gene, or a gene with many would count many times.
+        self._names: list[str] = []
+        self._of_id: dict[str, int] = {}
+        lookup: dict[str, int] = {}
+        for gene, symbol in zip(ids, symbols, strict=True):
+            index = lookup.setdefault((symbol or gene).casefold(), len(self._names))
+            if index == len(self._names):
+                self._names.append(symbol or gene)
+            self._of_id[gene] = index
+        lookup = {gene.casefold(): index for gene, index in self._of_id.items()} | lookup
+        measured = {
+            name: sorted({lookup.get(gene.casefold(), -1) for gene in genes} - {-1})
+            for name, genes in sets.items()
+        }
+        self._sets = {name: np.array(genes) for name, genes in measured.items() if genes}
+        if not self._sets:
+            named = [gene for genes in list(sets.values())[:1] for gene in genes[:3]]
+            raise InputError(
+                f"No gene of the gene sets was measured. They name genes such as {listing(named)}, "
+                f"and the dataset has {listing(self._names[:3])}. Give an annotation table that "
+                "maps the dataset's ids to symbols."
+            )
+
+    def enrichment(
+        self, genes: Iterable[str], genes_tested: Literal["identifier", "outcome"]
+    ) -> list[Enrichment]:
+        """The sets that share a gene with this list of ids, the smallest p-value first."""
+        chosen = np.zeros(len(self._names), bool)
+        chosen[[self._of_id[gene] for gene in genes]] = True
+        shared = [members[chosen[members]] for members in self._sets.values()]
+        sizes, overlaps = (np.array(list(map(len, x))) for x in (self._sets.values(), shared))
+        count, total, names = int(chosen.sum()), len(chosen), list(self._sets)
+        p = overlap_p(overlaps, sizes, count, total)
+        q = benjamini_hochberg(p)
+        return [
+            Enrichment(
+                genes_tested=genes_tested,
+                gene_set=names[i],
+                overlap=overlaps[i],
+                expected=sizes[i] * count / total,
+                set_size=sizes[i],
+                list_size=count,
+                background=total,
+                p=p[i],
+                q=q[i],
+                genes=[self._names[gene] for gene in shared[i]],
+            )
+            for i in np.argsort(p, kind="stable")
+            if overlaps[i]
+        ]

@@ -1,0 +1,97 @@
+"""A search's families, and the follow-up of a leading one."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from cams.model.study import GroupModel
+from cams.search.family_documents import Family, LeadingFamily, Marker
+from cams.wording import quoted
+from cams_core.arrays import Floats, Ints
+from cams_core.errors import InputError
+from cams_core.families import consensus, stability
+from cams_core.markers import separation
+from cams_core.whitening import strongest
+
+if TYPE_CHECKING:
+    from cams.search.result import SearchResult
+
+MARKERS = 25
+SETS_KEPT = 20
+STABLE = 0.75
+
+
+def _consensus(result: "SearchResult", rows: Ints) -> Floats:
+    subtypes = result.findings.subtypes
+    return consensus(subtypes.members[rows], subtypes.found[rows])
+
+
+def family_table(result: "SearchResult") -> pd.DataFrame:
+    """The columns of `FamilyRow`."""
+    leaders, sizes = np.unique(result.findings.leaders, return_counts=True)
+    rows = np.split(np.argsort(result.findings.leaders, kind="stable"), np.cumsum(sizes))[:-1]
+    table = result.subtypes.iloc[leaders][["family", "subtype_id", "verdict"]]
+    patients = np.array([(_consensus(result, each) >= 0.5).sum() for each in rows], int)
+    return table.assign(subtypes=sizes, patients=patients).reset_index(drop=True)
+
+
+def describe_family(result: "SearchResult", index: int) -> Family:
+    """The family of the subtype in this row."""
+    found, values = result.findings, result.cohort.prepared.values
+    leader = found.leaders[index]
+    rows = np.flatnonzero(found.leaders == leader)
+    votes = _consensus(result, rows)
+    members, seed = votes >= 0.5, result.summary.parameters["seed"]
+    apart = separation(values, members)
+    effects, differences = apart.standardised[0], (apart.inside - apart.outside)[0]
+    return Family(
+        **result.subtypes.iloc[leader][["family", "subtype_id", "verdict"]].to_dict(),
+        subtypes=len(rows),
+        patients=int(members.sum()),
+        consensus=dict(zip(result.dataset.sample_ids, votes.round(4).tolist(), strict=True)),
+        stability=stability(values[found.subtypes.identifier(leader)], members, seed),
+        markers=[
+            Marker(
+                gene=result.gene_ids[gene],
+                symbol=result.symbols[gene],
+                difference=differences[gene],
+                standardised=effects[gene],
+            )
+            for gene in strongest(effects, MARKERS)
+        ],
+    )
+
+
+def follow_family(study: GroupModel) -> LeadingFamily:
+    """Everything that a search adds about the family that this subtype leads."""
+    result, rank = study.result, study.index + 1
+    family, clinical = describe_family(result, study.index), result.clinical_associations(rank)
+    warnings = []
+    if family.verdict == "none":
+        warnings.append("The search's tests do not support this subtype; it may be mere chance.")
+    outcome = result.summary.outcome
+    for row in clinical:
+        if row.mirrors and row.column not in (outcome.column, outcome.time):
+            warnings.append(
+                f"The subtype largely follows the column {quoted(row.column)} (strength "
+                f"{row.strength:.2f}), so it may be that known group, or a batch, and nothing new."
+            )
+    if family.stability < STABLE:
+        warnings.append(
+            f"Resampled patients give this family again only in part (stability "
+            f"{family.stability:.2f}), so its edge is uncertain."
+        )
+    enrichment = None
+    if result.dataset.gene_sets:
+        try:
+            enrichment = result.enrichment(rank, most=SETS_KEPT)
+        except InputError as error:  # Gene sets that do not fit must not cost the user the search.
+            warnings.append(str(error))
+    return LeadingFamily(
+        **dict(family),
+        prognosis=study.prognosis(),
+        clinical=clinical,
+        enrichment=enrichment,
+        warnings=warnings,
+    )

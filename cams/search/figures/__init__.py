@@ -1,0 +1,1 @@
+"""The figures of a search and of its subtypes."""

@@ -1,0 +1,108 @@
+"""Tables of genes within a subtype, computed on request from the matrix and the stored curve."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from cams.search.documents import FdrMethod, OutcomeGene
+from cams_core.arrays import Bools, Floats, Ints
+from cams_core.cohort import Cohort
+from cams_core.errors import InputError
+from cams_core.fdr.bins import LEVEL, Curves
+from cams_core.fdr.n01 import MIN_HISTOGRAM, can_count
+from cams_core.fdr.standard import standard_fdr
+from cams_core.fdr.svd import svd_estimate
+from cams_core.genes import gene_tests, ranked_genes
+
+_SCORES = ("plain", "whitened", "contrast")
+
+
+@dataclass(frozen=True)
+class GroupGenes:
+    """The genes of one subtype, or with `members` None of the whole cohort.
+
+    Attributes:
+        ids: The id of each prepared gene.
+        symbols: The symbol of each, or None.
+        curve: The stored FDR curve; None where N01 was left out.
+    """
+
+    cohort: Cohort
+    ids: np.ndarray
+    symbols: np.ndarray
+    members: Bools | None
+    curve: Curves | None
+    score_genes: Ints
+    seed: int
+
+    def table(self, method: FdrMethod) -> pd.DataFrame:
+        """Every gene that varies within the group, by falling |t|."""
+        group = self.cohort.group(self.members)
+        if not can_count(self.cohort, group):
+            raise InputError(
+                "Genes cannot be tested in this subtype: it has fewer than two patients of one "
+                "outcome class."
+            )
+        genes = ranked_genes(self.cohort, group)
+        table = self._statistics(genes)
+        curve = self.curve
+        if method == "svd" and len(genes) >= MIN_HISTOGRAM:
+            curve = svd_estimate(self.cohort, group, self.seed)
+        table["fdr_standard"] = standard_fdr(table["p"].to_numpy())
+        if method == "standard" or len(genes) < MIN_HISTOGRAM:
+            table["fdr"] = table["fdr_standard"]
+        else:
+            table["fdr"] = _fdr_by_rank(curve, len(genes))
+        columns = ["gene", "symbol", "effect", "effect_outside", "t", "z", "p", "fdr"]
+        return table[[*columns, "fdr_standard"]]
+
+    def outcome_rows(self) -> tuple[Ints, Floats]:
+        """The N01 genes and those behind the scores, by falling |t|, with their FDRs."""
+        group = self.cohort.group(self.members)
+        if not can_count(self.cohort, group):
+            return np.zeros(0, int), np.zeros(0)
+        genes = ranked_genes(self.cohort, group)
+        if len(genes) < MIN_HISTOGRAM and self.curve is not None:
+            fdr = standard_fdr(gene_tests(self.cohort, group, genes).p)
+        else:
+            fdr = _fdr_by_rank(self.curve, len(genes))
+        listed = (fdr < LEVEL) | np.isin(genes, self.score_genes)
+        return genes[listed], fdr[listed]
+
+    def outcome_genes(self) -> pd.DataFrame:
+        """The columns of `OutcomeGene`."""
+        genes, fdr = self.outcome_rows()
+        reasons = np.array([fdr < LEVEL, *(np.isin(genes, top) for top in self.score_genes)])
+        names = np.array(["n01", *_SCORES])
+        evidence = ["|".join(names[applies]) for applies in reasons.T]
+        table = self._statistics(genes).assign(fdr=fdr, evidence=evidence)
+        return table[list(OutcomeGene.model_fields)]
+
+    def _statistics(self, genes: Ints) -> pd.DataFrame:
+        tests = gene_tests(self.cohort, self.cohort.group(self.members), genes)
+        outside = np.full(len(genes), np.nan)
+        if self.members is not None:
+            others = self.cohort.group(~self.members)
+            if can_count(self.cohort, others):
+                outside = gene_tests(self.cohort, others, genes).effect
+        return pd.DataFrame(
+            {
+                "gene": self.ids[genes],
+                "symbol": self.symbols[genes],
+                "effect": tests.effect,
+                "effect_outside": outside,
+                "t": tests.t,
+                "z": tests.z,
+                "p": tests.p,
+            }
+        )
+
+
+def _fdr_by_rank(curve: Curves | None, genes: int) -> Floats:
+    """Going by rank, not by z, keeps the count below 0.1 at N01 whatever the rounding."""
+    fdr = np.full(genes, np.nan)
+    if curve is not None:
+        known = curve.fdr_by_rank()[:genes]
+        fdr[: len(known)] = known
+    return fdr

@@ -1,0 +1,32 @@
+"""The parameters of a subtype search."""
+
+from pydantic import Field
+
+from cams.reading.outcome import OutcomeChoice
+from cams_core.settings import SearchSettings
+
+
+class SearchParameters(SearchSettings, OutcomeChoice):
+    """The outcome, and how to search for subtypes inside which genes predict it."""
+
+    groups: list[str] = Field(
+        [],
+        max_length=50,
+        description="Clinical columns whose values are tested as subtypes too. They must have "
+        "been made without the outcome.",
+    )
+    patient_groups: dict[str, list[str]] = Field(
+        {}, max_length=5000, description="Named lists of sample ids to test as subtypes too."
+    )
+    follow_up: bool = Field(
+        True,
+        description="Add the honest accuracy and, for the leading families, prognosis, stability, "
+        "markers, clinical tables, enrichment and models.",
+    )
+    leading_families: int = Field(3, ge=1, le=100, description="How many families to follow up.")
+
+    def resolved(self) -> "SearchParameters":
+        """The paper's outcome is binary, so under its preset a time serves the curves only."""
+        if self.preset == "paper" and self.time and self.outcome_type == "auto":
+            return self.model_copy(update={"outcome_type": "binary"})
+        return self

@@ -1,0 +1,1 @@
+"""Placing new patients, and testing whether a subtype holds among them."""

@@ -1,0 +1,98 @@
+"""The documents that describe new patients, and whether a subtype holds among them."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from cams.model.documents import (
+    FORMAT_VERSION,
+    Accuracy,
+    RiskGroup,
+    RiskScale,
+    Roc,
+    SurvivalComparison,
+)
+from cams.reading.dataset import Reading
+from cams.reading.outcome import OutcomeReading
+
+ValidationVerdict = Literal["replicated", "subtype_only", "not_replicated", "placed"]
+
+
+class PlacedPatient(BaseModel):
+    """One row of `patients.tsv`."""
+
+    sample: str
+    subtype_id: str
+    member: bool
+    risk: float | None = Field(
+        description="The risk if the patient is a member. Null if the model gives no risk, or the "
+        "patient lacks most of its signature."
+    )
+    risk_group: RiskGroup | None = Field(description="For members only.")
+    confidence: float = Field(description="The probability that `member` is right; at least 0.5.")
+    p_member: float = Field(description="The probability of being a member.")
+    genes_missing: int = Field(description="Marker and signature genes without a value.")
+
+
+class GeneMatch(BaseModel):
+    """How many of the model's genes the new data have."""
+
+    markers: int = Field(description="Genes that place a patient.")
+    markers_missing: int
+    signature: int = Field(description="Genes that give the risk.")
+    signature_missing: int
+    missing: list[str] = Field(description="The ids of both kinds that were not found.")
+
+
+class Prediction(BaseModel):
+    """New patients, placed by a subtype's model."""
+
+    subtype_id: str
+    risk_scale: RiskScale | None
+    scaling: Literal["discovery", "aligned", "cohort"] = Field(
+        description="How values were brought to the model's scale: as they are, by a shift and a "
+        "factor for each patient, or by standardising each gene within the new cohort."
+    )
+    genes: GeneMatch
+    notes: list[str]
+    patients: list[PlacedPatient]
+
+
+class SubtypeReplication(BaseModel):
+    """Do the markers move together in the new cohort, and split it?"""
+
+    replicates: bool | None = Field(description="Null if it cannot be judged.")
+    members: int
+    share: float = Field(description="The share of the new patients who are members.")
+    share_discovery: float
+    coherence: float | None = Field(description="The markers' mean correlation, signs aligned.")
+    coherence_discovery: float | None
+    p: float | None = Field(description="How often random genes are as coherent.")
+
+
+class PrognosisReplication(BaseModel):
+    """Does the risk predict the new members' outcome?"""
+
+    replicates: bool | None = Field(
+        description="Whether the interval of `inside` lies above 0.5. Null with too few events."
+    )
+    inside: Accuracy | None = Field(description="Among the members.")
+    outside: Accuracy | None = Field(description="The same risk among the other patients.")
+    roc: Roc | None
+    survival: SurvivalComparison | None
+
+
+class ValidationResult(Prediction):
+    """`result.json` of a `validation` job."""
+
+    format_version: int = FORMAT_VERSION
+    kind: Literal["validation"] = "validation"
+    verdict: ValidationVerdict = Field(
+        description="`replicated`: the subtype and its prognosis; `subtype_only`: the prognosis "
+        "failed or could not be judged; `placed`: too few new patients to judge either."
+    )
+    sentence: str
+    subtype: SubtypeReplication
+    prognosis: PrognosisReplication | None = Field(description="Null without an outcome.")
+    outcome: OutcomeReading | None
+    reading: Reading

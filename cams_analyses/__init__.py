@@ -1,1 +1,0 @@
-"""The kinds of job: how a dataset and parameters become stages, and stages a result folder."""

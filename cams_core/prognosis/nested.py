@@ -1,0 +1,81 @@
+"""Cross-validation of the whole procedure: the choice of subtype, of genes and of the penalty.
+
+Candidates never see an outcome, so the folds share them. All else that a fold uses comes from its
+training patients' outcomes.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cams_core.arrays import Bools, Floats, Ints, random_stream
+from cams_core.cohort import Cohort
+from cams_core.labelings import Labelings, outcome_scores
+from cams_core.prognosis.accuracy import Concordance, beyond_covariates, concordance
+from cams_core.prognosis.fitting import tune
+from cams_core.prognosis.folds import FOLDS, outcome_folds
+from cams_core.prognosis.lasso import Lasso
+from cams_core.streams import Stream
+
+FOLD_DEPENDENCE = 2.0
+"""Folds are not independent: one patient helps to predict another, who helps to predict the first.
+
+That can double the variance of a cross-validated figure, so its interval allows for as much.
+"""
+
+
+@dataclass(frozen=True)
+class NestedFigures:
+    """The subtype's model and the whole cohort's on the same patients, and the latter on all."""
+
+    subtype: Concordance | None
+    whole_cohort: Concordance | None
+    everyone: Concordance | None
+    coverage: float
+
+
+class NestedCrossValidation:
+    """The outer folds of a cohort's tested patients."""
+
+    def __init__(self, cohort: Cohort, seed: int) -> None:
+        self.cohort, self.seed = cohort, seed
+        self.outcome = cohort.outcome.take(cohort.tested)
+        self.folds = outcome_folds(random_stream(seed, Stream.OUTER_FOLDS), self.outcome)
+
+    def labelings(self) -> Labelings:
+        """Each fold's scores, from its training patients alone, for the search to score."""
+        design = self.cohort.design
+        scores = np.full((FOLDS, len(self.folds)), np.nan)
+        for fold in range(FOLDS):
+            training = np.flatnonzero(self.folds != fold)
+            raw, basis = outcome_scores(self.outcome.take(training)), design.basis(training)
+            scores[fold, training] = raw - basis @ (basis.T @ raw)
+        return Labelings(design.kind, scores, np.tile(design.events, (FOLDS, 1)))
+
+    @staticmethod
+    def choices(scores: Floats) -> Ints:
+        """Each fold's candidate with the best whitened score, or -1 if none has enough events."""
+        return np.vstack([np.zeros(FOLDS), scores[:, 1]]).argmax(axis=0) - 1
+
+    def predict(self, fold: int, members: Bools | None) -> Floats:
+        """The scores of the fold's held-out members (by default all), and NaN for the rest."""
+        tested, values = self.cohort.tested, self.cohort.prepared.values
+        inside = np.arange(len(tested)) if members is None else np.flatnonzero(members[tested])
+        held_out = self.folds[inside] == fold
+        risk = np.full(len(tested), np.nan)
+        if held_out.any():
+            lasso = Lasso(values, self.cohort.outcome, tested[inside[~held_out]])
+            scores = tune(lasso, self.seed).signature.scores(values, tested[inside])
+            risk[inside[held_out]] = beyond_covariates(scores, self.outcome.take(inside))[held_out]
+        return risk
+
+    def figures(self, subtype: Floats, whole: Floats) -> NestedFigures:
+        """Judge the folds' pooled scores. Only patients of one fold are compared."""
+        covered = np.isfinite(subtype)
+        outcome, folds = self.outcome.take(covered), self.folds[covered]
+        return NestedFigures(
+            concordance(subtype[covered], outcome, folds),
+            concordance(whole[covered], outcome, folds),
+            concordance(whole, self.outcome, self.folds),
+            float(covered.mean()),
+        )

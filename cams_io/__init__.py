@@ -1,1 +1,0 @@
-"""Readers, result folders and exports."""

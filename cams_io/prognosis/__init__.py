@@ -1,1 +1,0 @@
-"""What follows a search: prognosis, families, models for new patients, and their validation."""

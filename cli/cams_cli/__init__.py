@@ -1,0 +1,43 @@
+"""The `cams` command. Each command imports what it needs when it runs, so `--help` is quick."""
+
+import sys
+
+import typer
+
+from cams_cli import projects, server
+from cams_cli.de import de, modules
+from cams_cli.figures import figures
+from cams_cli.inspect import inspect
+from cams_cli.prognosis import prognosis, validate
+from cams_cli.run import run
+from cams_cli.show import show
+
+app = typer.Typer(
+    help="Find patient subtypes inside which genes predict an outcome.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(run)
+app.command()(inspect)
+app.command()(show)
+app.command()(figures)
+app.command()(prognosis)
+app.command()(validate)
+app.command()(de)
+app.command()(modules)
+app.add_typer(server.commands)
+app.add_typer(projects.commands)
+
+
+def main() -> None:
+    try:
+        app(prog_name="cams")
+    except ValueError as error:
+        from cams_core.errors import InputError
+
+        if not isinstance(error, InputError):
+            raise
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,103 @@
+"""`cams show`: one subtype of a result folder."""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from cams_cli.jobs import say
+
+if TYPE_CHECKING:
+    from cams.search.result import SearchResult
+
+SHOWN = 20
+SHOWN_BRIEFLY = 5
+
+
+class Method(StrEnum):
+    corrected = "corrected"
+    standard = "standard"
+    svd = "svd"
+
+
+def show(
+    result_dir: Annotated[Path, typer.Argument(help="A folder that `cams run` wrote.")],
+    subtype_id: Annotated[str, typer.Argument(help="A SubtypeID, a rank, or `cohort`.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print all of it as JSON.")] = False,
+    genes: Annotated[bool, typer.Option("--genes", help="Print every gene's test as TSV.")] = False,
+    method: Annotated[Method, typer.Option(help="The FDR estimate of --genes.")] = Method.corrected,
+    model: Annotated[bool, typer.Option("--model", help="Print its model as JSON.")] = False,
+    gene_sets: Annotated[
+        Path | None, typer.Option(help="Print its enrichment in this GMT file's sets as TSV.")
+    ] = None,
+) -> None:
+    """Show a subtype's patients, identifier genes, outcome genes, p-values and family."""
+    from cams.search.documents import COHORT
+    from cams.search.family_documents import Enrichment
+    from cams.search.result import SearchResult
+    from cams.search.tables import as_table
+    from cams.tables import write_table
+
+    result = SearchResult.load(result_dir)
+    if genes:
+        write_table(result.gene_table(subtype_id, method.value), sys.stdout.buffer)
+        return
+    if model:
+        print(result.model(subtype_id).model_dump_json())
+        return
+    if gene_sets:
+        rows = result.enrichment(subtype_id, gene_sets)
+        write_table(as_table(rows, Enrichment), sys.stdout.buffer)
+        return
+    if as_json:
+        shown = result.summary if subtype_id == COHORT else result.subtype(subtype_id)
+        print(shown.model_dump_json(indent=2))
+        return
+    if subtype_id == COHORT:
+        whole = result.summary.cohort
+        say(f"The whole cohort: {whole.patients} patients tested")
+        say(f"p_association {_figure(whole.p_association)}, n01 {_figure(whole.n01)}", "")
+    else:
+        subtype = result.subtype(subtype_id)
+        say(
+            f"Subtype {subtype.subtype_id}: {subtype.verdict}. Rank {subtype.rank} of "
+            f"{result.summary.counts.subtypes}, family {subtype.family}. "
+            f"The analysis's verdict is {result.verdict}."
+        )
+        figures = ("p_association", "p_specific", "n01", "n01_p", "n01_q", "ratio")
+        say(", ".join(f"{name} {_figure(getattr(subtype, name))}" for name in figures), "")
+        say(f"Patients ({len(subtype.patients)}): {', '.join(subtype.patients)}", "")
+        identifier = subtype.identifier_genes
+        say(f"Identifier genes ({_extent(len(identifier))}): {', '.join(identifier[:SHOWN])}", "")
+        _say_family(result, subtype_id)
+    table = result.outcome_genes(subtype_id)
+    say(f"Outcome genes ({_extent(len(table))}):")
+    if len(table):
+        table = table.dropna(axis=1, how="all")[:SHOWN]
+        print(table.to_string(index=False, float_format=_figure, na_rep="-"))
+
+
+def _say_family(result: "SearchResult", subtype_id: str) -> None:
+    family = result.family(subtype_id)
+    markers = ", ".join(marker.symbol or marker.gene for marker in family.markers[:SHOWN_BRIEFLY])
+    say(
+        f"Family {family.family}: subtypes {family.subtypes}, patients by consensus "
+        f"{family.patients}, stability {family.stability:.2f}. Markers: {markers}.",
+        "",
+        "Closest clinical columns:",
+    )
+    for row in result.clinical_associations(subtype_id)[:SHOWN_BRIEFLY]:
+        if row.strength is not None:
+            follows = "; the subtype largely follows it" if row.mirrors else ""
+            print(f"  {row.column}: strength {row.strength:.2f}, q {_figure(row.q)}{follows}")
+    print()
+
+
+def _figure(value: float | None) -> str:
+    return "not computed" if value is None else f"{value:.3g}" if value % 1 else str(int(value))
+
+
+def _extent(count: int) -> str:
+    return f"{count:,}" + (f"; the first {SHOWN}, and --json gives all" if count > SHOWN else "")
