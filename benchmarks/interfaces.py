@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 import cams
-from benchmarks.search.cohorts import FOLDER
+from tests.public import cohort_files, timecourse_files
 from tests.service.cohorts import QUICK_SEARCH, differences, write_cohort
 from tests.service.installation import Installation
 
@@ -44,12 +44,13 @@ def command(site, *words, **flags):
     return work
 
 
-def files(name):
-    return FOLDER / f"{name}_expr.tsv.gz", FOLDER / f"{name}_clinical.tsv"
-
-
 def subtypes(site, name, outcome, other, other_outcome):
-    client, (x, y), new, out = site.client(), files(name), files(other), site.folder / name
+    client, (x, y), new, out = (
+        site.client(),
+        cohort_files(name),
+        cohort_files(other),
+        site.folder / name,
+    )
     read = timed(
         name,
         "reading",
@@ -103,7 +104,7 @@ def subtypes(site, name, outcome, other, other_outcome):
 
 
 def differential(site, name, model):
-    x, y = (FOLDER.parent / f"timecourse/{name}_{end}" for end in ("expr.tsv.gz", "design.tsv"))
+    x, y = timecourse_files(name)
     client, question = site.client(), {"treatment": "treatment", "time": "time", "model": model}
     timed(
         name,

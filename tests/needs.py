@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
+PUBLIC_DATA = os.environ.get("CAMS_PUBLIC_DATA")
 
 
 def unavailable(reason):
@@ -16,10 +17,12 @@ def unavailable(reason):
 
 
 def shared_data(relative):
-    """A file of the public test data, which is kept beside the checkout."""
-    path = ROOT.parent / "shared" / "data" / relative
+    """A file in the folder of public data, which docs/data.md describes."""
+    if not PUBLIC_DATA:
+        unavailable("CAMS_PUBLIC_DATA does not name the folder of public data")
+    path = Path(PUBLIC_DATA, relative).absolute()
     if not path.exists():
-        unavailable(f"../shared/data/{relative} is not there")
+        unavailable(f"{path} is not there")
     return path
 
 

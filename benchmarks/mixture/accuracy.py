@@ -8,8 +8,9 @@ import pandas as pd
 from sklearn.metrics import adjusted_rand_score
 
 from benchmarks.mixture import peers
-from benchmarks.mixture.scoring import analyse, calls, false_share, print_table
+from benchmarks.mixture.tables import print_table
 from cams_core.mixture.simulate import CLUSTER_SIZES, simulate_bemma_study, simulate_simtac_study
+from tests.differential.scoring import analyse, calls, false_share
 
 STUDIES = {level: (partial(simulate_bemma_study, level), "bemma", 200) for level in CLUSTER_SIZES}
 STUDIES["SIMTAC"] = (simulate_simtac_study, "simtac", 96)

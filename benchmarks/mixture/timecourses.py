@@ -1,24 +1,12 @@
 """Default lists on three public time courses, beside limma's."""
 
-from functools import cache
-
 import numpy as np
 
 import cams
 from benchmarks.mixture import peers
-from benchmarks.search.cohorts import FOLDER
-from cams.reading.options import ReadOptions
-from cams.reading.read import read_dataset
+from tests.public import timecourse
 
 CASES = [("endotoxin", []), ("endotoxin", ["subject"]), ("mouse_flu", []), ("potato_abiotic", [])]
-
-
-@cache
-def timecourse(name):
-    files = (
-        FOLDER.parent / "timecourse" / f"{name}_{end}" for end in ("expr.tsv.gz", "design.tsv")
-    )
-    return read_dataset(*files, options=ReadOptions(keep_samples="all"))
 
 
 def main():

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from benchmarks.prognosis.analyses import analyse
-from benchmarks.search.cohorts import dataset
+from tests.public import dataset
 
 COHORT = "lung_harvard"
 OUTCOMES = {"AUC": {"outcome": "dead"}, "Concordance": {"outcome": "dead", "time": "surv.time"}}

@@ -8,12 +8,12 @@ import sys
 import numpy as np
 
 from benchmarks.prognosis.analyses import analyse, as_dataset
-from benchmarks.search.cohorts import dataset
 from cams.validation.prediction import Placement
 from cams_core.errors import InputError
 from cams_core.outcome import Outcome
 from cams_core.prognosis.accuracy import concordance
 from cams_core.simulate import plant_subtype
+from tests.public import dataset
 
 HELD_OUT = 32
 QUICK = {"permutations": 99, "n01_permutations": 2, "leading_families": 1}

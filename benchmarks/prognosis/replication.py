@@ -4,7 +4,7 @@ python -m benchmarks.prognosis.replication
 """
 
 import cams
-from benchmarks.search.cohorts import dataset
+from tests.public import dataset
 
 LYMPHOMA = {"outcome": "status", "time": "survtime"}
 BREAST = {"outcome": "class", "event": "DM"}

@@ -13,7 +13,6 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.prognosis.analyses import analyse, as_dataset, run_stage
-from benchmarks.search.cohorts import dataset
 from cams.jobs.kind import Inputs
 from cams.search.parameters import SearchParameters
 from cams.search.plan import SearchPlan
@@ -23,6 +22,7 @@ from cams_core.prognosis.lasso import Lasso
 from cams_core.prognosis.lasso import Path as LassoPath
 from cams_core.simulate import background, plant_subtype
 from cams_core.stages import one_blas_thread
+from tests.public import dataset
 
 GENES = 41_000
 FOLLOW_UP = ("honest", "families")

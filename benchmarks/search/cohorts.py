@@ -1,19 +1,11 @@
-"""The public cohorts that the benchmarks plant subtypes in. They are kept beside the checkout."""
+"""The matrices of the public cohorts, which the benchmarks plant subtypes in."""
 
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 
-from cams.reading.read import read_dataset
 from cams_core.prepare import prepare
-
-FOLDER = Path(__file__).resolve().parents[3] / "shared" / "data" / "cohorts"
-
-
-@cache
-def dataset(name):
-    return read_dataset(FOLDER / f"{name}_expr.tsv.gz", FOLDER / f"{name}_clinical.tsv")
+from tests.public import dataset
 
 
 @cache

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from benchmarks.search.cohorts import dataset
-from benchmarks.search.judged import judge
 from benchmarks.search.runs import arguments, recorded
 from cams.reading.outcome import OutcomeChoice, read_outcome
+from tests.core.judged import judge
+from tests.public import dataset
 
 OUTCOMES = {
     "leukemia_all": OutcomeChoice(outcome="relapse"),

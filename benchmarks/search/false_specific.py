@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from benchmarks.search.cohort_wide import SCENARIOS
 from benchmarks.search.cohorts import some_genes
-from benchmarks.search.judged import judge
 from benchmarks.search.runs import arguments, recorded
+from tests.core.cohort_wide import SCENARIOS
+from tests.core.judged import judge
 
 COHORTS = ("leukemia_all", "lung_harvard", "lung_beer", "dlbcl_lenz_chop")
 GENES, PATIENTS = 1000, 120

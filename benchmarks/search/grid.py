@@ -7,10 +7,10 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.model_selection import cross_val_predict
 
 from benchmarks.search.cohorts import matrix, some_genes
-from benchmarks.search.judged import SUCCESS
 from cams_core.overlap import jaccard
 from cams_core.settings import SearchSettings
 from cams_core.simulate import plant_subtype
+from tests.core.judged import SUCCESS
 
 REPORTED = {
     "dlbcl_lenz_rchop": None,

@@ -3,9 +3,9 @@
 import numpy as np
 
 from benchmarks.search.cohorts import matrix
-from benchmarks.search.judged import judge
 from benchmarks.search.runs import arguments, recorded
 from cams_core.simulate import plant_subtype
+from tests.core.judged import judge
 
 SIGNALS = {"60 x 1.2": (60, 1.2), "10 x 1.5": (10, 1.5), "50 x 0.8": (50, 0.8)}
 SETTINGS = {

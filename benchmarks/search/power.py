@@ -3,10 +3,10 @@
 from functools import lru_cache, partial
 
 from benchmarks.search.grid import FACTORS, REPORTED, SUCCESS, draw_cell
-from benchmarks.search.judged import judge
 from benchmarks.search.peers import cluster_then_limma, paper_procedure
 from benchmarks.search.runs import arguments, recorded
 from cams_core.overlap import jaccard
+from tests.core.judged import judge
 
 
 def _ours(cell, supplied=None, **settings):

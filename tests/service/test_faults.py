@@ -1,4 +1,4 @@
-from benchmarks.service.faults import run
+from tests.service.faults import run
 
 
 def test_one_fault_of_each_kind_changes_no_result(tmp_path, postgresql, redis, s3):

@@ -11,7 +11,7 @@ from cams.jobs.kind import Inputs
 from cams.jobs.local import run_to_folder
 from cams.reading.read import read_dataset
 from cams.search.plan import SUBTYPE_SEARCH
-from tests.needs import shared_data
+from tests.public import cohort_files
 from tests.service.cohorts import differences, digests, undisturbed
 from tests.service.installation import Installation
 from tests.service.processes import eventually
@@ -39,7 +39,7 @@ def dataset(site, small_cohort):
     ],
 )
 def test_a_real_cohort_gives_the_local_result(site, tmp_path, cohort, outcome):
-    files = [shared_data(f"cohorts/{cohort}_{name}") for name in ("expr.tsv.gz", "clinical.tsv")]
+    files = cohort_files(cohort)
     parameters = outcome | {"shuffles": 1, "max_subtypes": 30, "permutations": 99}
     site.client().run("subtype_search", parameters, tmp_path / "remote", *files)
     inputs, settings = Inputs(read_dataset(*files)), SUBTYPE_SEARCH.parameters(**parameters)

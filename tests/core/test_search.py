@@ -4,8 +4,6 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from benchmarks.search.cohort_wide import SCENARIOS
-from benchmarks.search.judged import judge
 from cams_core.errors import InputError
 from cams_core.outcome import Outcome
 from cams_core.overlap import jaccard
@@ -13,6 +11,8 @@ from cams_core.prepare import prepare
 from cams_core.search import search_subtypes
 from cams_core.settings import SearchSettings
 from cams_core.simulate import background, plant_subtype, random_outcome
+from tests.core.cohort_wide import SCENARIOS
+from tests.core.judged import judge
 
 QUICK = {"permutations": 99, "shuffles": 1, "max_subtypes": 60}
 

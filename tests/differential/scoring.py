@@ -26,14 +26,3 @@ def calls(fdr, differential):
 
 def false_share(ranks, differential, top):
     return 1 - differential[np.argsort(np.asarray(ranks), kind="stable")[:top]].mean()
-
-
-def print_table(columns):
-    """`columns` maps each heading to a frame of runs by figures. Prints means (standard errors)."""
-    print("| |", " | ".join(columns), "|\n" + "|---" * (len(columns) + 1) + "|")
-    for figure in dict.fromkeys(name for runs in columns.values() for name in runs):
-        cells = [
-            f"{runs[figure].mean():.3g} ({runs[figure].sem():.2g})" if figure in runs else ""
-            for runs in columns.values()
-        ]
-        print(f"| {figure} |", " | ".join(cells), "|", flush=True)

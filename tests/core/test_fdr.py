@@ -5,7 +5,6 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import optimize, stats
 
-from benchmarks.search.paper_fdr import means
 from cams_core.cohort import Cohort
 from cams_core.fdr.bins import Curves
 from cams_core.fdr.corrected import corrected_curves, fit_mixture
@@ -14,7 +13,8 @@ from cams_core.fdr.standard import standard_fdr
 from cams_core.fdr.svd import poisson_fit
 from cams_core.outcome import Outcome
 from cams_core.simulate import background, paper_model
-from tests.search import twins
+from tests.core import twins
+from tests.core.paper_fdr import means
 
 
 @pytest.mark.parametrize("spread", [0.6, 0.8, 0.95, 1.0, 1.08, 1.3])

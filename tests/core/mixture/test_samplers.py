@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from scipy import integrate, special
 
-from benchmarks.mixture.exact import SAMPLERS, Problem
 from cams_core.mixture import vectorised
 from cams_core.mixture.convergence import diagnose
 from cams_core.mixture.mass import MASS_RATE, draw_masses, log_count_prior
 from cams_core.mixture.settings import MixtureSettings
+from tests.core.mixture.exact import SAMPLERS, Problem
 
 PROBLEMS = {
     "bemma": lambda: Problem(5, MixtureSettings()),

@@ -7,7 +7,7 @@ import cams
 from cams_core.errors import InputError
 from cams_core.mixture.contrasts import parse_contrast
 from cams_core.mixture.layout import lay_out
-from tests.mixture.experiments import frames, quick
+from tests.differential.experiments import frames, quick
 
 SETTLED = {"burn_in": 100, "sweeps": 400, "draws": 200}
 

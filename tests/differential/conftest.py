@@ -1,7 +1,7 @@
 import pytest
 
-from benchmarks.mixture.scoring import SHORT, analyse
 from cams_core.mixture.simulate import simulate_bemma_study
+from tests.differential.scoring import SHORT, analyse
 
 
 @pytest.fixture(scope="session")

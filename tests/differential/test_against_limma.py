@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.mixture.experiments import quick
+from tests.differential.experiments import quick
 
 ORACLE = json.loads((Path(__file__).parents[1] / "oracles/mixture/oracle.json").read_bytes())
 DESIGN = {name: ORACLE["design"][name] for name in ("treatment", "time", "subject", "age")}

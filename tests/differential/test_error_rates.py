@@ -5,11 +5,10 @@ import pandas as pd
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
-from benchmarks.mixture import shared_noise
-from benchmarks.mixture.scoring import SHORT, analyse, calls, false_share
 from cams_core.mixture.simulate import simulate_bemma_study, simulate_simtac_study
-from tests.mixture.experiments import QUICK
-from tests.needs import shared_data
+from tests.differential import shared_noise
+from tests.differential.experiments import QUICK
+from tests.differential.scoring import SHORT, analyse, calls, false_share
 
 
 def test_the_simulators_plant_what_the_studies_describe():
@@ -80,7 +79,6 @@ def test_independent_noise_passes_the_check_with_missing_values():
 
 @pytest.mark.parametrize(("name", "size"), [("leukemia_all", 3), ("mouse_flu", 14)])
 def test_random_splits_of_real_arrays_call_nothing(name, size):
-    shared_data("cohorts")
     runs = pd.DataFrame(shared_noise.split(name, size, seed, False, **QUICK) for seed in range(10))
     assert runs["Runs with any call"].sum() <= 1
     assert not runs["Calls rest on the mixture"].any()

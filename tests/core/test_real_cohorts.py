@@ -3,19 +3,17 @@
 import numpy as np
 import pytest
 
-from benchmarks.search.judged import judge
-from cams.reading.read import read_dataset
 from cams_core.overlap import jaccard
 from cams_core.simulate import plant_subtype
-from tests.needs import shared_data
+from tests.core.judged import judge
+from tests.public import dataset
 
 SHALLOW = {"proposers": ["trees"], "shuffles": 1, "cuts": range(2, 11), "max_subtypes": None}
 
 
 @pytest.fixture(scope="module")
 def leukemia():
-    files = (shared_data(f"cohorts/leukemia_all_{end}") for end in ("expr.tsv.gz", "clinical.tsv"))
-    return read_dataset(*files)
+    return dataset("leukemia_all")
 
 
 def test_sex_is_cohort_wide_and_the_t_cell_patients_are_a_candidate(leukemia):

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import cams
-from tests.mixture.experiments import QUICK, files
+from tests.differential.experiments import QUICK, files
 
 KIND = "differential_expression"
 PARAMETERS = QUICK | {"treatment": "treatment", "time": "time"}

@@ -13,7 +13,7 @@ from cams_core.labelings import Labelings
 from cams_core.outcome import Outcome
 from cams_core.ranks import normal_scores
 from cams_core.simulate import background, random_outcome
-from tests.search import twins
+from tests.core import twins
 
 
 def random_case(seed, genes=None):

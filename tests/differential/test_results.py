@@ -9,7 +9,6 @@ import pandas as pd
 import pytest
 
 import cams
-from benchmarks.mixture.timecourses import timecourse
 from cams.differential.documents import ClusterRow, DifferentialGene
 from cams.differential.parameters import DifferentialParameters
 from cams.differential.plan import DIFFERENTIAL_EXPRESSION
@@ -18,8 +17,8 @@ from cams.reading.frames import dataset_from_frames
 from cams_core.errors import InputError
 from cams_core.mixture import segments
 from cams_core.stages import one_blas_thread, run_stages
-from tests.mixture.experiments import QUICK, files, frames, quick
-from tests.needs import shared_data
+from tests.differential.experiments import QUICK, files, frames, quick
+from tests.public import timecourse
 
 
 def test_the_tables_agree_with_each_other(heavy):
@@ -125,7 +124,6 @@ def test_the_slides_model_gives_q_and_gene_by_gene_calls():
 
 
 def test_real_unbalanced_blocks_and_missing_values():
-    shared_data("timecourse")
     options = QUICK | {"treatment": "treatment", "time": "time"}
     blocked = cams.differential_expression(timecourse("endotoxin"), block="subject", **options)
     assert "change over time" in blocked.summary.hypothesis

@@ -1,0 +1,1 @@
+from tests.prognosis.conftest import study  # noqa: F401
