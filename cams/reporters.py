@@ -6,8 +6,9 @@ from types import ModuleType
 
 from cams.differential import pages as differential
 from cams.differential.result import DifferentialResult
-from cams.model.documents import FORMAT_VERSION, PrognosisResult
+from cams.model.documents import FORMAT_VERSION
 from cams.prognosis import figures as prognosis
+from cams.prognosis.documents import PrognosisResult
 from cams.reading.dataset import Dataset
 from cams.search import pages as search
 from cams.search.result import SearchResult

@@ -1,17 +1,29 @@
 """The writer of every table that users download or find in a result folder."""
 
+from collections.abc import Iterable
 from contextlib import nullcontext
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from pydantic import BaseModel
 
 ROWS_AT_ONCE = 65_536
 
 # A spreadsheet runs a cell that starts like this as a formula, even if the cell is quoted.
 FORMULA = r"^(\s*[=+\-@]|[\t\r])"
+
+
+def as_table(rows: Iterable[BaseModel], model: type[BaseModel]) -> pd.DataFrame:
+    """A row for each document. Lists are joined by `|`."""
+
+    def cell(value: Any) -> Any:
+        return "|".join(map(str, value)) if isinstance(value, list) else value
+
+    cells = [[cell(value) for _, value in row] for row in rows]
+    return pd.DataFrame(cells, columns=list(model.model_fields))
 
 
 def write_table(

@@ -1,32 +1,15 @@
 """The prepared matrix joined with an outcome: what every test starts from."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
-from threading import RLock
-from typing import Any, TypeVar
 
 import numpy as np
 
 from cams_core.arrays import Bools, Floats, Ints
 from cams_core.kernel import to_tiles
 from cams_core.labelings import Design, make_design
+from cams_core.once import once
 from cams_core.outcome import Outcome
 from cams_core.prepare import Prepared, prepare
-
-Value = TypeVar("Value")
-
-
-class once(cached_property[Value]):
-    """A cached property that shards on several threads compute only once between them."""
-
-    def __init__(self, function: Callable[[Any], Value]) -> None:
-        super().__init__(function)
-        self._lock = RLock()
-
-    def __get__(self, instance: Any, owner: Any = None) -> Value:  # type: ignore[override]
-        with self._lock:
-            return super().__get__(instance, owner)
 
 
 @dataclass(frozen=True)

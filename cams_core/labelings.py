@@ -6,11 +6,8 @@ import numpy as np
 
 from cams_core.arrays import Bools, Floats, Ints
 from cams_core.errors import InputError
-from cams_core.outcome import Outcome, OutcomeKind
-from cams_core.ranks import normal_scores
-
-MIN_CLASS = 5
-"""A score needs this many patients of each class, or this many events."""
+from cams_core.outcome import Outcome
+from cams_core.outcome_families import MIN_CLASS, OutcomeFamily
 
 
 def orthonormal(columns: Floats) -> Floats:
@@ -38,15 +35,14 @@ def as_columns(rows: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Labelings:
-    """Labelings by patients. A NaN score hides that patient's outcome from that labeling.
+    """Observed or permuted outcomes, shape (labelings, patients). NaN hides an outcome.
 
     Attributes:
-        kind: The kind of outcome.
         scores: What genes are correlated with.
         events: 1 where the patient had the event, else 0; all 1 for a continuous outcome.
     """
 
-    kind: OutcomeKind
+    family: OutcomeFamily
     scores: Floats
     events: Floats
 
@@ -54,9 +50,7 @@ class Labelings:
         """Which labelings have `least` of each class (or events) among these patients."""
         known = np.isfinite(self.scores[:, patients])
         events = (self.events[:, patients] * known).sum(axis=1)
-        if self.kind == "binary":
-            return (events >= least) & (known.sum(axis=1) - events >= least)
-        return (events >= least) & (known.sum(axis=1) >= 2 * least)
+        return self.family.enough(events, known.sum(axis=1), least)
 
     def within(self, patients: Ints, basis: Floats) -> Floats:
         """The unit-length labelings of these patients; hidden ones take the others' mean."""
@@ -69,7 +63,7 @@ class Labelings:
 
     def __add__(self, other: "Labelings") -> "Labelings":
         scores, events = [self.scores, other.scores], [self.events, other.events]
-        return Labelings(self.kind, np.vstack(scores), np.vstack(events))
+        return Labelings(self.family, np.vstack(scores), np.vstack(events))
 
 
 @dataclass(frozen=True)
@@ -77,14 +71,13 @@ class Design:
     """The tested patients' outcome, ready for the kernel.
 
     Attributes:
-        kind: The kind of outcome.
         scores: The outcome's scores, freed of the nuisance terms.
         events: As in `Labelings`.
         nuisance: Patients by terms: an indicator for each stratum (or one of all), then covariates.
         strata: Each patient's stratum. Outcomes are exchanged only within one.
     """
 
-    kind: OutcomeKind
+    family: OutcomeFamily
     scores: Floats
     events: Floats
     nuisance: Floats
@@ -92,7 +85,7 @@ class Design:
 
     @property
     def observed(self) -> Labelings:
-        return Labelings(self.kind, self.scores[None], self.events[None])
+        return Labelings(self.family, self.scores[None], self.events[None])
 
     def basis(self, patients: Ints) -> Floats:
         """An orthonormal basis of the nuisance terms among these patients."""
@@ -100,7 +93,7 @@ class Design:
 
     def take(self, patients: Ints) -> "Design":
         arrays = (self.scores, self.events, self.nuisance, self.strata)
-        return Design(self.kind, *(array[patients] for array in arrays))  # type: ignore[arg-type]
+        return Design(self.family, *(array[patients] for array in arrays))  # type: ignore[arg-type]
 
     def permuted(self, count: int, random: np.random.Generator) -> Labelings:
         """Random rearrangements of the outcome within strata."""
@@ -108,28 +101,17 @@ class Design:
         for stratum in np.unique(self.strata):
             patients = np.flatnonzero(self.strata == stratum)
             orders[:, patients] = random.permuted(np.tile(patients, (count, 1)), axis=1)
-        return Labelings(self.kind, self.scores[orders], self.events[orders])
-
-
-def outcome_scores(outcome: Outcome) -> Floats:
-    """The class, the martingale residual of a Cox model, or the rank-normal score."""
-    if outcome.kind == "survival":
-        from cams_core.survival import martingale_residuals
-
-        assert outcome.time is not None
-        return martingale_residuals(
-            outcome.time, outcome.values, outcome.covariates, outcome.strata
-        )
-    if outcome.kind == "continuous":
-        return normal_scores(outcome.values[None])[0]
-    return outcome.values.astype(float)
+        return Labelings(self.family, self.scores[orders], self.events[orders])
 
 
 def make_design(outcome: Outcome) -> Design:
     """The design of an outcome in which every patient is tested."""
-    count = len(outcome.values)
-    events = np.ones(count) if outcome.kind == "continuous" else outcome.values.astype(float)
-    _check_counts(outcome.kind, int(events.sum()), count)
+    family, count = outcome.family, len(outcome.values)
+    if not outcome.enough:
+        raise InputError(
+            f"Too few patients: there are {outcome.tally}, and a search needs at least "
+            f"{family.needs}."
+        )
     strata = np.zeros(count, int) if outcome.strata is None else outcome.strata
     nuisance = (strata[:, None] == np.unique(strata)).astype(float)
     if outcome.covariates is not None:
@@ -140,8 +122,7 @@ def make_design(outcome: Outcome) -> Design:
             f"The covariates and strata take {basis.shape[1]} parameters, too many for {count} "
             "patients. Adjust for fewer columns, or for columns with fewer levels."
         )
-    parts = [outcome.values, outcome.time if outcome.kind == "survival" else None]
-    varying = np.array([part for part in parts if part is not None and np.ptp(part) > 0], float)
+    varying = np.array([part for part in outcome.responses if np.ptp(part) > 0], float)
     if not len(varying):
         raise InputError("Every patient has the same outcome, so there is nothing to predict.")
     if not unit_residuals(varying, basis).any(axis=1).all():
@@ -149,19 +130,5 @@ def make_design(outcome: Outcome) -> Design:
             "The covariates and strata determine the outcome completely, so nothing is left for "
             "genes to predict. Leave out the column that repeats the outcome."
         )
-    scores = outcome_scores(outcome)
-    return Design(outcome.kind, scores - basis @ (basis.T @ scores), events, nuisance, strata)
-
-
-def _check_counts(kind: OutcomeKind, events: int, count: int) -> None:
-    if kind == "binary" and min(events, count - events) < MIN_CLASS:
-        raise InputError(
-            f"Too few patients: the outcome has {events} with the event and {count - events} "
-            f"without, and a search needs at least {MIN_CLASS} of each class."
-        )
-    if events < MIN_CLASS or count < 2 * MIN_CLASS:
-        needs = f" and {MIN_CLASS} events (there are {events})" if kind == "survival" else ""
-        raise InputError(
-            f"Too few patients: {count} have an outcome, and a search needs at least "
-            f"{2 * MIN_CLASS}{needs}."
-        )
+    scores = outcome.scores()
+    return Design(family, scores - basis @ (basis.T @ scores), outcome.events, nuisance, strata)

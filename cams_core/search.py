@@ -6,7 +6,7 @@ import numpy as np
 
 from cams_core.arrays import Bools, Floats
 from cams_core.candidates import Candidates
-from cams_core.cohort import Cohort, once
+from cams_core.cohort import Cohort
 from cams_core.cost import Cost
 from cams_core.errors import InputError
 from cams_core.fdr.n01 import pooled_p_values
@@ -25,6 +25,7 @@ from cams_core.inference.verdicts import (
 )
 from cams_core.kernel import TOP
 from cams_core.labelings import Labelings
+from cams_core.once import once
 from cams_core.outcome import Outcome
 from cams_core.overlap import distinct_splits, follow_leaders
 from cams_core.proposers.base import Space

@@ -99,10 +99,3 @@ def fit_cox(
         else:
             break
     return CoxFit(beta / scale, inverse / np.outer(scale, scale), expected, score_statistic)
-
-
-def martingale_residuals(
-    time: Floats, event: Floats, covariates: Floats | None = None, strata: Ints | None = None
-) -> Floats:
-    """Each patient's events less those that the covariates, stratum and follow-up would predict."""
-    return event - fit_cox(time, event, covariates, strata).expected

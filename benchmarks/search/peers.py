@@ -18,6 +18,7 @@ from cams_core.fdr.corrected import corrected_curves
 from cams_core.fdr.n01 import POOL, can_count, pooled_p_values, z_histograms
 from cams_core.labelings import Labelings
 from cams_core.outcome import Outcome
+from cams_core.outcome_families import Binary
 from cams_core.overlap import jaccard
 from cams_core.search import SubtypeSearch
 from cams_core.settings import SearchSettings
@@ -85,7 +86,7 @@ def paper_procedure(cell):
         if can_count(cohort, group):
             inside = [array[:, group.patients] for array in (shuffles.scores, shuffles.events)]
             pool = cohort.design.take(group.patients).permuted(POOL, random)
-            both = z_histograms(cohort, group, Labelings("binary", *inside) + pool)[0]
+            both = z_histograms(cohort, group, Labelings(Binary(), *inside) + pool)[0]
             null = corrected_curves(both[:-POOL], both[-POOL:]).n01
             if null.max() >= counts[kept[order[0]], 0]:
                 return {"paper": False, "paper, any p": True}

@@ -125,9 +125,9 @@ def subtype_study(search: SearchResult, subtype_id: str) -> Experiment:
         "Their effects are therefore overstated, and no FDR, p-value or probability is given."
     ]
     treatments, terms = None, {reading.column: outcome.values}
-    if outcome.kind != "continuous":
+    if outcome.family.has_events:
         treatments, terms = ["event" if value else "no event" for value in outcome.values], {}
-    if outcome.kind == "survival":
+    if outcome.family.timed:
         notes.append("Patients with the event are compared with the censored; times are not used.")
 
     covariates: dict[str, Floats] = {}

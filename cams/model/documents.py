@@ -4,11 +4,11 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from cams_core.outcome_names import Measure, Regression, RiskScale
+
 FORMAT_VERSION = 1
 
-Measure = Literal["auc", "concordance"]
 RiskGroup = Literal["good", "poor"]
-RiskScale = Literal["probability", "relative_hazard", "response"]
 
 
 class Accuracy(BaseModel):
@@ -101,7 +101,7 @@ class Prognosis(BaseModel):
     subtype_id: str
     unavailable: str | None = Field(None, description="Why there is no model, if there is none.")
     caveat: str = Field("", description="The label that must go with these figures.")
-    model: Literal["logistic", "cox", "linear"] = Field(description="Each has an L1 penalty.")
+    model: Regression = Field(description="Each has an L1 penalty.")
     risk_scale: RiskScale = Field(
         description="`poor` is a probability of 0.5 or more, a hazard of at least the average "
         "member's, or a response of at least the members' mean."
@@ -113,25 +113,10 @@ class Prognosis(BaseModel):
         None, description="The leave-one-out figure, for a subtype chosen on the same data."
     )
     folds_agreeing: int = Field(
-        0, description="How many folds of the honest figure chose this subtype or one like it."
+        0, description="How many outer folds chose this subtype or one like it."
     )
     signature: list[SignatureGene] = Field([], description="Strongest first.")
     risks: list[PatientRisk] = []
     roc: Roc | None = Field(None, description="For a binary outcome.")
     survival: SurvivalComparison | None = Field(None, description="If there are times.")
     notes: list[str] = []
-
-
-class PrognosisResult(BaseModel):
-    """`result.json` of a `prognosis` job."""
-
-    format_version: int = FORMAT_VERSION
-    kind: Literal["prognosis"] = "prognosis"
-    verdict: Literal["predictive", "not_shown", "too_few"] = Field(
-        description="`predictive` if the search supports the subtype, most folds chose it, and "
-        "the honest figure's interval lies above 0.5."
-    )
-    sentence: str
-    outcome: str = Field(description="The outcome column.")
-    honest: NestedAccuracy
-    prognosis: Prognosis

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from cams.model.measures import RISK_SCALES, poor_from
 from cams.model.portable import Membership, ModelGene, Risk, Scale, SubtypeModel, WeightedGene
 from cams.model.study import GroupModel
 from cams_core.arrays import Floats, Ints
@@ -32,10 +31,10 @@ def export_model(study: GroupModel) -> SubtypeModel:
         fitted, outcome = study.tuned.signature, study.lasso.outcome
         taken = np.append(taken, fitted.genes)
         risk = Risk(
-            scale=RISK_SCALES[outcome.kind],
+            scale=outcome.family.risk_scale,
             signature=_weighted(study, fitted.genes, fitted.coefficients, fitted.means),
             intercept=fitted.intercept,
-            threshold=poor_from(outcome),
+            threshold=outcome.family.poor_from(outcome.values),
         )
     anchors = choose_anchors(effects, study.cohort.prepared.means, taken)
     rows = study.cohort.prepared.genes[anchors]
@@ -44,7 +43,7 @@ def export_model(study: GroupModel) -> SubtypeModel:
         subtype_id=study.subtype_id,
         verdict=study.verdict,
         patients=len(study.members),
-        outcome=study.result.outcome_choice,
+        outcome=study.choice,
         membership=membership,
         risk=risk,
         scale=_scale(study, anchors),
@@ -60,7 +59,7 @@ def _short(value: float) -> float:
 def _genes(study: GroupModel, genes: Ints) -> list[ModelGene]:
     prepared = study.cohort.prepared
     deviations = prepared.values[genes].std(axis=1, dtype=float)
-    columns = study.result.gene_ids[genes], prepared.means[genes], deviations
+    columns = study.gene_ids[genes], prepared.means[genes], deviations
     return [
         ModelGene(gene=gene, mean=_short(mean), sd=_short(deviation))
         for gene, mean, deviation in zip(*columns, strict=True)
@@ -71,7 +70,7 @@ def _weighted(
     study: GroupModel, genes: Ints, weights: Floats, centres: Floats
 ) -> list[WeightedGene]:
     """Weights and centres go from the prepared matrix's units to z."""
-    columns = _genes(study, genes), study.result.symbols[genes], weights, centres
+    columns = _genes(study, genes), study.symbols[genes], weights, centres
     return [
         WeightedGene(
             **dict(gene),

@@ -1,49 +1,32 @@
 """Accuracy figures and curves as documents, and in words."""
 
 import numpy as np
-from scipy.special import chdtrc, expit
+from scipy.special import chdtrc
 
 from cams.model.documents import (
     Accuracy,
     NestedAccuracy,
     RiskGroup,
-    RiskScale,
     Roc,
     SurvivalComparison,
     SurvivalCurve,
 )
 from cams_core.arrays import Bools, Floats, Ints
-from cams_core.outcome import Outcome, OutcomeKind
+from cams_core.outcome import Outcome
+from cams_core.outcome_families import OutcomeFamily
 from cams_core.prognosis.accuracy import Concordance, roc_curve
 from cams_core.prognosis.curves import at_risk, hazard_ratio, kaplan_meier, log_rank
 from cams_core.prognosis.nested import FOLD_DEPENDENCE, NestedFigures
 
-RISK_SCALES: dict[OutcomeKind, RiskScale] = {
-    "binary": "probability",
-    "survival": "relative_hazard",
-    "continuous": "response",
-}
-
-
-def as_risk(scores: Floats, scale: RiskScale) -> Floats:
-    if scale == "response":
-        return scores
-    return expit(scores) if scale == "probability" else np.exp(scores.clip(-50, 50))
-
-
-def poor_from(outcome: Outcome) -> float:
-    """The risk at which the poor group starts, for a model of these patients."""
-    return {"binary": 0.5, "survival": 1.0}.get(outcome.kind, float(outcome.values.mean()))
-
 
 def accuracy(
-    figure: Concordance | None, kind: OutcomeKind, inflation: float = 1
+    figure: Concordance | None, family: OutcomeFamily, inflation: float = 1
 ) -> Accuracy | None:
     if figure is None:
         return None
     low, high = figure.interval(inflation)
     return Accuracy(
-        measure="auc" if kind == "binary" else "concordance",
+        measure=family.measure,
         value=figure.value,
         low=low,
         high=high,
@@ -57,10 +40,10 @@ def spelled(figure: Accuracy) -> str:
     return f"{name} of {figure.value:.2f} (95% interval {figure.low:.2f} to {figure.high:.2f})"
 
 
-def nested_accuracy(figures: NestedFigures, kind: OutcomeKind, choices: Ints) -> NestedAccuracy:
+def nested_accuracy(figures: NestedFigures, family: OutcomeFamily, choices: Ints) -> NestedAccuracy:
     """`choices` holds the row of each fold's subtype, or -1."""
     subtype, whole, everyone = (
-        accuracy(figure, kind, FOLD_DEPENDENCE)
+        accuracy(figure, family, FOLD_DEPENDENCE)
         for figure in (figures.subtype, figures.whole_cohort, figures.everyone)
     )
     if subtype and whole:
@@ -87,7 +70,7 @@ def nested_accuracy(figures: NestedFigures, kind: OutcomeKind, choices: Ints) ->
 
 
 def roc(risk: Floats, outcome: Outcome) -> Roc | None:
-    if outcome.kind != "binary" or len(np.unique(outcome.values)) < 2:
+    if not outcome.family.has_roc or len(np.unique(outcome.values)) < 2:
         return None
     false, true = roc_curve(risk, outcome.values)
     return Roc(false_positive_rate=false.tolist(), true_positive_rate=true.tolist())

@@ -6,10 +6,10 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, Field, model_validator
 from pydantic_core import from_json
 
-from cams.model.documents import RiskScale
 from cams.reading.outcome import OutcomeChoice
 from cams.wording import quoted
 from cams_core.errors import InputError, validated
+from cams_core.outcome_names import RiskScale
 
 MODEL_VERSION = 1
 MAX_MODEL_GENES = 10_000

@@ -1,101 +1,104 @@
 """The prognostic model inside one subtype, and its leave-one-out figures."""
 
-from functools import cached_property
-from typing import TYPE_CHECKING, Literal
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from cams.model.documents import PatientRisk, Prognosis, SignatureGene
-from cams.model.measures import (
-    RISK_SCALES,
-    accuracy,
-    as_risk,
-    poor_from,
-    roc,
-    survival_comparison,
-)
-from cams.search.documents import COHORT
+from cams.model.measures import accuracy, roc, survival_comparison
+from cams.reading.outcome import OutcomeChoice
 from cams.wording import counted
-from cams_core.inference.verdicts import FAMILY_JACCARD
-from cams_core.labelings import MIN_CLASS
-from cams_core.outcome import OutcomeKind
-from cams_core.overlap import jaccard
+from cams_core.arrays import Bools
+from cams_core.cohort import Cohort
+from cams_core.once import once
+from cams_core.outcome import Outcome
 from cams_core.prognosis.accuracy import beyond_covariates, concordance
 from cams_core.prognosis.fitting import Tuned, leave_one_out, left_out_scores, tune
 from cams_core.prognosis.lasso import Lasso, Signature
 from cams_core.prognosis.nested import FOLD_DEPENDENCE
 
-if TYPE_CHECKING:
-    from cams.search.result import SearchResult
 
-_MODELS: dict[OutcomeKind, Literal["logistic", "cox", "linear"]] = {
-    "binary": "logistic",
-    "survival": "cox",
-    "continuous": "linear",
-}
-
-
+@dataclass
 class GroupModel:
-    """A subtype, or the whole cohort, with the model that its prognosis and its export share."""
+    """A subtype, or the whole cohort, with the model that its prognosis and its export share.
 
-    def __init__(self, result: "SearchResult", subtype_id: str | int) -> None:
-        self.result, self.cohort = result, result.cohort
-        self.index = result.index(subtype_id)
-        self.subtype_id = COHORT if self.index < 0 else result.subtype_id(self.index)
-        self.members = result.members(subtype_id)
-        self.seed: int = result.summary.parameters["seed"]
-        self._tested = self.cohort.group(self.members).patients
+    Attributes:
+        members: Shape (patients,); all true for the whole cohort.
+        verdict: What the search's tests say of the group.
+        folds_agreeing: The outer folds that chose this group or one like it.
+        gene_ids: The id of each prepared gene.
+        symbols: The symbol of each, or None.
+    """
 
-    @cached_property
+    cohort: Cohort
+    members: Bools
+    subtype_id: str
+    verdict: str
+    folds_agreeing: int
+    seed: int
+    choice: OutcomeChoice
+    sample_ids: Sequence[str]
+    gene_ids: np.ndarray
+    symbols: np.ndarray
+
+    @property
+    def is_cohort(self) -> bool:
+        return bool(self.members.all())
+
+    @once
     def lasso(self) -> Lasso:
-        patients = self.cohort.tested[self._tested]
+        patients = self.cohort.tested[self.members[self.cohort.tested]]
         return Lasso(self.cohort.prepared.values, self.cohort.outcome, patients)
 
-    @cached_property
+    @once
     def tuned(self) -> Tuned | None:
         """None if there are too few events, or no gene has any bearing on them."""
-        if not self._enough:
+        if not self._outcome.enough:
             return None
         tuned = tune(self.lasso, self.seed)
         return tuned if len(tuned.signature.genes) else None
 
     @property
-    def _enough(self) -> bool:
-        return bool(self.cohort.design.observed.enough(self._tested)[0])
+    def _outcome(self) -> Outcome:
+        return self.cohort.outcome.take(self.members & self.cohort.outcome.tested)
 
     def prognosis(self) -> Prognosis:
-        kind, events = self.cohort.design.kind, int(self.cohort.design.events[self._tested].sum())
+        family = self._outcome.family
         document = Prognosis(
             subtype_id=self.subtype_id,
-            model=_MODELS[kind],
-            risk_scale=RISK_SCALES[kind],
-            patients=len(self._tested),
-            events=None if kind == "continuous" else events,
-            folds_agreeing=self._folds_agreeing(),
+            model=family.regression,
+            risk_scale=family.risk_scale,
+            patients=len(self._outcome.values),
+            events=family.event_count(self._outcome.values),
+            folds_agreeing=self.folds_agreeing,
         )
         if self.tuned is None:
-            document.unavailable = self._reason(events)
+            document.unavailable = self._reason()
             return document
 
         outcome = self.lasso.outcome
         refits = leave_one_out(self.lasso, self.tuned.penalty, self.tuned.fit)
         scores = left_out_scores(self.cohort.prepared.values, self.lasso, refits)
-        risk = as_risk(scores, document.risk_scale)
-        poor, adjusted = risk >= poor_from(outcome), beyond_covariates(scores, outcome)
-        chosen = "The penalty was" if self.index < 0 else "The subtype and the penalty were"
+        risk = family.risk(scores)
+        poor, adjusted = (
+            risk >= family.poor_from(outcome.values),
+            beyond_covariates(scores, outcome),
+        )
+        chosen = "The penalty was" if self.is_cohort else "The subtype and the penalty were"
         document.caveat = (
             f"{chosen} chosen on the same data, so this figure, the curves and their p-value are "
             "optimistic. Quote the honest figure."
         )
         document.penalty = self.tuned.penalty
-        document.same_data = accuracy(concordance(adjusted, outcome), kind, FOLD_DEPENDENCE)
+        document.same_data = accuracy(concordance(adjusted, outcome), family, FOLD_DEPENDENCE)
         document.signature = self._signature(self.tuned.signature, refits)
         document.roc = roc(adjusted, outcome)
         document.survival = survival_comparison(poor, outcome)
         time = np.full(len(risk), np.nan) if outcome.time is None else outcome.time
         document.risks = [
             PatientRisk(
-                sample=self.result.dataset.sample_ids[self.lasso.patients[i]],
+                sample=self.sample_ids[self.lasso.patients[i]],
                 risk=risk[i],
                 group="poor" if poor[i] else "good",
                 outcome=outcome.values[i],
@@ -116,30 +119,14 @@ class GroupModel:
             )
         return document
 
-    @property
-    def verdict(self) -> str:
-        """What the search's tests say of this group."""
-        if self.index >= 0:
-            return str(self.result.subtypes["verdict"].iloc[self.index])
-        found, alpha = self.result.findings, self.result.summary.parameters["alpha"]
-        return "associated" if max(found.p_any, found.p_association[-1]) <= alpha else "none"
-
-    def _folds_agreeing(self) -> int:
-        rows = self.result.fold_choices
-        chosen = self.result.findings.subtypes.members[rows[rows >= 0]]
-        return int((jaccard(chosen, self.members) >= FAMILY_JACCARD).sum()) if len(chosen) else 0
-
-    def _reason(self, events: int) -> str:
-        if self._enough:
+    def _reason(self) -> str:
+        outcome = self._outcome
+        if outcome.enough:
             return "No gene varies with the outcome among these patients, so there is no model."
-        have = f"{counted(len(self._tested), 'patient')} with an outcome"
-        needs = f"{2 * MIN_CLASS} patients"
-        if self.cohort.design.kind == "binary":
-            needs = f"{MIN_CLASS} patients of each class"
-        elif self.cohort.design.kind == "survival":
-            needs += f" and {MIN_CLASS} events"
-        if self.cohort.design.kind != "continuous":
+        have = f"{counted(len(outcome.values), 'patient')} with an outcome"
+        if (events := outcome.family.event_count(outcome.values)) is not None:
             have += f" and {counted(events, 'event')}"
+        needs = outcome.family.needs
         return f"Too few for a prognosis: the subtype has {have}, and a model needs {needs}."
 
     def _signature(self, signature: Signature, refits: list[Signature]) -> list[SignatureGene]:
@@ -147,8 +134,8 @@ class GroupModel:
         standardised = signature.coefficients * signature.deviations
         return [
             SignatureGene(
-                gene=self.result.gene_ids[signature.genes[i]],
-                symbol=self.result.symbols[signature.genes[i]],
+                gene=self.gene_ids[signature.genes[i]],
+                symbol=self.symbols[signature.genes[i]],
                 coefficient=signature.coefficients[i],
                 standardised=standardised[i],
                 selected=(kept == signature.genes[i]).sum() / len(refits),

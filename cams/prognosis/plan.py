@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import Literal
 
 from cams.jobs.kind import Conclusion, Inputs, Kind
-from cams.model.documents import NestedAccuracy, Prognosis, PrognosisResult
+from cams.model.documents import NestedAccuracy, Prognosis
 from cams.model.export import export_model
 from cams.model.measures import spelled
-from cams.model.study import GroupModel
+from cams.prognosis.documents import PrognosisResult
 from cams.prognosis.figures import write_report
 from cams.prognosis.parameters import PrognosisParameters
 from cams.search.follow_up import (
@@ -27,7 +27,7 @@ from cams_core.stages import Arrays, Stage, State
 
 class PrognosisPlan:
     def __init__(self, search: SearchResult, subtype_id: str | int) -> None:
-        self.search, self.study = search, GroupModel(search, subtype_id)
+        self.search, self.study = search, search.group_model(subtype_id)
         seconds = fit_seconds(search.cohort) + leave_one_out_seconds(search.cohort)
         self.stages = [Stage("prognosis", "Fitting the prognosis", seconds, lambda _: 1, self._fit)]
         if search.follow_up is None:
@@ -57,7 +57,7 @@ class PrognosisPlan:
         if prognosis.unavailable:
             return "too_few", prognosis.unavailable
         figure, parts = honest.subtype, [honest.sentence]
-        if self.study.index < 0:
+        if self.study.is_cohort:
             figure = honest.whole_cohort_everyone
             parts = [f"Held-out patients are predicted with {spelled(figure)}."] if figure else []
         elif 2 * prognosis.folds_agreeing > FOLDS:

@@ -63,10 +63,10 @@ def describe_family(result: "SearchResult", index: int) -> Family:
     )
 
 
-def follow_family(study: GroupModel) -> LeadingFamily:
+def follow_family(result: "SearchResult", study: GroupModel) -> LeadingFamily:
     """Everything that a search adds about the family that this subtype leads."""
-    result, rank = study.result, study.index + 1
-    family, clinical = describe_family(result, study.index), result.clinical_associations(rank)
+    rank = result.index(study.subtype_id) + 1
+    family, clinical = describe_family(result, rank - 1), result.clinical_associations(rank)
     warnings = []
     if family.verdict == "none":
         warnings.append("The search's tests do not support this subtype; it may be mere chance.")

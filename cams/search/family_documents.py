@@ -15,6 +15,9 @@ class LevelCount(BaseModel):
     inside: int
     outside: int
 
+    def __str__(self) -> str:
+        return f"{self.value}: {self.inside} in, {self.outside} out"
+
 
 class ClinicalAssociation(BaseModel):
     """A subtype against one clinical column."""

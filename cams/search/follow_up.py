@@ -9,7 +9,6 @@ from cams.model.documents import NestedAccuracy
 from cams.model.export import export_model
 from cams.model.measures import nested_accuracy
 from cams.model.portable import SubtypeModel
-from cams.model.study import GroupModel
 from cams.search.families import follow_family
 from cams.search.family_documents import LeadingFamily
 from cams.search.result import SearchResult
@@ -55,7 +54,9 @@ def nested_stage(
             np.fmax.reduce([part[name] for part in parts]) for name in ("subtype", "whole")
         )
         figures = folds.figures(subtype, whole)
-        return {"document": packed(nested_accuracy(figures, folds.outcome.kind, chosen(state)[1]))}
+        return {
+            "document": packed(nested_accuracy(figures, folds.outcome.family, chosen(state)[1]))
+        }
 
     seconds = 2 * FOLDS * fit_seconds(folds.cohort)
     return Stage("honest", "Cross-validating the prognosis", seconds, lambda _: FOLDS, shard, merge)
@@ -70,8 +71,12 @@ def family_stage(cohort: Cohort, most: int, result: Callable[[State], SearchResu
         return np.unique(state["ranking"]["leaders"])[:most]
 
     def shard(state: State, index: int) -> Arrays:
-        study = GroupModel(result(state), int(leaders(state)[index]) + 1)
-        return {"families": packed(follow_family(study)), "models": packed(export_model(study))}
+        search = result(state)
+        study = search.group_model(int(leaders(state)[index]) + 1)
+        return {
+            "families": packed(follow_family(search, study)),
+            "models": packed(export_model(study)),
+        }
 
     seconds = most * (fit_seconds(cohort) + leave_one_out_seconds(cohort))
     label = "Following up the leading families"

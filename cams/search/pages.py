@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cams.model.documents import Prognosis
-from cams.prognosis.figures import model_figures, nested_accuracy
+from cams.model.figures import model_figures, nested_accuracy
 from cams.report.figure import Figures, by_name
 from cams.report.pages import render, write_page
 from cams.search.documents import COHORT
@@ -118,6 +118,7 @@ def page(result: SearchResult, app: bool = False) -> str:
         "search/search.html",
         summary=result.summary,
         follow_up=result.follow_up,
+        outcome_family=result.cohort.outcome.family,
         found=found,
         leaders=records(leaders),
         family_sizes=np.unique(result.findings.leaders, return_counts=True)[1].tolist(),

@@ -29,11 +29,13 @@ from cams.search.family_documents import ClinicalAssociation, Enrichment, Family
 from cams.search.genes import GroupGenes
 from cams.wording import quoted
 from cams_core.arrays import Bools, Ints
-from cams_core.cohort import Cohort, once
+from cams_core.cohort import Cohort
 from cams_core.errors import InputError
 from cams_core.fdr.bins import Curves
 from cams_core.findings import Findings
 from cams_core.inference.verdicts import NONE, SUBTYPE_VERDICTS
+from cams_core.once import once
+from cams_core.prognosis.nested import folds_agreeing
 from cams_core.stages import one_blas_thread
 
 LEADING = 100
@@ -115,7 +117,7 @@ class SearchResult:
         found, design = self.findings, self.cohort.design
         ranks = np.arange(1, len(found.subtypes) + 1)
         tested = found.subtypes.members[:, self.cohort.tested]
-        events = tested @ design.events * (np.nan if design.kind == "continuous" else 1)
+        events = tested @ design.events * (1 if design.family.has_events else np.nan)
         return pd.DataFrame(
             {
                 "subtype_id": list(map(self.subtype_id, range(len(ranks)))),
@@ -210,6 +212,30 @@ class SearchResult:
             outcome_genes=[OutcomeGene(**row) for row in records(self.outcome_genes(subtype_id))],
         )
 
+    def group_model(self, subtype_id: str | int) -> GroupModel:
+        """What `prognosis` and `model` are made from."""
+        index, found, members = self.index(subtype_id), self.findings, self.members(subtype_id)
+        if index >= 0:
+            name, verdict = self.subtype_id(index), SUBTYPE_VERDICTS[found.verdicts[index]]
+        else:
+            p = max(found.p_any, self.summary.cohort.p_association)
+            name, verdict = (
+                COHORT,
+                "associated" if p <= self.summary.parameters["alpha"] else "none",
+            )
+        return GroupModel(
+            self.cohort,
+            members,
+            name,
+            verdict,
+            folds_agreeing(found.subtypes.members, self.fold_choices, members),
+            self.summary.parameters["seed"],
+            self.outcome_choice,
+            self.dataset.sample_ids,
+            self.gene_ids,
+            self.symbols,
+        )
+
     def prognosis(self, subtype_id: str | int) -> Prognosis:
         """The paper's model inside a subtype or "cohort". `follow_up` has the honest figure."""
         index = self.index(subtype_id)
@@ -217,7 +243,7 @@ class SearchResult:
             if self.index(family.subtype_id) == index:
                 return family.prognosis
         with one_blas_thread():
-            return GroupModel(self, subtype_id).prognosis()
+            return self.group_model(subtype_id).prognosis()
 
     def model(self, subtype_id: str | int) -> SubtypeModel:
         """The portable model of a subtype or "cohort", which places new patients."""
@@ -225,7 +251,7 @@ class SearchResult:
             if self.index(model.subtype_id) == self.index(subtype_id):
                 return model
         with one_blas_thread():
-            return export_model(GroupModel(self, subtype_id))
+            return export_model(self.group_model(subtype_id))
 
     @cached_property
     def families(self) -> pd.DataFrame:

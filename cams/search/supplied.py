@@ -10,7 +10,7 @@ from cams.reading.outcome import OutcomeChoice
 from cams.wording import quoted
 from cams_core.arrays import Bools
 from cams_core.errors import InputError
-from cams_core.labelings import MIN_CLASS
+from cams_core.outcome_families import MIN_CLASS
 
 
 def supplied_groups(

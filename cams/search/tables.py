@@ -1,33 +1,17 @@
 """The follow-up's documents as the tables of a result folder."""
 
-from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
-from pydantic import BaseModel
 
 from cams.model.documents import PatientRisk, Prognosis, SignatureGene
 from cams.search.family_documents import (
     ClinicalAssociation,
     Enrichment,
     LeadingFamily,
-    LevelCount,
     Marker,
 )
-from cams.tables import write_table
-
-
-def _cell(value: Any) -> Any:
-    if isinstance(value, LevelCount):
-        return f"{value.value}: {value.inside} in, {value.outside} out"
-    return "|".join(map(_cell, value)) if isinstance(value, list) else value
-
-
-def as_table(rows: Iterable[BaseModel], model: type[BaseModel]) -> pd.DataFrame:
-    """A row for each document. Lists are joined by `|`."""
-    cells = [[_cell(value) for _, value in row] for row in rows]
-    return pd.DataFrame(cells, columns=list(model.model_fields))
+from cams.tables import as_table, write_table
 
 
 def _write(path: Path, tables: dict[str, pd.DataFrame]) -> None:

@@ -8,12 +8,12 @@ from cams.model.documents import (
     FORMAT_VERSION,
     Accuracy,
     RiskGroup,
-    RiskScale,
     Roc,
     SurvivalComparison,
 )
 from cams.reading.dataset import Reading
 from cams.reading.outcome import OutcomeReading
+from cams_core.outcome_names import RiskScale
 
 ValidationVerdict = Literal["replicated", "subtype_only", "not_replicated", "placed"]
 

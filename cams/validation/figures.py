@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from cams.model.curves import accuracies, kaplan_meier, roc
+from cams.model.figures import accuracies, kaplan_meier, roc
 from cams.report import charts
 from cams.report.charts import number, panel, rule
 from cams.report.figure import Figure, Figures, by_name

@@ -15,8 +15,8 @@ from cams.validation.documents import (
 from cams.validation.prediction import Placement, model_values
 from cams.wording import counted
 from cams_core.arrays import Bools
-from cams_core.labelings import MIN_CLASS, Labelings
 from cams_core.outcome import Outcome
+from cams_core.outcome_families import MIN_CLASS
 from cams_core.placement.replication import coherence, coherence_p, fingerprints, seen_before
 from cams_core.placement.scaling import MIN_ANCHORS, MIN_COHORT
 from cams_core.prognosis.accuracy import beyond_covariates, concordance
@@ -105,14 +105,11 @@ def _prognosis(placement: Placement, outcome: Outcome, new: Bools) -> PrognosisR
     def figure(patients: Bools) -> Accuracy | None:
         theirs = outcome.take(patients)
         risk = beyond_covariates(placement.scores[patients], theirs)
-        return accuracy(concordance(risk, theirs), outcome.kind)
+        return accuracy(concordance(risk, theirs), outcome.family)
 
-    events = np.ones(len(new)) if outcome.kind == "continuous" else outcome.values
-    labeling = Labelings(outcome.kind, outcome.values[None], events[None])
     within, members = figure(inside), outcome.take(inside)
-    judged = within is not None and labeling.enough(np.flatnonzero(inside))[0]
     return PrognosisReplication(
-        replicates=within.low > 0.5 if within and judged else None,
+        replicates=within.low > 0.5 if within and members.enough else None,
         inside=within,
         outside=figure(usable & ~inside),
         roc=roc(beyond_covariates(placement.scores[inside], members), members),

@@ -7,11 +7,11 @@ from typing import Any
 import pandas as pd
 
 from cams.model.portable import SubtypeModel
-from cams.prognosis.parameters import ValidationParameters
 from cams.search.library import dataset_and_parameters
 from cams.search.result import SearchResult
-from cams.search.tables import as_table
+from cams.tables import as_table
 from cams.validation.documents import PlacedPatient, ValidationResult
+from cams.validation.parameters import ValidationParameters
 from cams.validation.plan import ValidationPlan
 from cams_core.errors import validated
 from cams_core.stages import run_stages

@@ -3,18 +3,17 @@
 from pathlib import Path
 
 from cams.jobs.kind import Conclusion, Inputs, Kind
-from cams.prognosis.parameters import ValidationParameters
 from cams.reading.dataset import Dataset
 from cams.reading.options import option
 from cams.reading.outcome import OutcomeChoice, OutcomeReading, read_outcome
 from cams.search.documents import COHORT
 from cams.search.follow_up import fit_seconds, packed
 from cams.search.result import SearchResult
-from cams.search.tables import as_table
-from cams.tables import write_table
+from cams.tables import as_table, write_table
 from cams.validation.documents import PlacedPatient, ValidationResult
 from cams.validation.figures import write_report
 from cams.validation.judging import judge
+from cams.validation.parameters import ValidationParameters
 from cams.validation.prediction import Placement
 from cams.wording import quoted
 from cams_core.errors import InputError

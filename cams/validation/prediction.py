@@ -6,12 +6,12 @@ from typing import Literal
 import numpy as np
 from scipy.special import expit
 
-from cams.model.measures import as_risk
 from cams.model.portable import ModelGene, SubtypeModel, WeightedGene
 from cams.validation.documents import GeneMatch, PlacedPatient, Prediction
 from cams.wording import counted, listing
 from cams_core.arrays import Bools, Floats
 from cams_core.errors import InputError
+from cams_core.outcome_families import BY_RISK_SCALE
 from cams_core.placement.scaling import MIN_COHORT, Reference, to_discovery_scale
 
 LEAST_SHARE = 0.5
@@ -94,7 +94,8 @@ class Placement:
 
     @property
     def risk(self) -> Floats:
-        return as_risk(self.scores, self.model.risk.scale) if self.model.risk else self.scores
+        risk = self.model.risk
+        return BY_RISK_SCALE[risk.scale].risk(self.scores) if risk else self.scores
 
     @property
     def poor(self) -> Bools:

@@ -41,8 +41,7 @@ class Contrasts:
         residual = Group(everyone.patients, self.removed).for_kernel
         self.whiten, _ = whitening(tiles, *residual)
         self.tiles = whitened_tiles(tiles, *residual, self.whiten)
-        thirds = np.digitize(design.scores, np.quantile(design.scores, [1 / 3, 2 / 3]))
-        levels = thirds if design.kind == "continuous" else design.events
+        levels = design.family.classes(design.scores, design.events)
         self.classes = levels == np.unique(levels)[:, None]
 
     def _residuals(self, genes: Ints) -> Floats:

@@ -39,9 +39,7 @@ class Concordance:
 def concordance(risk: Floats, outcome: Outcome, blocks: Ints | None = None) -> Concordance | None:
     """Compare pairs within a block and a stratum. None if there is no such pair."""
     count = len(risk)
-    time, event = -outcome.values, np.ones(count, bool)
-    if outcome.kind == "survival" and outcome.time is not None:
-        time, event = outcome.time, outcome.values > 0
+    time, event = outcome.family.order(outcome.values, outcome.time)
     together = [codes for codes in (blocks, outcome.strata) if codes is not None]
     pairs, agreement, balance = 0, 0.0, np.zeros(count)
     for start in range(0, count, _ROWS):

@@ -3,8 +3,7 @@
 import numpy as np
 
 from cams_core.arrays import Floats, Ints, kernel
-
-LOGISTIC, COX, LINEAR = range(3)
+from cams_core.outcome_families import COX, LINEAR
 
 _RIDGE = 1e-4
 """Keeps the coefficient of a covariate finite when it separates the outcomes."""
@@ -12,7 +11,7 @@ _RIDGE = 1e-4
 
 @kernel
 def derivatives(
-    family: int, eta: Floats, y: Floats, time: Floats, weight: Floats
+    loss_code: int, eta: Floats, y: Floats, time: Floats, weight: Floats
 ) -> tuple[float, Floats, Floats]:
     """The weighted negative log likelihood, its negative gradient in eta, and its curvature.
 
@@ -21,7 +20,7 @@ def derivatives(
     count = len(eta)
     residual, curvature = np.empty(count), np.empty(count)
     loss = 0.0
-    if family == COX:
+    if loss_code == COX:
         top = eta.max()
         at_risk = np.empty(count)
         total = 0.0
@@ -43,7 +42,7 @@ def derivatives(
             start = end
         return loss, residual, curvature
     for i in range(count):
-        if family == LINEAR:
+        if loss_code == LINEAR:
             fitted, variance = eta[i], 1.0
             loss += weight[i] * (y[i] - fitted) ** 2 / 2
         else:
@@ -113,7 +112,7 @@ def _sweep(
 
 @kernel
 def descend(
-    family: int,
+    loss_code: int,
     rows: Floats,
     free: int,
     beta: Floats,
@@ -132,7 +131,7 @@ def descend(
     previous, best, moved = beta.copy(), np.inf, np.inf
     for _ in range(500):
         eta = np.dot(beta, rows)
-        objective, residual, curvature = derivatives(family, eta, y, time, weight)
+        objective, residual, curvature = derivatives(loss_code, eta, y, time, weight)
         for j in range(1, size):
             objective += _RIDGE * beta[j] ** 2 / 2 if j < free else penalty * abs(beta[j])
         if not objective <= best + tolerance:  # The quadratic model overshot.

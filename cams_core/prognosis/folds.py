@@ -16,9 +16,8 @@ def deal(random: np.random.Generator, *classes: Floats | Ints | Bools) -> Ints:
 
 def outcome_folds(random: np.random.Generator, outcome: Outcome) -> Ints:
     """Folds that share out the events, and within those the strata."""
-    same = np.zeros(len(outcome.values), int)
-    strata = same if outcome.strata is None else outcome.strata
-    return deal(random, strata, same if outcome.kind == "continuous" else outcome.values)
+    strata = np.zeros(len(outcome.values), int) if outcome.strata is None else outcome.strata
+    return deal(random, strata, outcome.events)
 
 
 def training_sets(folds: Ints) -> Bools:

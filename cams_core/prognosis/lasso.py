@@ -11,11 +11,10 @@ import numpy as np
 
 from cams_core.arrays import Bools, Floats, Ints
 from cams_core.outcome import Outcome
-from cams_core.prognosis.descent import COX, LINEAR, LOGISTIC, derivatives, descend, standardised
+from cams_core.prognosis.descent import derivatives, descend, standardised
 from cams_core.stages import checkpoint
 
 TOLERANCE = 1e-7
-_FAMILIES = {"binary": LOGISTIC, "survival": COX, "continuous": LINEAR}
 _NEWCOMERS = 48
 
 
@@ -64,13 +63,13 @@ class Lasso:
     def __init__(
         self, values: Floats, outcome: Outcome, patients: Ints, tolerance: float = TOLERANCE
     ) -> None:
-        self.family = _FAMILIES[outcome.kind]
-        time = outcome.time if self.family == COX else None
+        self.family = outcome.family
+        time = outcome.time if self.family.timed else None
         time = np.zeros(values.shape[1]) if time is None else time
         self.patients = patients[np.argsort(time[patients], kind="stable")]
         self.outcome = outcome.take(self.patients)
         self._response = self.outcome.values.astype(float), time[self.patients].astype(float)
-        self._tolerance = tolerance * (self.outcome.values.var() if self.family == LINEAR else 1)
+        self._tolerance = tolerance * self.family.loss_scale(self.outcome.values)
 
         terms = [np.zeros((0, len(patients)))]
         if self.outcome.covariates is not None:
@@ -90,14 +89,14 @@ class Lasso:
         """The optimum over these rows, starting from `beta`."""
         design, free = standardised(self.x, rows, weight)[0], self.terms + 1
         eta, residual = descend(
-            self.family, design, free, beta, *self._response, weight, penalty, self._tolerance
+            self.family.loss, design, free, beta, *self._response, weight, penalty, self._tolerance
         )
         return Fit(rows, beta, eta, residual)
 
     def held_out_loss(self, fit: Fit, training: Bools) -> float:
         """What the others add to the loss; for Cox, after Verweij and van Houwelingen (1993)."""
         whole, part = (
-            derivatives(self.family, fit.eta, *self._response, weight)[0]
+            derivatives(self.family.loss, fit.eta, *self._response, weight)[0]
             for weight in (np.ones(len(training)), training.astype(float))
         )
         return whole - part
@@ -106,7 +105,8 @@ class Lasso:
         kept = (fit.beta[1:] != 0) & (fit.rows >= self.terms)
         genes = fit.rows[kept] - self.terms
         _, means, deviations = standardised(self.x, fit.rows[kept], weight)
-        intercept = 0.0 if self.family == COX else float(fit.beta[0])
+        # With times, the baseline hazard takes the place of an intercept.
+        intercept = 0.0 if self.family.timed else float(fit.beta[0])
         coefficients = fit.beta[1:][kept] / deviations
         return Signature(genes, coefficients, means + self._centre[genes], deviations, intercept)
 

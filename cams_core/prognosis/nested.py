@@ -10,7 +10,9 @@ import numpy as np
 
 from cams_core.arrays import Bools, Floats, Ints, random_stream
 from cams_core.cohort import Cohort
-from cams_core.labelings import Labelings, outcome_scores
+from cams_core.inference.verdicts import FAMILY_JACCARD
+from cams_core.labelings import Labelings
+from cams_core.overlap import jaccard
 from cams_core.prognosis.accuracy import Concordance, beyond_covariates, concordance
 from cams_core.prognosis.fitting import tune
 from cams_core.prognosis.folds import FOLDS, outcome_folds
@@ -34,6 +36,11 @@ class NestedFigures:
     coverage: float
 
 
+def folds_agreeing(subtypes: Bools, choices: Ints, members: Bools) -> int:
+    """How many folds chose a row of `subtypes`, shape (subtypes, patients), like `members`."""
+    return int((jaccard(subtypes[choices[choices >= 0]], members) >= FAMILY_JACCARD).sum())
+
+
 class NestedCrossValidation:
     """The outer folds of a cohort's tested patients."""
 
@@ -48,9 +55,9 @@ class NestedCrossValidation:
         scores = np.full((FOLDS, len(self.folds)), np.nan)
         for fold in range(FOLDS):
             training = np.flatnonzero(self.folds != fold)
-            raw, basis = outcome_scores(self.outcome.take(training)), design.basis(training)
+            raw, basis = self.outcome.take(training).scores(), design.basis(training)
             scores[fold, training] = raw - basis @ (basis.T @ raw)
-        return Labelings(design.kind, scores, np.tile(design.events, (FOLDS, 1)))
+        return Labelings(design.family, scores, np.tile(design.events, (FOLDS, 1)))
 
     @staticmethod
     def choices(scores: Floats) -> Ints:

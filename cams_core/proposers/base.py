@@ -7,9 +7,9 @@ import numpy as np
 
 from cams_core.arrays import Bools, Floats, Ints, kernel, random_stream
 from cams_core.candidates import Candidates
-from cams_core.cohort import once
 from cams_core.errors import InputError
 from cams_core.kernel import TILE, to_tiles, whitened_tiles
+from cams_core.once import once
 from cams_core.prepare import MIN_GENES, Prepared
 from cams_core.ranks import normal_scores
 from cams_core.settings import SearchSettings

@@ -12,9 +12,9 @@ import numpy as np
 
 from cams_core.arrays import Bools, Floats, Ints, kernel, random_stream
 from cams_core.candidates import Candidates
-from cams_core.cohort import once
 from cams_core.kernel import to_tiles, top_standardised
 from cams_core.labelings import as_columns
+from cams_core.once import once
 from cams_core.overlap import distinct_splits
 from cams_core.proposers.base import Space
 from cams_core.stages import checkpoint

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from cams.model.portable import SubtypeModel
-from cams.prognosis.parameters import PrognosisParameters, ValidationParameters
+from cams.prognosis.parameters import PrognosisParameters
 from cams.reading.options import ReadOptions
+from cams.validation.parameters import ValidationParameters
 from cams_cli.flags import with_flags
 from cams_cli.jobs import OutFolder, Server, Threads, run_job, say
 from cams_cli.progress import progress_bar

@@ -37,8 +37,7 @@ def show(
     from cams.search.documents import COHORT
     from cams.search.family_documents import Enrichment
     from cams.search.result import SearchResult
-    from cams.search.tables import as_table
-    from cams.tables import write_table
+    from cams.tables import as_table, write_table
 
     result = SearchResult.load(result_dir)
     if genes:

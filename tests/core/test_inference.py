@@ -11,6 +11,7 @@ from cams_core.inference.p_values import min_p, tail_share
 from cams_core.inference.verdicts import analysis_verdict, subtype_verdicts
 from cams_core.labelings import Labelings
 from cams_core.outcome import Outcome
+from cams_core.outcome_families import Binary
 from cams_core.overlap import follow_leaders
 from cams_core.search import search_subtypes
 from cams_core.settings import SearchSettings
@@ -37,7 +38,7 @@ def test_p_values_agree_with_enumerating_every_outcome():
     values[:6] += 0.5 * outcome
     groups = {"a": np.arange(14) < 12, "b": np.arange(14) >= 2}
     labels = np.array([np.isin(np.arange(14), c) for c in combinations(range(14), 7)], float)
-    every = Labelings("binary", *2 * [np.vstack([outcome, labels])])
+    every = Labelings(Binary(), *2 * [np.vstack([outcome, labels])])
     cohort = Cohort(values, Outcome("binary", outcome))
     a, b, whole = (
         association_scores(cohort, cohort.group(members), every)[0].round(4)

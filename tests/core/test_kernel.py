@@ -11,6 +11,7 @@ from cams_core.inference.association import association_scores
 from cams_core.inference.specificity import Contrasts
 from cams_core.labelings import Labelings
 from cams_core.outcome import Outcome
+from cams_core.outcome_families import Binary
 from cams_core.ranks import normal_scores
 from cams_core.simulate import background, random_outcome
 from tests.core import twins
@@ -53,7 +54,7 @@ def test_a_labeling_with_under_five_of_a_class_scores_zero():
     labels = np.zeros((2, len(outcome)))
     labels[0, np.flatnonzero(members)[:4]] = labels[1, np.flatnonzero(members)[:5]] = 1
     scores, _ = association_scores(
-        cohort, cohort.group(members), Labelings("binary", labels, labels)
+        cohort, cohort.group(members), Labelings(Binary(), labels, labels)
     )
     assert (scores[:, 0] == 0).all()
     assert (scores[:, 1] > 0).all()

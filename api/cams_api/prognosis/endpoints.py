@@ -19,7 +19,7 @@ from cams.search.family_documents import (
     FollowUp,
 )
 from cams.search.follow_up import leave_one_out_seconds
-from cams.search.tables import as_table
+from cams.tables import as_table
 from cams.validation.documents import Prediction
 from cams.validation.prediction import Placement
 from cams_api.access import CHANGES_NOTHING, CallerDep, StoreDep

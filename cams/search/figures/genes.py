@@ -145,10 +145,8 @@ def outcome_genes(result: SearchResult, subtype_id: str, genes: pd.DataFrame) ->
 
 def _effect_title(result: SearchResult) -> str:
     outcome = result.summary.outcome
-    if outcome.kind == "survival":
-        return "Slope of expression on excess risk"
-    if outcome.kind == "continuous":
-        return f"Slope of expression on {label(outcome.column)} (normal score)"
+    if slope := result.cohort.outcome.family.slope_name:
+        return f"Slope of expression on {slope.format(column=label(outcome.column))}"
     if outcome.horizon or outcome.reference is None:
         return "Difference in expression, with the event less without"
     return (

@@ -43,7 +43,7 @@ def _numbers(name: str, values: Floats) -> Track:
 
 def outcome_track(result: SearchResult) -> Track:
     reading, values = result.summary.outcome, result.cohort.outcome.values
-    if reading.kind == "continuous":
+    if not result.cohort.outcome.family.has_events:
         return _numbers(reading.column, values)
     levels = [reading.event or "event", reading.reference or "other"]
     if reading.horizon:

@@ -13,7 +13,7 @@ from cams_core.prognosis.accuracy import concordance
 from cams_core.prognosis.curves import at_risk, hazard_ratio, kaplan_meier, log_rank
 from cams_core.prognosis.fitting import leave_one_out, left_out_scores
 from cams_core.prognosis.lasso import TOLERANCE, Lasso, Path
-from cams_core.survival import fit_cox, martingale_residuals
+from cams_core.survival import fit_cox
 from tests.needs import ROOT
 
 R = json.loads((ROOT / "tests/oracles/prognosis/oracle.json").read_bytes())
@@ -92,10 +92,10 @@ def test_the_cox_model_is_coxphs():
     fit = fit_cox(TIME, EVENT, covariates, BATCH)
     assert_allclose(fit.coefficients, expected["coefficients"], 1e-6)
     assert_allclose(fit.covariance, expected["covariance"], 1e-6)
-    assert_allclose(martingale_residuals(TIME, EVENT), expected["bare_residuals"], atol=1e-9)
+    assert_allclose(outcome("survival").scores(), expected["bare_residuals"], atol=1e-9)
     redundant = np.column_stack([covariates, 2 * AGE, BATCH, 0 * AGE])
     for terms in (covariates, redundant):
-        residuals = martingale_residuals(TIME, EVENT, terms, BATCH)
+        residuals = outcome("survival", covariates=terms, strata=BATCH).scores()
         assert_allclose(residuals, expected["residuals"], atol=1e-6)
 
 

@@ -17,7 +17,6 @@ from cams_core.prognosis.fitting import tune
 from cams_core.prognosis.lasso import Lasso, Path
 from cams_core.prognosis.nested import NestedCrossValidation
 from cams_core.simulate import background, random_outcome
-from cams_core.survival import martingale_residuals
 
 
 def any_outcome(kind, random, count, **adjusted):
@@ -134,7 +133,7 @@ def test_groups_that_cannot_be_compared_get_no_figure():
 
 def test_martingale_residuals_survive_a_covariate_that_orders_the_events():
     time, event = np.arange(40.0), np.ones(40)
-    residuals = martingale_residuals(time, event, time[:, None], np.arange(40) % 2)
+    residuals = Outcome("survival", event, time, time[:, None], np.arange(40) % 2).scores()
     assert np.abs(residuals).max() < 0.1
     assert residuals.sum() == pytest.approx(0, abs=1e-9)
 

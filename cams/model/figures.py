@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from cams.model.documents import Accuracy, Roc, SurvivalComparison
+from cams.model.documents import Accuracy, NestedAccuracy, Prognosis, Roc, SurvivalComparison
 from cams.report import charts
 from cams.report.charts import DASHED, SOLID, Chart, layer, note, number, panel, pixels, rule
-from cams.report.figure import Figure
+from cams.report.figure import Figure, Figures, by_name
 from cams.report.palette import BLUE, GREY, INK, VERMILION
 from cams.report.text import decimal, interval, label, p_value
 
@@ -15,6 +15,7 @@ MEASURES = {"auc": "AUC", "concordance": "Concordance"}
 
 _GROUPS = {"good": "Good prognosis", "poor": "Poor prognosis"}
 _COLOURS = {"Good prognosis": BLUE, "Poor prognosis": VERMILION}
+_SAME_DATA = "Optimistic: chosen and judged on the same data"
 _HEIGHT, _MOST_STEPS = 220, 1000
 
 
@@ -148,4 +149,23 @@ def accuracies(title: str, caption: str, rows: Mapping[str, Accuracy | None]) ->
     )
     return Figure(
         "accuracy", title, f"{caption} Lines are 95% intervals; 0.5 is chance.", table, chart
+    )
+
+
+def nested_accuracy(nested: NestedAccuracy) -> Figure | None:
+    return accuracies(
+        "Accuracy on held-out patients",
+        "Each fold chose its subtype, genes and penalty without the patients that it is judged on.",
+        {
+            "Subtype's model, its members": nested.subtype,
+            "Whole-cohort model, same patients": nested.whole_cohort,
+            "Whole-cohort model, all patients": nested.whole_cohort_everyone,
+        },
+    )
+
+
+def model_figures(prognosis: Prognosis, time: str | None = None) -> Figures:
+    return by_name(
+        kaplan_meier(prognosis.survival, time or "follow-up", _SAME_DATA),
+        roc(prognosis.roc, prognosis.same_data, _SAME_DATA),
     )

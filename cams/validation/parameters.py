@@ -1,0 +1,32 @@
+"""The parameters of a validation."""
+
+from typing import Literal
+
+from pydantic import Field, model_validator
+
+from cams.model.parameters import OfSubtype
+from cams.model.portable import SubtypeModel
+from cams.reading.outcome import OutcomeChoice
+
+
+class ValidationParameters(OutcomeChoice, OfSubtype):
+    """The subtype to look for in the job's dataset, and that dataset's outcome."""
+
+    outcome: str | None = Field(  # type: ignore[assignment]
+        None,
+        description="The new cohort's outcome column; by default the search's, if it is there.",
+    )
+    scaling: Literal["auto", "discovery", "cohort"] = Field(
+        "auto",
+        description="discovery takes the values as they are, and cohort standardises each gene "
+        "among the new patients. auto decides from genes that are unrelated to the subtype.",
+    )
+    model: SubtypeModel | None = Field(
+        None, description="An exported model, to use in place of a search on this server."
+    )
+
+    @model_validator(mode="after")
+    def _names_one_model(self) -> "ValidationParameters":
+        if self.model and (self.subtype_id or self.whole_cohort):
+            raise ValueError("A model is already one subtype's, so no subtype can be named.")
+        return self
