@@ -1,6 +1,7 @@
 """An installed copy does the main job from outside the checkout."""
 
 import json
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -10,6 +11,8 @@ import pytest
 from cams.search.demo import demo_files
 from tests.needs import ROOT, program, unavailable
 from tests.service.installation import clean_environment
+
+pytestmark = pytest.mark.slow
 
 IMPORT_THE_SERVICE = """
 import sys, cams_api.app, cams_migrations, cams_worker
@@ -41,14 +44,39 @@ def test_the_wheel_holds_every_file_of_the_packages_and_nothing_else(wheel):
     assert packed == sources
 
 
+@pytest.fixture(scope="module")
+def environment(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("environment")
+    uv("venv", "--python", sys.executable, folder)
+    return folder
+
+
+def lend_kernels(environment):
+    """Saves compiling them again. numba takes one only if its source file is the same."""
+    (packages,) = environment.glob("lib/python*/site-packages")
+    for compiled in ROOT.glob("cams_core/**/__pycache__/*.nb[ic]"):
+        copy = packages / compiled.relative_to(ROOT)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(compiled, copy)
+
+
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_copy_finds_the_demo_subtype(source, wheel, tmp_path):
+def test_an_installed_copy_finds_the_demo_subtype(source, wheel, environment, tmp_path):
     if source == "git" and not (ROOT / ".git").exists():
         unavailable("this is not a git checkout")
-    environment = tmp_path / "environment"
-    uv("venv", "--python", sys.executable, environment)
     target = wheel if source == "wheel" else f"git+{ROOT.as_uri()}"
-    uv("pip", "install", "--python", environment, "-c", ROOT / "constraints.txt", target)
+    replacing = ["--exact", "--reinstall-package", "cams", "--no-compile-bytecode"]
+    uv(
+        "pip",
+        "install",
+        "--python",
+        environment,
+        *replacing,
+        "-c",
+        ROOT / "constraints.txt",
+        target,
+    )
+    lend_kernels(environment)
 
     demo = demo_files(tmp_path)
     files = [demo.expression, "--clinical", demo.clinical, "--outcome", "relapse", "--out", "out"]

@@ -1,5 +1,7 @@
 """Child processes of the tests, which can be stopped, killed and frozen."""
 
+import os
+import random
 import signal
 import socket
 import subprocess
@@ -10,15 +12,17 @@ import psutil
 
 from tests.needs import ROOT
 
-_given_ports = set()
+# A port lies unused while its server starts or restarts. So each xdist worker has its own, below
+# those that the system gives to outgoing connections.
+_worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+_ports = list(range(20_000 + _worker, 32_000, int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1))))
+random.SystemRandom().shuffle(_ports)
 
 
 def free_port():
     while True:
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            port = probe.getsockname()[1]
-        if port not in _given_ports:
-            _given_ports.add(port)
+        port = _ports.pop()
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
             return port
 
 
