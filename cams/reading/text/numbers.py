@@ -1,12 +1,13 @@
-"""Decimal marks and thousands separators."""
+"""Text as numbers, whatever its decimal mark and thousands separators."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from cams.reading.cells import number
 from cams.reading.options import ReadOptions, option
 from cams.wording import quoted
+from cams_core.arrays import Floats
 from cams_core.errors import InputError
 
 _SIGN = "[+\\-\u2212]?"
@@ -42,6 +43,25 @@ class NumberStyle:
             return None
         cell = cell.replace(",", ".").replace("\u2212", "-")
         return None if number(cell) is None else cell
+
+
+POINT = NumberStyle()
+
+
+def parse_numbers(cells: Sequence[str | None], style: NumberStyle = POINT) -> Floats:
+    """The float64 that each cell spells, shape (cells,), and NaN where it spells none."""
+    import polars as pl
+
+    other = "," if style.mark == "." else "."
+    text = pl.col("").str.strip_chars().str.replace("\u2212", "-", literal=True, n=2)
+    grouped = text.str.contains(f"^{_GROUPED[style.mark].pattern}$")
+    if not style.grouped:  # Alone among plain numbers, 8,123 is more likely a slip than thousands.
+        grouped &= ~text.str.contains(f"^{_OPEN.pattern}$")
+    text = pl.when(grouped).then(text.str.replace_all(f"[{other}{_SPACES}]", "")).otherwise(text)
+    if style.mark == ",":
+        text = text.str.replace_many([".", ","], [",", "."])
+    frame = pl.Series(cells, dtype=pl.String).to_frame()
+    return frame.select(text.cast(pl.Float64, strict=False)).to_series().to_numpy(writable=True)
 
 
 def number_style(
