@@ -27,6 +27,10 @@ PATIENT_IDS = _words("""
 OTHER_IDS = _words("id name names rowname rownames index unnamed0 submitterid indexlevel0")
 IDS = frozenset((*SYMBOLS, *GENE_IDS, *SAMPLE_IDS, *PATIENT_IDS, *OTHER_IDS))
 
+FAMILIAR_GENES = frozenset(
+    _words("TP53 EGFR MYC ESR1 ERBB2 GAPDH ACTB BRCA1 KRAS PTEN CDH1 MKI67 A2M VIM CCND1 BCL2")
+)
+
 # Columns of numbers that describe a gene.
 GENE_ANNOTATION = frozenset(
     _words("""

@@ -3,7 +3,7 @@
 import gzip
 import json
 
-import h5py
+import anndata
 import numpy as np
 import pandas as pd
 import pytest
@@ -126,15 +126,12 @@ def test_workbook_sheets(tmp_path):
 @pytest.mark.parametrize("kind", ["csr", "csc"])
 def test_sparse_h5ad_layer(tmp_path, kind):
     frame = expression(samples=3).clip(lower=7).replace(7, 0)
-    with h5py.File(path := tmp_path / "cohort.h5ad", "w") as file:
-        packed = sparse.coo_array(frame.T.to_numpy()).asformat(kind)
-        layer = file.create_group("layers/logged")
-        layer.attrs.update({"encoding-type": f"{kind}_matrix", "shape": packed.shape})
-        layer.update(data=packed.data, indices=packed.indices, indptr=packed.indptr)
-        for axis, ids, columns in ("obs", frame.columns, ["age"]), ("var", frame.index, []):
-            file[f"{axis}/_index"] = list(ids)
-            file[axis].attrs.update({"_index": "_index", "column-order": columns})
-        file["obs/age/values"], file["obs/age/mask"] = [50, 0, 70], [False, True, False]
+    data = anndata.AnnData(
+        obs=pd.DataFrame({"age": pd.array([50, None, 70])}, frame.columns.astype(object)),
+        var=pd.DataFrame(index=frame.index.astype(object)),
+        layers={"logged": sparse.coo_array(frame.T.to_numpy()).asformat(kind)},
+    )
+    data.write_h5ad(path := tmp_path / "cohort.h5ad")
     assert "--layer" in refusal(read_dataset, path)
     dataset = read_dataset(path, layer="logged")
     assert_holds(dataset, frame)

@@ -12,7 +12,7 @@ from cams.reading.cells import plain
 from cams.reading.dataset import Orientation
 from cams.reading.options import ReadOptions, option
 from cams.reading.tables import NumberTable, TextTable
-from cams.reading.vocabulary import GENE_IDS, PATIENT_IDS, SAMPLE_IDS, SYMBOLS
+from cams.reading.vocabulary import FAMILIAR_GENES, GENE_IDS, PATIENT_IDS, SAMPLE_IDS, SYMBOLS
 from cams.wording import listing
 from cams_core.errors import InputError
 
@@ -25,26 +25,6 @@ _SAMPLE = re.compile(
     r"GSM\d|(TCGA|TARGET|GTEX)[-._]|[SED]RR\d|(sample|patient|subject|pt|[sp])[\W_]?\d+$"
     r"|.*\.(bam|cel)$",
     re.IGNORECASE,
-)
-_FAMILIAR_GENES = frozenset(
-    [
-        "TP53",
-        "EGFR",
-        "MYC",
-        "ESR1",
-        "ERBB2",
-        "GAPDH",
-        "ACTB",
-        "BRCA1",
-        "KRAS",
-        "PTEN",
-        "CDH1",
-        "MKI67",
-        "A2M",
-        "VIM",
-        "CCND1",
-        "BCL2",
-    ]
 )
 MANY_GENES = 2000  # More than nearly any cohort has patients.
 
@@ -135,4 +115,4 @@ def _gene_likeness(ids: list[str]) -> int:
         return -1
     if 2 * sum(bool(_GENE.match(name)) for name in some) > len(some):
         return 1
-    return int(len(_FAMILIAR_GENES.intersection(map(str.upper, ids))) > 1)
+    return int(len(FAMILIAR_GENES.intersection(map(str.upper, ids))) > 1)

@@ -8,12 +8,12 @@ import pandas as pd
 
 from cams.reading import limits
 from cams.reading.account import Account
-from cams.reading.cells import as_text, cleaned, distinct, float32_text, number, plain, tidy
+from cams.reading.cells import as_text, distinct, float32_text, plain, tidy
 from cams.reading.formats.delimited import text_column
 from cams.reading.formats.row_ids import labelled_table
 from cams.reading.options import ReadOptions
 from cams.reading.tables import Column, NumberTable, TextTable
-from cams.reading.text.grid import TEXT_COLUMNS
+from cams.reading.text.grid import TEXT_COLUMNS, numbers_and_words
 from cams.wording import quoted
 from cams_core.errors import InputError
 
@@ -103,18 +103,17 @@ def frame_numbers(
 
 def _spelled_numbers(frame: pd.DataFrame, column: int, source: str) -> Any:
     """A column of objects as numbers, or None if most of it is text."""
-    cells = [cleaned(cell) for cell in texts(frame.iloc[:, column])]
-    values = [np.nan if cell is None else number(cell) for cell in cells]
-    words = values.count(None)
-    if 2 * words > len(cells) - cells.count(None):
+    cells = texts(frame.iloc[:, column])
+    values, words = numbers_and_words(cells)
+    if len(words) > (~np.isnan(values)).sum():
         return None
     if words:
-        row = values.index(None)
+        row = words[0]
         raise InputError(
             f"{quoted(cells[row])} is not a number, in row {quoted(frame.index[row])}, column "
             f"{quoted(frame.columns[column])} of {source}. Correct it, or make it NaN."
         )
-    return np.array(values)
+    return values
 
 
 def frame_text(frame: pd.DataFrame, source: str) -> TextTable:

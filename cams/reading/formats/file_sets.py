@@ -17,8 +17,6 @@ from cams.reading.vocabulary import QUANTIFIER_COUNTS
 from cams.wording import listing, quoted
 from cams_core.errors import InputError
 
-MANY_FILES = 5
-
 
 def read_expression(
     paths: list[Path], clinical: list[TextTable], options: ReadOptions, account: Account
@@ -27,8 +25,6 @@ def read_expression(
     if not paths:
         raise InputError("No expression file was given, or the folder is empty.")
     limits.check_shape("The set of files", 0, len(paths))
-    if len(paths) > MANY_FILES:
-        import polars  # noqa: F401  Once it is loaded, small files are parsed with it too.
     names = short_names(list(map(str, paths)))
     parts: list[NumberTable] = []
     sheets: list[TextTable] = []

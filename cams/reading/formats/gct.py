@@ -2,15 +2,18 @@
 
 from itertools import islice
 
+import numpy as np
+
 from cams.reading import limits
 from cams.reading.account import Account
-from cams.reading.cells import cleaned, number, tidy
+from cams.reading.cells import cleaned, tidy
 from cams.reading.formats.delimited import finish_grid, text_column
 from cams.reading.options import ReadOptions
 from cams.reading.tables import Column, NumberTable, TextTable
 from cams.reading.text.blocks import read_body
 from cams.reading.text.grid import Grid
 from cams.reading.text.layout import HEAD_ROWS, Row, is_filler, split_rows, wrong_width
+from cams.reading.text.numbers import parse_numbers
 from cams.reading.text.source import TextSource
 from cams.wording import counted, listing
 from cams_core.errors import InputError
@@ -80,9 +83,9 @@ def read_cls(source: TextSource, account: Account) -> TextTable:
         )
     used = list(dict.fromkeys(labels))
     if not set(used) <= set(names) and len(used) == len(names):
-        codes = [number(label) for label in used]
+        codes = parse_numbers(used)
         # GSEA gives the names in order of first use, and GenePattern in order of the codes.
-        if None in codes or codes == sorted(code or 0 for code in codes):
+        if np.isnan(codes).any() or (np.diff(codes) >= 0).all():
             labels = [names[used.index(label)] for label in labels]
         else:
             account.note(

@@ -7,10 +7,11 @@ import numpy as np
 
 from cams.reading import limits
 from cams.reading.account import Account
-from cams.reading.cells import cleaned, distinct
+from cams.reading.cells import distinct
 from cams.reading.formats.delimited import read_numbers, text_column
 from cams.reading.options import ReadOptions
 from cams.reading.tables import Column, NumberTable, TextTable
+from cams.reading.text.grid import numbers_and_words
 from cams.reading.text.layout import split_rows
 from cams.reading.text.source import TextSource
 from cams.wording import listing, quoted
@@ -159,20 +160,15 @@ def _array(lines: list[str], probes: dict[str, int], sample: str, source: str) -
     if "VALUE" not in names:
         raise InputError(f"The table of sample {quoted(sample)} in {source} has no VALUE column.")
     column = names.index("VALUE")
-    rows, values = [], []
-    for line in filter(None, lines[1:]):
-        cells = line.split("\t", column + 1)
-        cell = cells[column] if column < len(cells) else ""
-        rows.append(probes.setdefault(cells[0], len(probes)))
-        try:
-            values.append(float(cell))
-        except ValueError:
-            if cleaned(cell) is not None:
-                raise InputError(
-                    f"{quoted(cell)} is not a number, in probe {quoted(cells[0])} of sample "
-                    f"{quoted(sample)} in {source}."
-                ) from None
-            values.append(np.nan)
+    table = [(line + "\t" * column).split("\t", column + 1) for line in lines[1:] if line]
+    rows = [probes.setdefault(cells[0], len(probes)) for cells in table]
+    values, words = numbers_and_words([cells[column] for cells in table])
+    if words:
+        cells = table[words[0]]
+        raise InputError(
+            f"{quoted(cells[column])} is not a number, in probe {quoted(cells[0])} of "
+            f"sample {quoted(sample)} in {source}."
+        )
     array = np.full(len(probes), np.nan, np.float32)
     array[rows] = values
     return array

@@ -1,20 +1,26 @@
 """Rows of cells gathered into a matrix and its labels, with a message for a wrong cell."""
 
-import math
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
+import polars as pl
 
 from cams.reading import limits
 from cams.reading.cells import MISSING, cleaned, plain, tidy
 from cams.reading.options import ReadOptions, option
 from cams.reading.text.layout import Row, is_filler, wrong_width
-from cams.reading.text.numbers import looks_numeric, number_style, open_mark
+from cams.reading.text.numbers import (
+    cast_numbers,
+    looks_numeric,
+    number_style,
+    open_mark,
+    parse_numbers,
+)
 from cams.reading.vocabulary import IDS
 from cams.wording import quoted
-from cams_core.arrays import Floats
+from cams_core.arrays import Floats, Ints
 from cams_core.errors import InputError
 
 # Text columns hold some digits, as chromosomes do; these names settle it.
@@ -28,7 +34,6 @@ class Grid:
     Attributes:
         numeric: The positions of the columns of numbers; `textual` those of the others.
         labels: The cells of each column in `textual`.
-        missing_marks: The spellings of a missing value that have been met.
     """
 
     def __init__(
@@ -41,7 +46,6 @@ class Grid:
         leading_text: int = 0,
     ) -> None:
         self.source, self.height = source, 0
-        self.missing_marks: set[str] = set()
         self.width = max((index for index, name in enumerate(names) if name), default=0) + 1
         filled = [max(i for i, cell in enumerate(row.cells) if cell.strip()) for row in head]
         # Columns without a name at the right edge count only if they hold something.
@@ -94,55 +98,45 @@ class Grid:
             column += cells
 
     def add_rows(self, rows: Iterable[Row]) -> None:
-        values: list[Floats] = []
-        labels: list[list[str]] = [[] for _ in self.textual]
-        with np.errstate(over="ignore"):
-            for row in rows:
-                cells = row.cells
-                if is_filler(cells):
-                    continue
-                if len(cells) < self.width or any(map(str.strip, cells[self.width :])):
-                    raise wrong_width(row, self.width, self.source)
-                values.append(np.array(self._numbers(row), np.float32))
-                for column, position in zip(labels, self.textual, strict=True):
-                    column.append(cells[position])
-        if values:
-            self.add_block(np.array(values), labels)
+        rows = [row for row in rows if not is_filler(row.cells)]
+        for row in rows:
+            if len(row.cells) < self.width or any(map(str.strip, row.cells[self.width :])):
+                raise wrong_width(row, self.width, self.source)
+        cells = pl.Series(
+            [cell for row in rows for cell in row.cells[: self.width]], dtype=pl.String
+        )
+        values, labels, words = self.parse(cells, self.width)
+        for row, column in (divmod(place, self.width) for place in words.tolist()):
+            if column not in self._first_word:
+                self._first_word[column] = self._not_a_number(rows[row], column)
+            if column not in self._unseen:
+                raise self._first_word[column]
+            self._words[column] += 1
+        self.add_block(values, labels)
 
-    def _numbers(self, row: Row) -> list[float]:
-        cells = list(map(row.cells.__getitem__, self.numeric))
-        joined = "\0".join(cells)
-        # Python would also take 1_000 for a number, and 1.234 where the mark is a comma.
-        if "_" in joined or (self.style.mark == "," and "." in joined):
-            return [self._number(row, column) for column in self.numeric]
-        if self.style.mark == "," and "\0" not in "".join(cells):
-            cells = joined.replace(",", ".").split("\0")
-        try:
-            return list(map(float, cells))
-        except ValueError:
-            values = []
-            for column, cell in zip(self.numeric, cells, strict=True):
-                try:
-                    values.append(math.nan if cell in self.missing_marks else float(cell))
-                except ValueError:
-                    values.append(self._number(row, column))
-            return values
+    def parse(self, cells: pl.Series, fields: int) -> tuple[Floats, list[list[str]], Ints]:
+        """Convert the cells of whole rows, `fields` to a row, laid end to end.
 
-    def _number(self, row: Row, column: int) -> float:
-        cell = tidy(row.cells[column])
-        if cell.casefold() in MISSING or cell in ("None", "NaT"):
-            self.missing_marks.add(row.cells[column])
-            return math.nan
-        if (standard := self.style.standard(cell)) is not None:
-            return float(standard)
-        if cell.casefold().lstrip("+-") in ("inf", "infinity"):
-            return math.inf
-        if column not in self._first_word:
-            self._first_word[column] = self._not_a_number(row, column)
-        if column not in self._unseen:
-            raise self._first_word[column]
-        self._words[column] += 1
-        return math.nan
+        Returns:
+            The numbers, shape (rows, numeric columns); the cells of each text column; and the
+            places in `cells` of any words that stand where a number should.
+        """
+        pointed = cells
+        if self.style.mark == ",":  # A point then separates thousands, which the cast must refuse.
+            pointed = cells.str.replace(".", "_", literal=True).str.replace(",", ".", literal=True)
+        values = cast_numbers(pointed, pl.Float32).reshape(-1, fields).take(self.numeric, axis=1)
+        labels = [cells.gather_every(fields, i).fill_null("").to_list() for i in self.textual]
+        gaps = np.flatnonzero(np.isnan(values))
+        rows, columns = np.divmod(gaps, values.shape[1])
+        places = rows * fields + np.array(self.numeric, int)[columns]
+        odd = cells.gather(places)
+        spellings = [cell for cell in odd.drop_nulls().unique() if not is_missing_value(cell)]
+        if not spellings:
+            return values, labels, places[:0]
+        numbers = parse_numbers([tidy(cell) for cell in spellings], self.style)
+        respelled = odd.replace_strict(spellings, numbers, default=None).cast(pl.Float32)
+        values.flat[gaps] = respelled.to_numpy()
+        return values, labels, places[respelled.is_nan().fill_null(False).to_numpy()]
 
     def _not_a_number(self, row: Row, column: int) -> InputError:
         cell = tidy(row.cells[column])
@@ -169,6 +163,20 @@ class Grid:
                 raise self._first_word[column]
             late_text.append(position)
         return values, late_text
+
+
+def is_missing_value(cell: str) -> bool:
+    """Whether a cell that stands among numbers says that there is no value."""
+    cell = tidy(cell)
+    return cell.casefold() in MISSING or cell in ("None", "NaT", "-nan")
+
+
+def numbers_and_words(cells: Sequence[str | None]) -> tuple[Floats, list[int]]:
+    """One column as float64, shape (cells,), and the rows that hold neither a number nor a gap."""
+    values = cast_numbers(pl.Series(cells, dtype=pl.String), pl.Float64).copy()
+    odd = np.flatnonzero(np.isnan(values)).tolist()
+    values[odd] = parse_numbers([cells[row] for row in odd])
+    return values, [i for i in odd if np.isnan(values[i]) and not is_missing_value(cells[i] or "")]
 
 
 def _is_text(column: int, names: list[str], present: list[str]) -> bool:

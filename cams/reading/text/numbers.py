@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from cams.reading.cells import number
+import polars as pl
+
 from cams.reading.options import ReadOptions, option
 from cams.wording import quoted
 from cams_core.arrays import Floats
@@ -34,15 +35,14 @@ class NumberStyle:
     grouped: bool = False
 
     def standard(self, cell: str) -> str | None:
-        """The number with a decimal point and no separators, or None if the cell is no number."""
-        other = "," if self.mark == "." else "."
+        """The cell with a decimal point and no separators, or None if it is in another style."""
+        separators = f"[{',' if self.mark == '.' else '.'}{_SPACES}]"
         # Alone among plain numbers, 8,123 is more likely a slip than eight thousand.
         if _GROUPED[self.mark].fullmatch(cell) and (self.grouped or not _OPEN.fullmatch(cell)):
-            cell = re.sub(f"[{other}{_SPACES}]", "", cell)
-        if other in cell:
+            cell = re.sub(separators, "", cell)
+        if re.search(separators, cell) or cell.count(self.mark) > 1:
             return None
-        cell = cell.replace(",", ".").replace("\u2212", "-")
-        return None if number(cell) is None else cell
+        return cell.replace(",", ".").replace("\u2212", "-")
 
 
 POINT = NumberStyle()
@@ -50,18 +50,13 @@ POINT = NumberStyle()
 
 def parse_numbers(cells: Sequence[str | None], style: NumberStyle = POINT) -> Floats:
     """The float64 that each cell spells, shape (cells,), and NaN where it spells none."""
-    import polars as pl
+    standard = [cell and style.standard(cell.strip()) for cell in cells]
+    return cast_numbers(pl.Series(standard, dtype=pl.String), pl.Float64).copy()
 
-    other = "," if style.mark == "." else "."
-    text = pl.col("").str.strip_chars().str.replace("\u2212", "-", literal=True, n=2)
-    grouped = text.str.contains(f"^{_GROUPED[style.mark].pattern}$")
-    if not style.grouped:  # Alone among plain numbers, 8,123 is more likely a slip than thousands.
-        grouped &= ~text.str.contains(f"^{_OPEN.pattern}$")
-    text = pl.when(grouped).then(text.str.replace_all(f"[{other}{_SPACES}]", "")).otherwise(text)
-    if style.mark == ",":
-        text = text.str.replace_many([".", ","], [",", "."])
-    frame = pl.Series(cells, dtype=pl.String).to_frame()
-    return frame.select(text.cast(pl.Float64, strict=False)).to_series().to_numpy(writable=True)
+
+def cast_numbers(cells: pl.Series, dtype: type[pl.DataType]) -> Floats:
+    """Plainly spelled numbers as a read-only array, shape (cells,), and NaN for other cells."""
+    return cells.cast(dtype, strict=False).fill_null(float("nan")).to_numpy()
 
 
 def number_style(
