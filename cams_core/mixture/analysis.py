@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+import scipy
 
 from cams_core.arrays import Floats, Ints
 from cams_core.errors import InputError
-from cams_core.fdr.standard import benjamini_hochberg
 from cams_core.mixture.chains import MONITORED, Posterior, chain_stages
 from cams_core.mixture.cluster_noise import check_size, choose_noise_model
 from cams_core.mixture.convergence import acceptable, diagnose
@@ -39,7 +39,7 @@ class NoiseCheck:
 
 @dataclass(frozen=True)
 class MixtureFindings:
-    """Each array has an entry for each testable gene, unless it says otherwise.
+    """Arrays have shape (testable genes,) unless another is given.
 
     Attributes:
         genes: Their rows in the matrix.
@@ -47,8 +47,9 @@ class MixtureFindings:
         mixture_probabilities: Whatever the evidence; None without a point mass.
         q: The posterior mean of the tested contrasts' sum of squares, less the alike ones'.
         standardised: The posterior mean of lambda |tested block of theta|^2.
-        pooled_effects: Genes by effects, the mixture's posterior means.
-        traces: By monitored quantity, chains by sweeps.
+        pooled_effects: Shape (genes, effects), the mixture's posterior means.
+        draws: Shape (draws, genes), the sampled clusterings, each with its `log_posteriors`.
+        traces: By monitored quantity, shape (chains, sweeps).
         diagnostics: By monitored quantity, R-hat and the effective sample size.
         chain_gap: The mean over genes of the widest gap between two chains' probabilities.
     """
@@ -79,7 +80,7 @@ class MixtureFindings:
 
 @dataclass(frozen=True)
 class MixtureAnalysis:
-    """`values` is the whole matrix, of which the `samples` columns are those of the layout."""
+    """`values` has shape (genes, all samples); the columns `samples` are those of the layout."""
 
     values: Floats
     samples: Ints
@@ -189,7 +190,7 @@ class MixtureAnalysis:
             standardised=posterior.mean("size_sums"),
             f=data.f,
             p=p,
-            gene_fdr=benjamini_hochberg(p),
+            gene_fdr=scipy.stats.false_discovery_control(p),
             pooled_effects=pooled_effects,
             clusters=clusters,
             noise=noise,

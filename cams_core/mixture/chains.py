@@ -71,7 +71,7 @@ class Posterior:
 
     @property
     def traces(self) -> Floats:
-        """MONITORED by chains by sweeps."""
+        """Shape (MONITORED, chains, sweeps)."""
         return _traces(self.used)
 
     @property
@@ -84,7 +84,7 @@ class Posterior:
 
     @property
     def null_chances(self) -> Floats:
-        """Chains by genes."""
+        """The posterior probabilities of no effect, shape (chains, genes)."""
         sweeps = sum(segment["traces"].shape[1] for segment in self.used)
         return np.sum([segment["null_chances"] for segment in self.used], axis=0) / sweeps
 
@@ -93,7 +93,7 @@ class Posterior:
         return np.sum([segment[sums] for segment in self.used], axis=0) / count
 
     def theta_draws(self, genes: slice) -> tuple[list[Floats], Ints]:
-        """Every draw's clusters' effects, as one table in parts, and draws by genes of rows."""
+        """A table of effects in parts of shape (clusters, p), and its rows, (draws, genes)."""
         counts = np.concatenate([s["draws"].max(axis=1).astype(int) + 1 for s in self.used])
         labels = np.concatenate([segment["draws"][:, genes] for segment in self.used])
         thetas = [segment["thetas"] for segment in self.used]

@@ -8,12 +8,12 @@ Real arrays usually fail that test, because their noise also runs across cluster
 from dataclasses import replace
 
 import numpy as np
+import scipy
 from scipy.optimize import minimize_scalar
 from scipy.special import chdtrc
 
 from cams_core.arrays import Floats, random_stream
 from cams_core.errors import InputError
-from cams_core.fdr.standard import benjamini_hochberg
 from cams_core.mixture.clusters import NULL, Base, gene_rows
 from cams_core.mixture.prepare import PreparedExperiment, with_residual_coordinates
 from cams_core.mixture.reduction import Frame
@@ -60,7 +60,7 @@ def _fit_p(chain: Chain, thetas: Floats, base: Base, degrees: int) -> float:
     squares = np.sum(shared**2, axis=1) / base.variances[NULL, -1]
     if base.conjugate:
         squares *= chain.precisions[np.unique(chain.labels, return_index=True)[1]]
-    too_large = benjamini_hochberg(chdtrc(degrees, squares)).min()
+    too_large = scipy.stats.false_discovery_control(chdtrc(degrees, squares)).min()
     return min(1.0, 3 * min(_spherical_p(own), _spherical_p(shared), too_large))
 
 

@@ -11,7 +11,7 @@ STUCK_R_HAT = 1000.0
 
 
 def diagnose(trace: Floats) -> tuple[float, float]:
-    """R-hat and the effective sample size of a trace that is chains by sweeps."""
+    """R-hat and the effective sample size of a trace, shape (chains, sweeps)."""
     length = trace.shape[1] // 2
     halves = np.vstack([trace[:, :length], trace[:, -length:]])
     if np.ptp(halves) <= 1e-9 * np.abs(halves).max():

@@ -8,19 +8,19 @@ intervals then come from each gene's own moderated test.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, logit, stdtr
+import scipy
+from scipy.special import expit, logit, stdtr, stdtrit
 
 from cams_core.arrays import Floats, Ints
-from cams_core.fdr.standard import benjamini_hochberg
 from cams_core.mixture.hypotheses import Hypothesis
-from cams_core.mixture.moderated import equivalence_p, margins_of_error
+from cams_core.mixture.moderated import equivalence_p
 from cams_core.mixture.prepare import PreparedExperiment
 from cams_core.mixture.prior import TESTED_FLOOR, null_share_of
 
 
 @dataclass(frozen=True)
 class Calls:
-    """Genes in order of evidence, with FDRs, probabilities, effects and 95% intervals."""
+    """`order` ranks the genes. `effects` and their 95% intervals have shape (genes, effects)."""
 
     order: Ints
     fdr: Floats
@@ -55,17 +55,14 @@ def gene_probabilities(data: PreparedExperiment, hypothesis: Hypothesis) -> Floa
 
 
 def gene_calls(data: PreparedExperiment, hypothesis: Hypothesis, p: Floats) -> Calls:
-    margins = margins_of_error(data.errors, data.degrees)
-    order = np.lexsort((-data.f, p))
-    effects = data.estimates
-    probabilities = gene_probabilities(data, hypothesis)
-    return Calls(
-        order, benjamini_hochberg(p), probabilities, effects, effects - margins, effects + margins
-    )
+    margins = data.errors * stdtrit(data.degrees[:, None], 0.975)
+    order, fdr = np.lexsort((-data.f, p)), scipy.stats.false_discovery_control(p)
+    effects, probabilities = data.estimates, gene_probabilities(data, hypothesis)
+    return Calls(order, fdr, probabilities, effects, effects - margins, effects + margins)
 
 
 def posterior_fdr(null_chances: Floats, order: Ints) -> Floats:
-    """The expected false share of the list that ends with each gene."""
+    """The Bayesian FDR of the list that ends with each gene. All have shape (genes,)."""
     fdr = np.empty(len(order))
     fdr[order] = np.cumsum(null_chances[order]) / np.arange(1, len(order) + 1)
     return fdr

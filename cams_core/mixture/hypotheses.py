@@ -34,7 +34,7 @@ class Hypothesis:
 
     Attributes:
         statement: The hypothesis in words, to follow "the gene shows that".
-        weights: Each effect as a combination of theta.
+        weights: Shape (effects, p), each effect as a combination of theta.
     """
 
     statement: str

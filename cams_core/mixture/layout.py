@@ -35,10 +35,10 @@ class Layout:
         cells: In order of treatment, the reference first, and then of time.
         terms: The names of the numeric columns of X.
         adjusted: The names of the blocks and covariates.
-        nuisance: An orthonormal basis for the intercept, blocks and covariates. Like a gene's own
-            level, their effects are the gene's own and are projected out.
-        basis: An orthonormal basis, samples by p, for what X adds. theta = basis' X beta.
-        loadings: basis' X, p by coefficients.
+        nuisance: Shape (samples, rank), an orthonormal basis for the intercept, blocks and
+            covariates. Their effects are each gene's own and are projected out.
+        basis: Shape (samples, p), an orthonormal basis for what X adds. theta = basis' X beta.
+        loadings: Shape (p, coefficients), basis' X.
     """
 
     cells: list[Cell]
@@ -87,15 +87,6 @@ def _in_time_order(times: Sequence[str]) -> list[str]:
     return sorted(distinct, key=lambda time: float(found[time].group()))
 
 
-def _indicators(values: Sequence[object], levels: Sequence[object]) -> Floats:
-    positions = {level: index for index, level in enumerate(levels)}
-    return np.eye(len(levels))[[positions[value] for value in values]]
-
-
-def _standardised(column: Floats) -> Floats:
-    return (column - column.mean()) / (column.std() or 1.0)
-
-
 def lay_out(
     treatments: Sequence[str] | None,
     times: Sequence[str] | None = None,
@@ -124,13 +115,13 @@ def lay_out(
             set(sample_cells),
             key=lambda cell: (levels.index(cell.treatment), [*time_order, None].index(cell.time)),
         )
-        columns.insert(0, _indicators(sample_cells, cells))
+        columns.insert(0, np.equal.outer(np.array(sample_cells), np.array(cells)).astype(float))
     matrix = np.hstack(columns)
     samples = len(matrix)
 
     fixed: list[Floats] = [np.ones((samples, 1))]
-    fixed += [_indicators(block, sorted(set(block))) for block in blocks.values()]
-    fixed += [_standardised(np.asarray(column, float))[:, None] for column in covariates.values()]
+    fixed += [(np.array(block)[:, None] == np.unique(block)) * 1.0 for block in blocks.values()]
+    fixed += [(x[:, None] - x.mean()) / (x.std() or 1.0) for x in covariates.values()]
     nuisance = orth(np.hstack(fixed), TOLERANCE)
     free = matrix - nuisance @ (nuisance.T @ matrix)
     lengths = np.linalg.norm(matrix, axis=0)

@@ -15,23 +15,23 @@ NODES = np.linspace(-14.0, 8.0, 89)
 """Quadrature nodes for log alpha, in standard deviations from its mode given K."""
 
 
-def _integrand(counts: Ints, genes: int, rate: float = MASS_RATE) -> tuple[Floats, Floats]:
-    """For each K, nodes in log alpha and the log of the integrand times the step."""
-    grid = np.linspace(-8.0, np.log((genes + 10) / rate), 2000)
+def _integrand(counts: Ints, genes: int) -> tuple[Floats, Floats]:
+    """Nodes in log alpha, and the log of the integrand times the step, shape (counts, NODES)."""
+    grid = np.linspace(-8.0, np.log((genes + 10) / MASS_RATE), 2000)
     mass = np.exp(grid)
-    count_at_mode = mass * (digamma(mass + genes) - digamma(mass) + rate) - MASS_SHAPE
+    count_at_mode = mass * (digamma(mass + genes) - digamma(mass) + MASS_RATE) - MASS_SHAPE
     modes = np.interp(counts, count_at_mode, grid)
     spreads = np.interp(modes, grid, np.gradient(count_at_mode, grid)) ** -0.5
     nodes = modes[:, None] + spreads[:, None] * NODES
     mass = np.exp(nodes)
-    density = (counts[:, None] + MASS_SHAPE) * nodes - rate * mass
+    density = (counts[:, None] + MASS_SHAPE) * nodes - MASS_RATE * mass
     return nodes, density + gammaln(mass) - gammaln(mass + genes) + np.log(spreads)[:, None]
 
 
-def log_count_prior(genes: int, rate: float = MASS_RATE) -> Floats:
+def log_count_prior(genes: int) -> Floats:
     """log V(K) for K = 0 .. G + 1, up to a constant. Entry 0 repeats entry 1."""
     counts = np.maximum(np.arange(genes + 2), 1)
-    return np.asarray(logsumexp(_integrand(counts, genes, rate)[1], axis=1))
+    return np.asarray(logsumexp(_integrand(counts, genes)[1], axis=1))
 
 
 def draw_masses(counts: Ints, genes: int, rng: np.random.Generator) -> Floats:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import digamma, fdtrc, polygamma, stdtr, stdtrit
+from scipy.special import digamma, fdtrc, polygamma, stdtr
 
 from cams_core.arrays import Floats
 from cams_core.mixture.reduction import Fits
@@ -17,7 +17,10 @@ SHAPE_RANGE = (0.5, 50.0)
 
 @dataclass(frozen=True)
 class Moderated:
-    """The prior lambda ~ Gamma(shape, rate), and each gene's variance, its degrees and F test."""
+    """The prior lambda ~ Gamma(shape, rate), and moderated F tests. Arrays have shape (genes,).
+
+    `degrees` are the degrees of freedom of the posterior `variances`: residual plus prior.
+    """
 
     shape: float
     rate: float
@@ -43,13 +46,10 @@ def moderate(fits: Fits) -> Moderated:
     return Moderated(shape, rate, variances, degrees, f, fdtrc(tested, degrees, f))
 
 
-def margins_of_error(errors: Floats, degrees: Floats) -> Floats:
-    """Half the width of 95% intervals, for genes by effects."""
-    distinct, inverse = np.unique(degrees, return_inverse=True)
-    return errors * stdtrit(distinct, 0.975)[inverse, None]
-
-
 def equivalence_p(estimates: Floats, errors: Floats, degrees: Floats, margin: float) -> Floats:
-    """Two one-sided tests that all of a gene's effects lie within the margin; 1 if unknown."""
+    """Two one-sided tests (TOST) that all of a gene's effects lie within the margin; 1 if unknown.
+
+    `estimates` and their standard `errors` have shape (genes, effects).
+    """
     p = stdtr(degrees[:, None], (np.abs(estimates) - margin) / errors)
     return np.nan_to_num(p, nan=1.0).max(axis=1)

@@ -1,6 +1,7 @@
 """Why clustering helps a test: the z-score demonstration of Dahl (2007)."""
 
 import numpy as np
+import scipy
 from scipy.special import ndtr, ndtri
 
 from cams_core.errors import InputError
@@ -19,8 +20,6 @@ def z_score_power(
     other gene is wrongly put in or left out with probability `error_rate`. With A true members and
     B strangers in the sum, the power is E[1 - Phi(z* - effect (1 + A) / sqrt(1 + A + B))].
     """
-    from scipy.stats import binom
-
     if not (1 <= cluster_size <= genes and 0 <= error_rate <= 1 and 0 < size < 1):
         raise InputError(
             "The cluster size must be from 1 to the number of genes, and the error rate and the "
@@ -28,7 +27,7 @@ def z_score_power(
         )
 
     def likely(trials: int, chance: float) -> tuple[np.ndarray, np.ndarray]:
-        chances = binom.pmf(np.arange(trials + 1), trials, chance)
+        chances = scipy.stats.binom.pmf(np.arange(trials + 1), trials, chance)
         counts = np.flatnonzero(chances > 1e-16)
         return counts, chances[counts]
 

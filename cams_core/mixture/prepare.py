@@ -28,12 +28,13 @@ class PreparedExperiment:
 
     Attributes:
         genes: Their rows in the matrix.
-        turn: The rotation from the frame's coordinates.
-        weights: Each reported effect, in the data's units, as a combination of theta.
-        estimates: Each gene's own least-squares effects, with moderated standard `errors` on
-            `degrees` degrees of freedom. `f` and `p` are its F test, on `tested_degrees`.
+        z: Shape (genes, p), the estimates of theta; `within` is the residual sum of squares W.
+        turn: Shape (p, p), the rotation from the frame's coordinates.
+        weights: Shape (effects, p), each effect in the data's units as a combination of theta.
+        estimates: Shape (genes, effects), by least squares, with moderated standard `errors` on
+            `degrees` degrees of freedom. `f` and `p` are each gene's F test, on `tested_degrees`.
         precisions: Each gene's moderated precision.
-        variances: The prior variances of theta, by flag.
+        variances: Shape (2, p), the prior variances of theta in null and in changed clusters.
         unit: The typical noise in the data's units, in which lambda ~ Gamma(shape, shape).
         dimensions: nu, the dimensions of one gene's data.
         correlation: The share of a gene's noise that is modelled as its cluster's, if any.

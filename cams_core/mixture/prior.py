@@ -15,14 +15,14 @@ TESTED_FLOOR, UNTESTED_FLOOR = 1.0, 0.1
 
 
 def null_share_of(p: Floats) -> float:
-    """Twice the share of p-values above one half."""
+    """Storey's estimate of pi_0 at lambda = 0.5, kept away from 0 and 1."""
     return float(np.clip(2 * np.mean(p > 0.5), 0.05, 0.95))
 
 
 def effect_prior(
     fits: Fits, moderated: Moderated, tested: int, conjugate: bool, point_mass: bool
 ) -> tuple[Floats, Floats]:
-    """A rotation of theta that makes its prior diagonal, and the variances by flag after it.
+    """A rotation (p, p) that makes theta's prior diagonal, and its variances (null/changed, p).
 
     The variances are in units of a gene's own noise if `conjugate`, and else of rate / shape. With
     a point mass, the tested coordinates are turned only among themselves.

@@ -7,6 +7,7 @@ contrasts are. Genes that lack the same samples are fitted together.
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from scipy.linalg import orth
 
 from cams_core.arrays import Floats, Ints
@@ -20,9 +21,9 @@ class Frame:
     """The coordinates in which genes are fitted.
 
     Attributes:
-        nuisance: An orthonormal basis, samples by columns, for what is projected out.
-        basis: An orthonormal basis for theta, the `tested` coordinates first.
-        weights: Each reported effect as a combination of theta.
+        nuisance: Shape (samples, terms), an orthonormal basis for what is projected out.
+        basis: Shape (samples, p), an orthonormal basis for theta, the `tested` coordinates first.
+        weights: Shape (effects, p), each reported effect as a combination of theta.
     """
 
     nuisance: Floats
@@ -37,15 +38,16 @@ class Frame:
 
 @dataclass(frozen=True)
 class Fits:
-    """One row for each gene.
+    """Least-squares fits. Arrays have shape (genes,) unless another is given.
 
     Attributes:
+        z: Shape (genes, p), the estimates of theta.
         within: W, on `degrees` degrees of freedom.
-        tested_squares: The sum of squares of the hypothesis, on `tested_degrees`.
-        effect_variances: Each effect's variance times lambda; NaN where it is not estimable.
-        residuals: Scaled to unit length, and zero where a value is missing.
-        z_noise: The sum over genes of z's covariance times lambda.
-        residual_scatter: What the residuals' scatter matrix averages if the noise is spherical.
+        tested_squares: The hypothesis's sum of squares, on `tested_degrees` degrees of freedom.
+        effect_variances: Shape (genes, effects), times lambda; NaN where not estimable.
+        residuals: Shape (genes, samples), scaled to unit length, and zero where a value is missing.
+        z_noise: Shape (p, p), the sum over genes of z's covariance times lambda.
+        residual_scatter: Shape (samples, samples), its expectation if the noise is spherical.
     """
 
     z: Floats
@@ -78,15 +80,8 @@ def _spanned(columns: Floats) -> tuple[Floats, Floats, Floats]:
     return left[:, kept], singular[kept], right[kept]
 
 
-def _by_pattern(values: Floats) -> list[Ints]:
-    patterns: dict[bytes, list[int]] = {}
-    for gene, pattern in enumerate(np.packbits(np.isfinite(values), axis=1)):
-        patterns.setdefault(pattern.tobytes(), []).append(gene)
-    return [np.array(genes) for genes in patterns.values()]
-
-
 def fit_genes(values: Floats, frame: Frame) -> Fits:
-    """Fit genes by samples. Every gene must have a value in some sample."""
+    """`values` has shape (genes, samples). Every gene must have a value in some sample."""
     genes, samples = values.shape
     p = frame.basis.shape[1]
     z, within, tested_squares = np.zeros((genes, p)), np.zeros(genes), np.zeros(genes)
@@ -96,7 +91,8 @@ def fit_genes(values: Floats, frame: Frame) -> Fits:
     z_noise, scatter = np.zeros((p, p)), np.zeros((samples, samples))
     lost: dict[int, tuple[Floats, Floats]] = {}
 
-    for rows in _by_pattern(values):
+    patterns = np.unique(np.packbits(np.isfinite(values), axis=1), axis=0, return_inverse=True)[1]
+    for (rows,) in scipy.ndimage.value_indices(patterns).values():
         checkpoint()
         seen = np.isfinite(values[rows[0]])
         y = np.where(seen, values[rows], 0).astype(float)

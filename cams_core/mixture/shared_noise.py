@@ -23,7 +23,8 @@ PROBES = 32
 def sphericity_p(directions: Floats, expected: Floats, degrees: int) -> float:
     """Bingham's test that unit vectors favour no axis of a space with `degrees` dimensions.
 
-    `expected` is their scatter matrix if they do not. Zero vectors are ignored.
+    `directions` has shape (vectors, n), and `expected`, shape (n, n), is their scatter matrix if
+    they do not. Zero vectors are ignored.
     """
     directions = directions.astype(float)
     excess = np.sum((directions.T @ directions - expected) ** 2)
@@ -68,6 +69,7 @@ def independence_p(
     """Combine three tests: across all genes, within clusters, and within the likely calls.
 
     The last finds a small module of shared noise that would be lost among many clean genes.
+    `residuals` has shape (genes, samples), and `draws` (draws, genes).
     """
     draws = spaced(draws, DRAWS)
     tests = [

@@ -28,11 +28,11 @@ class Experiment:
     """Simulated data with their truth.
 
     Attributes:
-        values: Genes by samples.
+        values: Shape (genes, samples).
         treatments: "A" or "B" for each sample.
         times: "1", "2" and so on for each sample.
         clusters: Each gene's true cluster.
-        differences: Genes by times, the true B - A.
+        differences: Shape (genes, times), the true B - A.
     """
 
     values: Floats
@@ -54,7 +54,7 @@ def _experiment(
     correlation: float,
     rng: np.random.Generator,
 ) -> Experiment:
-    """`differs` is clusters by times; `clusters` and `noise_sd` have an entry for each gene."""
+    """`differs` has shape (clusters, times); `clusters` and `noise_sd` have shape (genes,)."""
     count, times = differs.shape
     a, redrawn = rng.normal(0, EFFECT_SD, (2, count, times))
     b = np.where(differs, redrawn, a)

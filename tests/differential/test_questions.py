@@ -19,6 +19,8 @@ SETTLED = {"burn_in": 100, "sweeps": 400, "draws": 200}
         (["il", "il-2", "il-2+tnf"], "il-2+tnf - il-2", [0, -1, 1]),
         (["0", "1", "2"], "2*1 - 0 - 2", [-1, 2, -1]),
         (["a", "b (high)", "x"], "-a + 0.5*b (high) + x*.5", [-1, 0.5, 0.5]),
+        (["a", "b", "d"], "b + -2*a - -d", [-2, 1, 1]),
+        (["`x`", "y", "{exit(1)}"], "{exit(1)} - `x`", [-1, 0, 1]),
     ],
 )
 def test_contrasts_take_levels_as_they_are_spelt(levels, text, weights):
@@ -48,6 +50,8 @@ def test_a_bare_treatment_is_its_mean_over_times_in_numerical_order():
         ({"contrast": "B@4 - A@1"}, "no level 'B@4'"),
         ({"contrast": "B + A"}, "add up to 2"),
         ({"contrast": "B * A"}, "not a contrast"),
+        ({"contrast": "B - A + 2*3"}, "not a contrast"),
+        ({"contrast": "B - A + exit(1)"}, "no level 'exit'"),
         ({"contrast": "B - "}, "not a contrast"),
         ({"contrast": "(B - A)/0"}, "not a contrast"),
         ({"contrast": "B - A", "test": "groups"}, "leave out 'test'"),

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 from itertools import product
+from unittest.mock import patch
 
 import numpy as np
 from scipy import integrate, stats
@@ -182,7 +183,8 @@ class Problem:
     def errors(self, moves: Moves, draws: int) -> tuple[float, float]:
         """The total variation of the partitions, and the largest error of a gene's probability."""
         rng = np.random.default_rng(1)
-        opening = np.diff(log_count_prior(self.genes, self.mass_rate))
+        with patch("cams_core.mixture.mass.MASS_RATE", self.mass_rate):
+            opening = np.diff(log_count_prior(self.genes))
         model = self.data.model(self.settings)._replace(log_opening=opening)
         counts, null_chances = visit(model, start_chain(self.data, True, rng), moves, draws, rng)
         shares = counts[[code(partition, self.genes) for partition in self.partitions]] / draws
