@@ -19,12 +19,12 @@ class Candidates:
     """One entry per candidate, but for `genes`.
 
     Attributes:
-        members: Candidates by all patients.
+        members: Shape (candidates, patients).
         genes: The identifiers, as rows of the prepared matrix, one after another.
         gene_counts: The length of each identifier.
         share: The between-group share of the identifier's sum of squares.
-        structure: Candidates by two: how clearly a few genes set the group apart, and how
-            closely it follows the main axes of variation. Only the order matters.
+        structure: Shape (candidates, 2): how clearly a few genes set the group apart, and
+            how closely it follows the main axes of variation. Only the order matters.
         found: How often the group was proposed.
         origin: The name of the proposer, or of a supplied group.
     """

@@ -13,7 +13,10 @@ _MOST_PER_SIDE = 250
 
 
 def consensus(members: Bools, found: Ints) -> Floats:
-    """For each patient, the share of the family's proposals that hold them."""
+    """For each patient, the share of the family's proposals that hold them.
+
+    `members` has shape (subtypes, patients), and `found` says how often each was proposed.
+    """
     return found @ members / found.sum()
 
 
@@ -21,7 +24,8 @@ def stability(identifier: Floats, members: Bools, seed: int) -> float:
     """How well Ward clustering of resampled patients on these genes gives the group again.
 
     This is the mean of the best Jaccard index, after Hennig (2007). It is taken on the smaller
-    side of the split, since any large cluster overlaps a large group.
+    side of the split, since any large cluster overlaps a large group. `identifier` has shape
+    (genes, patients).
     """
     random = random_stream(seed, Stream.STABILITY)
     smaller = members if 2 * members.sum() <= len(members) else ~members

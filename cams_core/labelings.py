@@ -21,7 +21,10 @@ def orthonormal(columns: Floats) -> Floats:
 
 
 def unit_residuals(rows: Floats, basis: Floats) -> Floats:
-    """Each row freed of the basis and scaled to unit length, or zero if nothing is left of it."""
+    """Each row freed of the basis and scaled to unit length, or zero if nothing is left of it.
+
+    `rows` has shape (..., patients), and the orthonormal `basis` (patients, terms).
+    """
     residuals = rows - (rows @ basis) @ basis.T
     left = np.einsum("...i,...i->...", residuals, residuals)[..., None]
     whole = np.einsum("...i,...i->...", rows, rows)[..., None]
@@ -29,7 +32,7 @@ def unit_residuals(rows: Floats, basis: Floats) -> Floats:
 
 
 def as_columns(rows: Floats) -> Floats:
-    """Labelings the way that the kernel takes them."""
+    """Shape (..., labelings, patients) as the kernel takes it: (..., patients, labelings)."""
     return np.ascontiguousarray(np.swapaxes(rows, -1, -2), dtype=np.float32)
 
 
@@ -73,7 +76,7 @@ class Design:
     Attributes:
         scores: The outcome's scores, freed of the nuisance terms.
         events: As in `Labelings`.
-        nuisance: Patients by terms: an indicator for each stratum (or one of all), then covariates.
+        nuisance: Shape (patients, terms): an indicator for each stratum, then the covariates.
         strata: Each patient's stratum. Outcomes are exchanged only within one.
     """
 
@@ -96,7 +99,7 @@ class Design:
         return Design(self.family, *(array[patients] for array in arrays))  # type: ignore[arg-type]
 
     def permuted(self, count: int, random: np.random.Generator) -> Labelings:
-        """Random rearrangements of the outcome within strata."""
+        """Permuted outcomes; patients are exchanged within strata."""
         orders = np.empty((count, len(self.scores)), int)
         for stratum in np.unique(self.strata):
             patients = np.flatnonzero(self.strata == stratum)

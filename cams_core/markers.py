@@ -9,7 +9,7 @@ from cams_core.arrays import Bools, Floats
 
 @dataclass(frozen=True)
 class Separation:
-    """Sets of patients by genes: the means inside and outside the group, and the pooled sd."""
+    """Shape (sets of patients, genes): the means inside and outside a group, and the pooled sd."""
 
     inside: Floats
     outside: Floats
@@ -21,7 +21,10 @@ class Separation:
 
 
 def separation(values: Floats, members: Bools, among: Bools | None = None) -> Separation:
-    """Compare members with the others, among each row's patients; by default among everyone."""
+    """Compare members with the others in `values`, shape (genes, patients).
+
+    Each row of `among`, shape (sets, patients), gives one comparison; by default of everyone.
+    """
     among = np.ones((1, len(members)), bool) if among is None else among
     sides = np.vstack([among & members, among & ~members]).astype(np.float32)
     counts = np.maximum(sides.sum(axis=1, keepdims=True), 1)

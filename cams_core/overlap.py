@@ -8,7 +8,7 @@ _BLOCK = 512
 
 
 def jaccard(groups: Bools, others: Bools) -> Floats:
-    """Groups by others: the share of either's patients who are in both."""
+    """Shape (groups, others), from masks of shape (..., patients): the share who are in both."""
     left, right = np.atleast_2d(groups).astype(np.float32), np.atleast_2d(others).astype(np.float32)
     both = (left @ right.T).astype(float)
     return both / np.maximum(left.sum(axis=1)[:, None] + right.sum(axis=1) - both, 1)

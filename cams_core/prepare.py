@@ -19,7 +19,7 @@ class Prepared:
     """The usable genes, centred, with gaps at the gene's mean.
 
     Attributes:
-        values: Kept genes by patients, float32.
+        values: Shape (kept genes, patients), float32.
         genes: Each kept gene's row in the input.
         means: What was subtracted from each kept gene.
         constant: Genes left out because they do not vary.

@@ -18,13 +18,11 @@ class CoxFit:
         coefficients: Log hazard ratios. Collinear covariates share their effect.
         covariance: Their covariance, the pseudo-inverse of the information.
         expected: Each patient's expected number of events.
-        score_statistic: The score test's chi-square against no effect of any covariate.
     """
 
     coefficients: Floats
     covariance: Floats
     expected: Floats
-    score_statistic: float
 
 
 class _RiskSets:
@@ -62,7 +60,10 @@ class _RiskSets:
 def fit_cox(
     time: Floats, event: Floats, covariates: Floats | None = None, strata: Ints | None = None
 ) -> CoxFit:
-    """Fit by Newton's method. Only the order of the times matters, so they may be 0."""
+    """Fit by Newton's method. Only the order of the times matters, so they may be 0.
+
+    Arrays have shape (patients,), and `covariates` (patients, terms).
+    """
     x = np.zeros((len(time), 0)) if covariates is None else covariates - covariates.mean(axis=0)
     scale = np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), np.inf)
     x = x / scale
@@ -85,8 +86,6 @@ def fit_cox(
 
     beta = np.zeros(x.shape[1])
     likelihood, expected, inverse = evaluate(beta)
-    gradient = x.T @ (event - expected)
-    score_statistic = float(gradient @ inverse @ gradient)
     for _ in range(40):
         gradient = x.T @ (event - expected)
         step = inverse @ gradient
@@ -98,4 +97,4 @@ def fit_cox(
                 break
         else:
             break
-    return CoxFit(beta / scale, inverse / np.outer(scale, scale), expected, score_statistic)
+    return CoxFit(beta / scale, inverse / np.outer(scale, scale), expected)

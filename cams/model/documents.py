@@ -23,7 +23,7 @@ class Accuracy(BaseModel):
 
 
 class NestedAccuracy(BaseModel):
-    """Cross-validation that repeats the choice of subtype, genes and penalty in each fold."""
+    """Nested cross-validation, which repeats the choice of subtype, genes and penalty by fold."""
 
     sentence: str = Field(description="The figures in words.")
     subtype: Accuracy | None = Field(

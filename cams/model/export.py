@@ -1,43 +1,52 @@
 """Making a subtype's portable model."""
 
-import numpy as np
+from typing import Any
 
 from cams.model.portable import Membership, ModelGene, Risk, Scale, SubtypeModel, WeightedGene
 from cams.model.study import GroupModel
-from cams_core.arrays import Floats, Ints
-from cams_core.markers import separation
-from cams_core.placement.centroids import fit_rule
-from cams_core.placement.replication import coherence, fingerprints
-from cams_core.placement.scaling import Reference, alignment, choose_anchors, misfit
+from cams_core.placement.model import LinearScore, make_portable
+from cams_core.placement.replication import fingerprints
 from cams_core.version import __version__
 
 
+def short(value: float) -> float:
+    """Single precision, which is all that the matrix has."""
+    return float(f"{value:.7g}")
+
+
 def export_model(study: GroupModel) -> SubtypeModel:
-    values = study.cohort.prepared.values
+    prepared, outcome = study.cohort.prepared, study.outcome
+    made = make_portable(
+        prepared, study.members, study.tuned.signature if study.tuned else None, study.seed
+    )
+
+    def gene(row: int) -> dict[str, Any]:
+        mean, sd = short(prepared.means[row]), short(made.deviations[row])
+        return {"gene": study.gene_ids[row], "symbol": study.symbols[row], "mean": mean, "sd": sd}
+
+    def weighted(score: LinearScore) -> list[WeightedGene]:
+        return [
+            WeightedGene(**gene(row), weight=short(weight), centre=short(centre))
+            for row, weight, centre in zip(score.genes, score.weights, score.centres, strict=True)
+        ]
+
     membership = risk = None
-    taken, effects = np.zeros(0, int), np.zeros(len(values))
-    if not study.members.all():
-        rule = fit_rule(values, study.members, study.seed)
-        taken, effects = rule.genes, separation(values, study.members).standardised[0]
-        markers = _weighted(study, rule.genes, rule.weights, rule.midpoints)
+    if made.membership:
         membership = Membership(
-            markers=markers,
-            intercept=rule.intercept,
-            accuracy=rule.accuracy,
+            markers=weighted(made.membership),
+            intercept=made.membership.intercept,
+            accuracy=made.accuracy,
             share=study.members.mean(),
-            coherence=coherence(values[rule.genes], np.array([gene.weight for gene in markers])),
+            coherence=made.coherence,
         )
-    if study.tuned is not None:
-        fitted, outcome = study.tuned.signature, study.lasso.outcome
-        taken = np.append(taken, fitted.genes)
+    if made.risk:
         risk = Risk(
             scale=outcome.family.risk_scale,
-            signature=_weighted(study, fitted.genes, fitted.coefficients, fitted.means),
-            intercept=fitted.intercept,
+            signature=weighted(made.risk),
+            intercept=made.risk.intercept,
             threshold=outcome.family.poor_from(outcome.values),
         )
-    anchors = choose_anchors(effects, study.cohort.prepared.means, taken)
-    rows = study.cohort.prepared.genes[anchors]
+    anchors = [ModelGene(**gene(row)) for row in made.anchors]
     return SubtypeModel(
         cams_version=__version__,
         subtype_id=study.subtype_id,
@@ -46,50 +55,8 @@ def export_model(study: GroupModel) -> SubtypeModel:
         outcome=study.choice,
         membership=membership,
         risk=risk,
-        scale=_scale(study, anchors),
-        fingerprints=sorted(fingerprints(study.cohort.expression[rows])),
-    )
-
-
-def _short(value: float) -> float:
-    """Single precision, which is all that the matrix has."""
-    return float(f"{value:.7g}")
-
-
-def _genes(study: GroupModel, genes: Ints) -> list[ModelGene]:
-    prepared = study.cohort.prepared
-    deviations = prepared.values[genes].std(axis=1, dtype=float)
-    columns = study.gene_ids[genes], prepared.means[genes], deviations
-    return [
-        ModelGene(gene=gene, mean=_short(mean), sd=_short(deviation))
-        for gene, mean, deviation in zip(*columns, strict=True)
-    ]
-
-
-def _weighted(
-    study: GroupModel, genes: Ints, weights: Floats, centres: Floats
-) -> list[WeightedGene]:
-    """Weights and centres go from the prepared matrix's units to z."""
-    columns = _genes(study, genes), study.symbols[genes], weights, centres
-    return [
-        WeightedGene(
-            **dict(gene),
-            symbol=symbol,
-            weight=_short(weight * gene.sd),
-            centre=_short(centre / gene.sd),
-        )
-        for gene, symbol, weight, centre in zip(*columns, strict=True)
-    ]
-
-
-def _scale(study: GroupModel, anchors: Ints) -> Scale:
-    prepared = study.cohort.prepared
-    values = prepared.values[anchors] + prepared.means[anchors, None]
-    every = np.ones(len(anchors), bool)
-    reference = Reference(prepared.means[anchors], values.std(axis=1), every, values.shape[1])
-    misfits = [misfit(patient, every) for patient in reference.z(values).T]
-    return Scale(
-        anchors=_genes(study, anchors),
-        drift=_short(max(alignment(patient, reference)[2] for patient in values.T)),
-        misfit=_short(np.quantile(misfits, 0.9)),
+        scale=Scale(
+            anchors=anchors, drift=short(made.scale.drift), misfit=short(made.scale.misfit)
+        ),
+        fingerprints=sorted(fingerprints(study.cohort.expression[prepared.genes[made.anchors]])),
     )

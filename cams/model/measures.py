@@ -14,7 +14,7 @@ from cams.model.documents import (
 from cams_core.arrays import Bools, Floats, Ints
 from cams_core.outcome import Outcome
 from cams_core.outcome_families import OutcomeFamily
-from cams_core.prognosis.accuracy import Concordance, roc_curve
+from cams_core.prognosis.accuracy import Concordance
 from cams_core.prognosis.curves import at_risk, hazard_ratio, kaplan_meier, log_rank
 from cams_core.prognosis.nested import FOLD_DEPENDENCE, NestedFigures
 
@@ -49,10 +49,10 @@ def nested_accuracy(figures: NestedFigures, family: OutcomeFamily, choices: Ints
     if subtype and whole:
         judgement = "better than chance" if subtype.low > 0.5 else "not shown to beat chance"
         sentence = (
-            "With the subtype, genes and penalty chosen anew in each fold, held-out members "
-            f"({figures.coverage:.0%} of the patients) are predicted with {spelled(subtype)}, "
-            f"which is {judgement}. A model of the whole cohort reaches {whole.value:.2f} on the "
-            "same patients"
+            "In nested cross-validation, which chooses the subtype, genes and penalty anew in each "
+            f"fold, held-out members ({figures.coverage:.0%} of the patients) are predicted with "
+            f"{spelled(subtype)}, which is {judgement}. A model of the whole cohort reaches "
+            f"{whole.value:.2f} on the same patients"
         )
         sentence += f", and on all patients {spelled(everyone)}." if everyone else "."
     else:
@@ -72,7 +72,9 @@ def nested_accuracy(figures: NestedFigures, family: OutcomeFamily, choices: Ints
 def roc(risk: Floats, outcome: Outcome) -> Roc | None:
     if not outcome.family.has_roc or len(np.unique(outcome.values)) < 2:
         return None
-    false, true = roc_curve(risk, outcome.values)
+    from sklearn.metrics import roc_curve  # Slow to import, and seldom needed.
+
+    false, true, _ = roc_curve(outcome.values, risk, drop_intermediate=False)
     return Roc(false_positive_rate=false.tolist(), true_positive_rate=true.tolist())
 
 

@@ -9,12 +9,12 @@ from cams.model.documents import PatientRisk, Prognosis, SignatureGene
 from cams.model.measures import accuracy, roc, survival_comparison
 from cams.reading.outcome import OutcomeChoice
 from cams.wording import counted
-from cams_core.arrays import Bools
+from cams_core.arrays import Bools, Floats
 from cams_core.cohort import Cohort
 from cams_core.once import once
 from cams_core.outcome import Outcome
-from cams_core.prognosis.accuracy import beyond_covariates, concordance
-from cams_core.prognosis.fitting import Tuned, leave_one_out, left_out_scores, tune
+from cams_core.prognosis.accuracy import concordance
+from cams_core.prognosis.fitting import Tuned, left_out, tune
 from cams_core.prognosis.lasso import Lasso, Signature
 from cams_core.prognosis.nested import FOLD_DEPENDENCE
 
@@ -54,45 +54,43 @@ class GroupModel:
     @once
     def tuned(self) -> Tuned | None:
         """None if there are too few events, or no gene has any bearing on them."""
-        if not self._outcome.enough:
+        if not self.outcome.enough:
             return None
         tuned = tune(self.lasso, self.seed)
         return tuned if len(tuned.signature.genes) else None
 
     @property
-    def _outcome(self) -> Outcome:
+    def outcome(self) -> Outcome:
+        """That of the members who are tested."""
         return self.cohort.outcome.take(self.members & self.cohort.outcome.tested)
 
     def prognosis(self) -> Prognosis:
-        family = self._outcome.family
+        family = self.outcome.family
         document = Prognosis(
             subtype_id=self.subtype_id,
             model=family.regression,
             risk_scale=family.risk_scale,
-            patients=len(self._outcome.values),
-            events=family.event_count(self._outcome.values),
+            patients=len(self.outcome.values),
+            events=family.event_count(self.outcome.values),
             folds_agreeing=self.folds_agreeing,
         )
         if self.tuned is None:
             document.unavailable = self._reason()
             return document
 
-        outcome = self.lasso.outcome
-        refits = leave_one_out(self.lasso, self.tuned.penalty, self.tuned.fit)
-        scores = left_out_scores(self.cohort.prepared.values, self.lasso, refits)
-        risk = family.risk(scores)
-        poor, adjusted = (
-            risk >= family.poor_from(outcome.values),
-            beyond_covariates(scores, outcome),
+        outcome, left = (
+            self.lasso.outcome,
+            left_out(self.cohort.prepared.values, self.lasso, self.tuned),
         )
+        risk, poor, adjusted = left.risk, left.poor, left.adjusted
         chosen = "The penalty was" if self.is_cohort else "The subtype and the penalty were"
         document.caveat = (
             f"{chosen} chosen on the same data, so this figure, the curves and their p-value are "
-            "optimistic. Quote the honest figure."
+            "optimistic. Quote the figure from nested cross-validation."
         )
         document.penalty = self.tuned.penalty
         document.same_data = accuracy(concordance(adjusted, outcome), family, FOLD_DEPENDENCE)
-        document.signature = self._signature(self.tuned.signature, refits)
+        document.signature = self._signature(self.tuned.signature, left.selected)
         document.roc = roc(adjusted, outcome)
         document.survival = survival_comparison(poor, outcome)
         time = np.full(len(risk), np.nan) if outcome.time is None else outcome.time
@@ -120,7 +118,7 @@ class GroupModel:
         return document
 
     def _reason(self) -> str:
-        outcome = self._outcome
+        outcome = self.outcome
         if outcome.enough:
             return "No gene varies with the outcome among these patients, so there is no model."
         have = f"{counted(len(outcome.values), 'patient')} with an outcome"
@@ -129,8 +127,7 @@ class GroupModel:
         needs = outcome.family.needs
         return f"Too few for a prognosis: the subtype has {have}, and a model needs {needs}."
 
-    def _signature(self, signature: Signature, refits: list[Signature]) -> list[SignatureGene]:
-        kept = np.concatenate([refit.genes for refit in refits])
+    def _signature(self, signature: Signature, selected: Floats) -> list[SignatureGene]:
         standardised = signature.coefficients * signature.deviations
         return [
             SignatureGene(
@@ -138,7 +135,7 @@ class GroupModel:
                 symbol=self.symbols[signature.genes[i]],
                 coefficient=signature.coefficients[i],
                 standardised=standardised[i],
-                selected=(kept == signature.genes[i]).sum() / len(refits),
+                selected=selected[i],
             )
             for i in np.argsort(-np.abs(standardised), kind="stable")
         ]

@@ -10,9 +10,8 @@ import numpy as np
 from cams.reading.gene_sets import read_gmt
 from cams.search.family_documents import Enrichment
 from cams.wording import listing
-from cams_core.contingency import overlap_p
+from cams_core.contingency import over_representation
 from cams_core.errors import InputError
-from cams_core.fdr.standard import benjamini_hochberg
 
 GivenSets = Mapping[str, Sequence[str]] | str | PathLike[str]
 
@@ -58,24 +57,21 @@ class GeneSets:
         """The sets that share a gene with this list of ids, the smallest p-value first."""
         chosen = np.zeros(len(self._names), bool)
         chosen[[self._of_id[gene] for gene in genes]] = True
-        shared = [members[chosen[members]] for members in self._sets.values()]
-        sizes, overlaps = (np.array(list(map(len, x))) for x in (self._sets.values(), shared))
-        count, total, names = int(chosen.sum()), len(chosen), list(self._sets)
-        p = overlap_p(overlaps, sizes, count, total)
-        q = benjamini_hochberg(p)
+        names, sets = list(self._sets), list(self._sets.values())
+        found = over_representation(sets, chosen)
         return [
             Enrichment(
                 genes_tested=genes_tested,
                 gene_set=names[i],
-                overlap=overlaps[i],
-                expected=sizes[i] * count / total,
-                set_size=sizes[i],
-                list_size=count,
-                background=total,
-                p=p[i],
-                q=q[i],
-                genes=[self._names[gene] for gene in shared[i]],
+                overlap=len(found.shared[i]),
+                expected=found.expected[i],
+                set_size=len(sets[i]),
+                list_size=chosen.sum(),
+                background=len(chosen),
+                p=found.p[i],
+                q=found.q[i],
+                genes=[self._names[gene] for gene in found.shared[i]],
             )
-            for i in np.argsort(p, kind="stable")
-            if overlaps[i]
+            for i in np.argsort(found.p, kind="stable")
+            if len(found.shared[i])
         ]

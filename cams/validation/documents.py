@@ -67,7 +67,7 @@ class SubtypeReplication(BaseModel):
     share_discovery: float
     coherence: float | None = Field(description="The markers' mean correlation, signs aligned.")
     coherence_discovery: float | None
-    p: float | None = Field(description="How often random genes are as coherent.")
+    p: float | None = Field(description="The empirical p-value of that, against random genes.")
 
 
 class PrognosisReplication(BaseModel):

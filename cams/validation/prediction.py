@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
-from scipy.special import expit
 
 from cams.model.portable import ModelGene, SubtypeModel, WeightedGene
 from cams.validation.documents import GeneMatch, PlacedPatient, Prediction
@@ -12,10 +11,8 @@ from cams.wording import counted, listing
 from cams_core.arrays import Bools, Floats
 from cams_core.errors import InputError
 from cams_core.outcome_families import BY_RISK_SCALE
+from cams_core.placement.model import LEAST_SHARE, LinearScore
 from cams_core.placement.scaling import MIN_COHORT, Reference, to_discovery_scale
-
-LEAST_SHARE = 0.5
-"""Of the markers' weight, for a placement; and of the signature's, for a risk."""
 
 _LEAST_PATIENT_SHARE = 0.2
 _SURE = 0.9
@@ -74,19 +71,20 @@ class Placement:
         )
         self.z, self.scaling = to_discovery_scale(self.values, self.reference, scaling)
 
-        self.p_member, self.scores = np.ones(len(sample_ids)), np.full(len(sample_ids), np.nan)
+        self.p_member: Floats = np.ones(len(sample_ids))
+        self.scores: Floats = np.full(len(sample_ids), np.nan)
         if model.membership:
-            total, share = _vote(model.markers, self.z[self.markers])
-            if (bare := share < _LEAST_PATIENT_SHARE).any():
+            rule = _score(model.markers, model.membership.intercept)
+            if (bare := rule.share(self.z) < _LEAST_PATIENT_SHARE).any():
                 raise InputError(
                     "Nearly all of the model's marker genes are missing or constant in "
                     f"{listing(np.array(sample_ids)[bare])}. Leave such samples out."
                 )
-            # Missing markers leave the boundary where it is, and lower the confidence.
-            self.p_member = expit(share * model.membership.intercept + total)
+            self.p_member = rule.p_member(self.z)
         if model.risk:
-            total, share = _vote(model.signature, self.z[self.signature])
-            self.scores[share >= LEAST_SHARE] = model.risk.intercept + total[share >= LEAST_SHARE]
+            self.scores = _score(model.signature, model.risk.intercept, markers).linear_predictor(
+                self.z
+            )
 
     @property
     def members(self) -> Bools:
@@ -169,7 +167,7 @@ class Placement:
         if not genes:
             raise InputError("This model has neither markers nor a signature.")
         present = np.isfinite(values).sum(axis=1) > 0
-        share = _vote(genes, np.where(present, 0, np.nan)[:, None])[1][0]
+        share = _score(genes, 0).share(np.where(present, 0, np.nan)[:, None])[0]
         if share < LEAST_SHARE:
             absent = [gene.gene for gene, here in zip(genes, present, strict=True) if not here]
             raise InputError(
@@ -181,8 +179,6 @@ class Placement:
             )
 
 
-def _vote(genes: Sequence[WeightedGene], z: Floats) -> tuple[Floats, Floats]:
-    """Each patient's weighted sum over the genes that they have, and those genes' share."""
+def _score(genes: Sequence[WeightedGene], intercept: float, first: int = 0) -> LinearScore:
     weights, centres = np.array([(gene.weight, gene.centre) for gene in genes]).T
-    share = np.abs(weights) @ np.isfinite(z) / max(np.abs(weights).sum(), 1e-300)
-    return weights @ np.nan_to_num(z - centres[:, None]), share
+    return LinearScore(first + np.arange(len(genes)), weights, centres, intercept)

@@ -35,7 +35,10 @@ class Rule:
 
 
 def fit_rule(values: Floats, members: Bools, seed: int) -> Rule:
-    """Choose the number of markers, and calibrate the odds, on held-out patients."""
+    """Choose the number of markers, and calibrate the odds, on held-out patients.
+
+    `values` has shape (genes, patients), and `members` (patients,).
+    """
     folds = deal(random_stream(seed, Stream.PLACEMENT), members)
     apart = separation(values, members, training_sets(folds))
     effects = apart.standardised
@@ -67,18 +70,15 @@ def fit_rule(values: Floats, members: Bools, seed: int) -> Rule:
 
 def _calibrate(position: Floats, members: Bools) -> tuple[float, float]:
     """A logistic curve with Platt's (1999) softened targets, which keep its slope finite."""
+    from sklearn.linear_model import LogisticRegression  # Slow to import, and seldom needed.
+
     inside, outside = members.sum(), (~members).sum()
     target = np.where(members, (inside + 1) / (inside + 2), 1 / (outside + 2))
-    design = np.column_stack([np.ones(len(position)), position])
-    beta = np.zeros(2)
-    for _ in range(50):
-        chance = expit(design @ beta)
-        information = (design.T * chance * (1 - chance)) @ design + 1e-6 * np.eye(2)
-        step = np.linalg.solve(information, design.T @ (target - chance))
-        beta += step / max(1, np.abs(step).max() / 2)
-        if np.abs(step).max() < 1e-9:
-            break
+    # Each patient counts once as a member and once as not, weighted by the target.
+    twice, classes = np.tile(position, 2)[:, None], np.repeat([1, 0], len(position))
+    curve = LogisticRegression(C=1e10, solver="newton-cholesky", tol=1e-10)
+    curve.fit(twice, classes, np.append(target, 1 - target))
     # A rule that fails on held-out patients must come out unsure, and never reversed.
-    if beta[1] < 1e-3:
+    if curve.coef_.item() < 1e-3:
         return float(np.log(inside / outside)), 1e-3
-    return float(beta[0]), float(beta[1])
+    return curve.intercept_.item(), curve.coef_.item()

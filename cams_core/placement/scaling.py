@@ -4,7 +4,7 @@ Anchors are genes unrelated to the subtype. They look the same whoever the new p
 change in them is a change of scale, whereas a change in the markers may be the subtype itself.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -39,6 +39,14 @@ class Reference:
     patients: int
     drift: float = 0.0
     misfit: float = 1.0
+
+    @classmethod
+    def measured(cls, values: Floats, anchors: Bools) -> "Reference":
+        """The scale of a cohort, from values of shape (genes, patients) that all vary."""
+        bare = cls(np.nanmean(values, axis=1), np.nanstd(values, axis=1), anchors, values.shape[1])
+        drift = max(alignment(patient, bare)[2] for patient in values.T)
+        misfits = [misfit(patient, anchors) for patient in bare.z(values).T]
+        return replace(bare, drift=drift, misfit=np.quantile(misfits, 0.9))
 
     def z(self, values: Floats) -> Floats:
         return (values - self.means[:, None]) / self.deviations[:, None]

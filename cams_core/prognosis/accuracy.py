@@ -1,4 +1,4 @@
-"""How well a risk orders patients: the AUC, Harrell's concordance and the ROC curve."""
+"""How well a risk orders patients: the AUC and Harrell's concordance."""
 
 from dataclasses import dataclass
 
@@ -37,7 +37,10 @@ class Concordance:
 
 
 def concordance(risk: Floats, outcome: Outcome, blocks: Ints | None = None) -> Concordance | None:
-    """Compare pairs within a block and a stratum. None if there is no such pair."""
+    """Compare pairs within a block and a stratum. None if there is no such pair.
+
+    `risk` and `blocks` have shape (patients,). scikit-learn's AUC knows no strata or censoring.
+    """
     count = len(risk)
     time, event = outcome.family.order(outcome.values, outcome.time)
     together = [codes for codes in (blocks, outcome.strata) if codes is not None]
@@ -68,8 +71,5 @@ def beyond_covariates(risk: Floats, outcome: Outcome) -> Floats:
     return risk - basis @ (basis.T @ risk) if np.ptp(risk) else risk
 
 
-def roc_curve(risk: Floats, event: Floats) -> tuple[Floats, Floats]:
-    """The false and true positive rates as the threshold falls through every risk."""
-    _, level = np.unique(-risk, return_inverse=True)
-    false, true = (np.append(0, np.bincount(level, part).cumsum()) for part in (1 - event, event))
-    return false / false[-1], true / true[-1]
+def adjusted_concordance(risk: Floats, outcome: Outcome) -> Concordance | None:
+    return concordance(beyond_covariates(risk, outcome), outcome)

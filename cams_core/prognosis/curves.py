@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 
 from cams_core.arrays import Bools, Floats, Ints
 from cams_core.prognosis.accuracy import Z_95
@@ -34,16 +35,22 @@ def at_risk(time: Floats, when: Floats) -> Ints:
 
 
 def kaplan_meier(time: Floats, event: Floats) -> KaplanMeier:
-    times, step, leaving = np.unique(time, return_inverse=True, return_counts=True)
-    events, risk = np.bincount(step, event), at_risk(time, times)
-    survival = np.cumprod(1 - events / risk)
+    """Arrays have shape (patients,). SciPy has no band on the log scale, so that is ours."""
+    curve = scipy.stats.ecdf(scipy.stats.CensoredData.right_censored(time, event == 0)).sf
+    times, survival, risk = curve.quantiles, curve.probabilities, at_risk(time, curve.quantiles)
+    events = np.bincount(np.searchsorted(times, time), event)
     factor = np.exp(Z_95 * np.sqrt(np.cumsum(events / risk / np.maximum(risk - events, 1))))
     high = np.minimum(survival * factor, 1)
-    return KaplanMeier(times, survival, survival / factor, high, leaving - events.astype(int))
+    return KaplanMeier(
+        times, survival, survival / factor, high, -np.diff(risk, append=0) - events.astype(int)
+    )
 
 
 def log_rank(time: Floats, event: Floats, group: Bools, strata: Ints | None = None) -> float | None:
-    """The chi-square on one degree of freedom; None if no event has both groups at risk."""
+    """The chi-square on one degree of freedom; None if no event has both groups at risk.
+
+    Arrays have shape (patients,). SciPy's test knows no strata.
+    """
     strata = np.zeros(len(time), int) if strata is None else strata
     excess = variance = 0.0
     for stratum in np.unique(strata):

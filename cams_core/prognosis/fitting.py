@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cams_core.arrays import Floats, random_stream
+from cams_core.arrays import Bools, Floats, random_stream
+from cams_core.prognosis.accuracy import beyond_covariates
 from cams_core.prognosis.folds import outcome_folds, training_sets
 from cams_core.prognosis.lasso import Fit, Lasso, Path, Signature
 from cams_core.streams import Stream
@@ -65,3 +66,32 @@ def left_out_scores(values: Floats, lasso: Lasso, signatures: list[Signature]) -
     """Each patient's score from the model that did not see them."""
     pairs = zip(signatures, lasso.patients[:, None], strict=True)
     return np.concatenate([signature.scores(values, patient) for signature, patient in pairs])
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """Each of a lasso's patients under the model that did not see them, shape (patients,).
+
+    Attributes:
+        adjusted: The part of the linear predictor that the covariates do not explain.
+        selected: For each gene of the tuned signature, the share of the fits that kept it.
+    """
+
+    risk: Floats
+    poor: Bools
+    adjusted: Floats
+    selected: Floats
+
+
+def left_out(values: Floats, lasso: Lasso, tuned: Tuned) -> LeftOut:
+    """`values`, shape (genes, all patients), is the matrix that the lasso was made from."""
+    refits, outcome = leave_one_out(lasso, tuned.penalty, tuned.fit), lasso.outcome
+    scores = left_out_scores(values, lasso, refits)
+    risk = outcome.family.risk(scores)
+    kept = np.bincount(np.concatenate([refit.genes for refit in refits]), minlength=len(values))
+    return LeftOut(
+        risk,
+        risk >= outcome.family.poor_from(outcome.values),
+        beyond_covariates(scores, outcome),
+        kept[tuned.signature.genes] / len(refits),
+    )

@@ -21,5 +21,5 @@ def outcome_folds(random: np.random.Generator, outcome: Outcome) -> Ints:
 
 
 def training_sets(folds: Ints) -> Bools:
-    """Everyone, and then each fold's training patients."""
+    """Shape (1 + folds, patients): everyone, and then each fold's training patients."""
     return np.arange(-1, FOLDS)[:, None] != folds

@@ -55,6 +55,8 @@ class Fit:
 class Lasso:
     """Some patients' genes and outcome. Covariates and strata enter without a penalty.
 
+    `values` has shape (genes, all patients), and `outcome` is that of all patients.
+
     Attributes:
         patients: The patients, as columns of the matrix, in the order that all masks follow.
         outcome: Their outcome.
@@ -112,7 +114,7 @@ class Lasso:
 
 
 class Path:
-    """A fit for each row of `training`, which all move from one penalty to the next together."""
+    """A fit for each row of `training`, shape (fits, patients). All change penalty together."""
 
     def __init__(self, lasso: Lasso, training: Bools, start: Fit | None = None) -> None:
         """`start` is a nearby solution. It changes how soon the optimum is found, and no more."""
@@ -177,7 +179,7 @@ class Path:
 
 
 def _inverse_deviations(x: Floats, weights: Floats) -> Floats:
-    """Fits by rows of x; 0 where a row is constant among the training patients."""
+    """Shape (fits, rows of x); 0 where a row is constant among the training patients."""
     single = weights.astype(np.float32)
     scales = np.empty((len(weights), len(x)), np.float32)
     for start in range(0, len(x), 2048):

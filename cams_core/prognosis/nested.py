@@ -1,4 +1,4 @@
-"""Cross-validation of the whole procedure: the choice of subtype, of genes and of the penalty.
+"""Nested cross-validation of the whole procedure: the choice of subtype, genes and penalty.
 
 Candidates never see an outcome, so the folds share them. All else that a fold uses comes from its
 training patients' outcomes.

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from cams_core.contingency import overlap_p, rank_sum_test, table_test
+from cams_core.contingency import column_test, over_representation
 from cams_core.fdr.standard import benjamini_hochberg
 from cams_core.outcome import Outcome
 from cams_core.prognosis.accuracy import concordance
@@ -107,12 +107,11 @@ def test_concordance_is_survivals():
 
 
 def test_tests_of_clinical_columns_and_gene_sets_are_rs():
-    for column, name in (("class", "fisher"), ("stage", "chi_square")):
-        inside, outside = (np.bincount(R[column], side).astype(int) for side in (POOR, ~POOR))
-        assert table_test(inside, outside)[1] == pytest.approx(R[name])
-    assert rank_sum_test(AGE, POOR)[1] == pytest.approx(R["rank_sum"])
-    assert_allclose(
-        overlap_p(np.array([0, 3, 30]), np.array([10, 50, 200]), 60, 5000), R["overlap"]
-    )
+    for column, name in ((R["class"], "fisher"), (R["stage"], "chi_square"), (AGE, "rank_sum")):
+        numbers, codes = np.unique(column, return_inverse=True)
+        test = column_test(codes, len(numbers), numbers, POOR)
+        assert (test.test, test.p) == (name, pytest.approx(R[name]))
+    sets = [60 - shared + np.arange(size) for shared, size in ((0, 10), (3, 50), (30, 200))]
+    assert_allclose(over_representation(sets, np.arange(5000) < 60).p, R["overlap"])
     p = np.array([0.01, 0.04, 0.03, 0.5, 0.03])
     assert_allclose(benjamini_hochberg(p), R["benjamini_hochberg"])

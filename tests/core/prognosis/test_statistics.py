@@ -11,7 +11,7 @@ from sklearn.metrics import roc_auc_score
 from cams_core.cohort import Cohort
 from cams_core.families import stability
 from cams_core.outcome import Outcome
-from cams_core.prognosis.accuracy import concordance, roc_curve
+from cams_core.prognosis.accuracy import concordance
 from cams_core.prognosis.curves import hazard_ratio, kaplan_meier, log_rank
 from cams_core.prognosis.fitting import tune
 from cams_core.prognosis.lasso import Lasso, Path
@@ -111,12 +111,10 @@ def test_the_interval_covers_the_true_auc(shift, auc):
     assert 0.93 < np.mean((low <= auc) & (auc <= high)) < 0.99
 
 
-def test_the_area_under_the_roc_curve_is_the_auc():
+def test_the_concordance_of_two_classes_is_the_auc():
     random = np.random.default_rng(5)
     y = random_outcome(random, 700)
     risk = random.normal(y).round()
-    false, true = roc_curve(risk, y)
-    assert np.trapezoid(true, false) == pytest.approx(roc_auc_score(y, risk))
     assert concordance(risk, Outcome("binary", y)).value == pytest.approx(roc_auc_score(y, risk))
 
 
