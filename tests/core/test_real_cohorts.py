@@ -16,6 +16,7 @@ def leukemia():
     return dataset("leukemia_all")
 
 
+@pytest.mark.slow
 def test_sex_is_cohort_wide_and_the_t_cell_patients_are_a_candidate(leukemia):
     sex = np.array([{"F": 1, "M": 0}.get(value, np.nan) for value in leukemia.clinical["sex"]])
     found = judge(leukemia.values, sex, permutations=99)
@@ -26,6 +27,7 @@ def test_sex_is_cohort_wide_and_the_t_cell_patients_are_a_candidate(leukemia):
     assert jaccard(found.members, t_cell).max() == 1
 
 
+@pytest.mark.slow
 def test_a_planted_subtype_is_specific_and_its_complement_is_not(leukemia):
     truth = plant_subtype(leukemia.values, np.random.default_rng(0))
     found = judge(truth.expression, truth.outcome, permutations=99, **SHALLOW)

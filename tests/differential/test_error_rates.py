@@ -39,6 +39,7 @@ def test_intervals_hold_the_true_effects_and_zero_for_null_genes(heavy):
     assert covered[experiment.differential].mean() > 0.85
 
 
+@pytest.mark.slow
 def test_the_list_holds_its_rate_when_clusters_share_noise():
     runs = pd.DataFrame(
         shared_noise.simulated("moderate, 0.3", s, **SHORT) for s in range(4)
@@ -56,6 +57,7 @@ def test_the_shared_part_of_the_noise_is_measured():
     assert noise.modelled == pytest.approx(0.3, abs=0.07)
 
 
+@pytest.mark.slow
 def test_one_noisy_module_among_clean_genes_is_not_called():
     rng = np.random.default_rng(0)
     values = rng.normal(size=(1500, 8))
@@ -77,6 +79,7 @@ def test_independent_noise_passes_the_check_with_missing_values():
     assert passed >= 9
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "size"), [("leukemia_all", 3), ("mouse_flu", 14)])
 def test_random_splits_of_real_arrays_call_nothing(name, size):
     runs = pd.DataFrame(shared_noise.split(name, size, seed, False, **QUICK) for seed in range(10))

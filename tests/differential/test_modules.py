@@ -19,7 +19,7 @@ def search(request):
     if request.param == "continuous":
         outcome = outcome + rng.normal(0, 0.1, 90)
     groups = np.where(np.arange(90) < 40, "inside", "outside")
-    options = {"groups": groups, "shuffles": 2, "permutations": 99, "follow_up": False}
+    options = {"groups": groups, "proposers": [], "permutations": 99, "follow_up": False}
     return cams.find_subtypes(values, outcome, **options)
 
 

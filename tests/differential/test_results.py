@@ -123,6 +123,7 @@ def test_the_slides_model_gives_q_and_gene_by_gene_calls():
     assert (result.genes["q"] > 0).all()
 
 
+@pytest.mark.slow
 def test_real_unbalanced_blocks_and_missing_values():
     options = QUICK | {"treatment": "treatment", "time": "time"}
     blocked = cams.differential_expression(timecourse("endotoxin"), block="subject", **options)
@@ -136,6 +137,7 @@ def test_real_unbalanced_blocks_and_missing_values():
     assert blocked.verdict == potato.verdict == "differential"
 
 
+@pytest.mark.slow
 def test_the_command_writes_what_the_library_finds(tmp_path):
     values, design = files(tmp_path)
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in QUICK.items()]

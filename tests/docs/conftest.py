@@ -1,3 +1,5 @@
+from unittest.mock import patch
+
 import pandas as pd
 import pytest
 
@@ -8,7 +10,8 @@ from tests.report.cohorts import experiment, write
 @pytest.fixture(scope="package")
 def example_files(tmp_path_factory):
     """The files that the manual's commands name."""
-    demo = demo_files(tmp_path_factory.mktemp("demo"))
+    with patch("cams.search.demo.GENES", 600):  # The pages search with the default settings.
+        demo = demo_files(tmp_path_factory.mktemp("demo"))
     expression = pd.read_table(demo.expression, index_col=0)
     clinical = pd.read_table(demo.clinical, index_col=0).drop(columns="planted")
     folder = tmp_path_factory.mktemp("examples")

@@ -17,6 +17,9 @@ from tests.docs.pages import PAGES, anchors, blocks, links
 from tests.needs import program, unavailable
 from tests.service.installation import clean_environment
 
+SMALLER = {"--max-subtypes": 50, "--permutations": 99, "--shuffles": 1}
+"""Added to each search, which at its defaults would take much of the suite's time."""
+
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -25,6 +28,8 @@ def run_shell(block):
         # In this process, which saves each command its imports.
         for command in block.commands:
             words = shlex.split(command, comments=True)[1:]
+            if words[0] == "run":
+                words += [f"{flag}={n}" for flag, n in SMALLER.items() if flag not in words]
             result = CliRunner().invoke(app, words, catch_exceptions=False)
             assert result.exit_code == 0, f"{command}\n{result.output}"
         return
@@ -42,6 +47,7 @@ def run_shell(block):
     assert done.returncode == 0, f"line {block.line}:\n{done.stderr}"
 
 
+@pytest.mark.slow
 @every_page
 def test_the_commands_run(page, example_files, tmp_path, monkeypatch):
     shutil.copytree(example_files, tmp_path, dirs_exist_ok=True)

@@ -10,6 +10,7 @@ from tests.released.comparing import OF_THE_RUN, assert_kept
 from tests.service.installation import Installation
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", ["data folder", "backup in SQLite", "backup in PostgreSQL"])
 def test_a_server_answers_as_it_did_and_builds_on_its_search(
     source, released, recorded, tmp_path, request

@@ -16,6 +16,8 @@ from tests.service.cohorts import digests, undisturbed
 from tests.service.installation import Installation
 from tests.service.processes import eventually, free_port
 
+pytestmark = pytest.mark.slow
+
 PORTAL = "https://portal.example"
 
 
