@@ -1,6 +1,7 @@
 """The standard estimate, which trusts the theoretical null."""
 
 import numpy as np
+import scipy
 from scipy.special import betainc
 
 from cams_core.arrays import Floats
@@ -20,18 +21,8 @@ def null_share(p_values: Floats) -> Floats:
     return np.minimum(2 * large / p_values.shape[-1], 1)
 
 
-def benjamini_hochberg(p_values: Floats) -> Floats:
-    """Adjusted p-values along the last axis. Importing scipy.stats' takes most of a second."""
-    count = p_values.shape[-1]
-    order = np.argsort(p_values, axis=-1)[..., ::-1]
-    ratios = np.take_along_axis(p_values, order, -1) * count / np.arange(count, 0, -1)
-    adjusted = np.empty(p_values.shape)
-    np.put_along_axis(adjusted, order, np.minimum.accumulate(ratios, axis=-1), -1)
-    return adjusted
-
-
 def standard_fdr(p_values: Floats) -> Floats:
     """Storey's q-values (equation 4, made monotone), along the last axis."""
     if p_values.shape[-1] == 0:
         return p_values.copy()
-    return benjamini_hochberg(p_values) * null_share(p_values)[..., None]
+    return scipy.stats.false_discovery_control(p_values, axis=-1) * null_share(p_values)[..., None]

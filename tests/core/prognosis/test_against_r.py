@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from cams_core.contingency import column_test, over_representation
-from cams_core.fdr.standard import benjamini_hochberg
+from cams_core.fdr.standard import null_share, standard_fdr
 from cams_core.outcome import Outcome
 from cams_core.prognosis.accuracy import concordance
 from cams_core.prognosis.curves import at_risk, hazard_ratio, kaplan_meier, log_rank
@@ -114,4 +114,4 @@ def test_tests_of_clinical_columns_and_gene_sets_are_rs():
     sets = [60 - shared + np.arange(size) for shared, size in ((0, 10), (3, 50), (30, 200))]
     assert_allclose(over_representation(sets, np.arange(5000) < 60).p, R["overlap"])
     p = np.array([0.01, 0.04, 0.03, 0.5, 0.03])
-    assert_allclose(benjamini_hochberg(p), R["benjamini_hochberg"])
+    assert_allclose(standard_fdr(p) / null_share(p), R["benjamini_hochberg"])
