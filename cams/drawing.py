@@ -1,23 +1,17 @@
 """Figures and reports from Python."""
 
 from os import PathLike
-from pathlib import Path
+from typing import Any
 
-from cams.differential.pages import gene_figures
-from cams.differential.result import DifferentialResult
+from cams.jobs.result import Result
+from cams.kinds import load_result
 from cams.report.figure import Figures
-from cams.reporters import Result, open_result, reporter
-from cams.search.pages import subtype_figures
-from cams.search.result import SearchResult
 from cams_core.errors import InputError
 
+Given = Result[Any] | str | PathLike[str]
 
-def figures(
-    result: Result | str | PathLike[str],
-    subtype: str | int | None = None,
-    *,
-    gene: str | None = None,
-) -> Figures:
+
+def figures(result: Given, subtype: str | int | None = None, *, gene: str | None = None) -> Figures:
     """The figures of a result or a result folder, by name.
 
     A notebook shows each as a picture. Each has a `table` of its numbers, a `caption`, and `save`
@@ -27,19 +21,19 @@ def figures(
         subtype: A SubtypeID or a rank, for the figures of one subtype of a search.
         gene: An id or a symbol, for those of one gene of a differential expression analysis.
     """
-    if isinstance(result, str | PathLike):
-        result = open_result(Path(result))
-    if subtype is not None and not isinstance(result, SearchResult):
-        raise InputError("Only the result of a subtype search has figures for a subtype.")
-    if gene is not None and not isinstance(result, DifferentialResult):
-        raise InputError("Only a differential expression result has figures for a gene.")
-    if isinstance(result, SearchResult) and subtype is not None:
-        return subtype_figures(result, subtype, result.prognosis(subtype))
-    if isinstance(result, DifferentialResult) and gene is not None:
-        return gene_figures(result, gene)
-    return reporter(result).figures(result)
+    opened, parts = _opened(result), {"subtype": subtype, "gene": gene}
+    named = {part: name for part, name in parts.items() if name is not None}
+    for part in named.keys() - opened.parts:
+        raise InputError(f"A {opened.kind_name()} result has no figures for a {part}.")
+    return opened.figures(**named)
 
 
-def write_report(result: Result, path: str | PathLike[str]) -> None:
-    """Write a result's self-contained HTML report."""
-    reporter(result).write_report(result, Path(path))
+def write_report(result: Given, path: str | PathLike[str]) -> None:
+    """Write the self-contained HTML report of a result or a result folder."""
+    _opened(result).write_report(path)
+
+
+def _opened(result: Given) -> Result[Any]:
+    if not isinstance(result, Result | str | PathLike):
+        raise InputError(f"A result of CAMS is needed here, not a {type(result).__name__}.")
+    return result if isinstance(result, Result) else load_result(result)

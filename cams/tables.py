@@ -1,10 +1,12 @@
-"""The writer of every table that users download or find in a result folder."""
+"""Documents as tables, and the writer of every table that users download or find in a folder."""
 
 from collections.abc import Iterable
 from contextlib import nullcontext
+from math import inf
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,6 +16,19 @@ ROWS_AT_ONCE = 65_536
 
 # A spreadsheet runs a cell that starts like this as a formula, even if the cell is quoted.
 FORMULA = r"^(\s*[=+\-@]|[\t\r])"
+
+
+def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
+    """A table's rows as plain Python values, with None for what is missing or infinite."""
+    cells = np.where(frame.isna(), np.array(None), frame.to_numpy(object)).tolist()
+    finite = ([None if cell in (inf, -inf) else cell for cell in row] for row in cells)
+    names = frame.columns.tolist()
+    return [dict(zip(names, row, strict=True)) for row in finite]
+
+
+def as_frame(rows: Iterable[BaseModel], model: type[BaseModel]) -> pd.DataFrame:
+    """A row for each document. Lists stay lists."""
+    return pd.DataFrame([row.model_dump() for row in rows], columns=list(model.model_fields))
 
 
 def as_table(rows: Iterable[BaseModel], model: type[BaseModel]) -> pd.DataFrame:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-from cams_core.errors import InputError
+from cams_core.errors import InputError as InputError
 
 
 def quoted(text: object) -> str:

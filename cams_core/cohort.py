@@ -9,7 +9,7 @@ from cams_core.kernel import to_tiles
 from cams_core.labelings import Design, make_design
 from cams_core.once import once
 from cams_core.outcome import Outcome
-from cams_core.prepare import Prepared, prepare
+from cams_core.prepare import KeptGenes, Prepared, keep_genes, prepare
 
 
 @dataclass(frozen=True)
@@ -32,18 +32,28 @@ class Group:
 class Cohort:
     """All patients are clustered, so subtypes do not depend on the outcome; some are tested.
 
-    Creating one only checks the outcome. The matrix is prepared when it is first needed.
+    Creating one only checks the outcome. The matrix is prepared when it is first needed. A saved
+    result gives the `kept` genes and the `tested` patients as they were then.
     """
 
-    def __init__(self, expression: Floats, outcome: Outcome) -> None:
-        self.expression = expression
-        self.outcome = outcome
-        self.tested: Ints = np.flatnonzero(outcome.tested)
+    def __init__(
+        self,
+        expression: Floats,
+        outcome: Outcome,
+        kept: KeptGenes | None = None,
+        tested: Ints | None = None,
+    ) -> None:
+        self.expression, self.outcome, self._kept = expression, outcome, kept
+        self.tested: Ints = np.flatnonzero(outcome.tested) if tested is None else tested
         self.design: Design = make_design(outcome.take(self.tested))
 
     @once
+    def kept(self) -> KeptGenes:
+        return self._kept or keep_genes(self.expression)
+
+    @once
     def prepared(self) -> Prepared:
-        return prepare(self.expression)
+        return prepare(self.expression, self.kept)
 
     @once
     def tiles(self) -> Floats:

@@ -16,21 +16,25 @@ class InputError(ValueError):
     """
 
 
+class UnknownName(InputError):
+    """A result has no gene, or other part, of this name. The service answers 404."""
+
+
+def explained(fault: Mapping[str, Any], name: str, noun: str, quote: bool = False) -> str:
+    """One of pydantic's faults as a sentence. Without `quote` it does not repeat the value."""
+    reason = fault["msg"].removeprefix("Value error, ").rstrip(".") + "."
+    if fault["type"] == "missing":
+        return f"The {noun} '{name}' is required."
+    if fault["type"] == "extra_forbidden":
+        return f"There is no {noun} '{name}'."
+    wrong = f"cannot be {fault['input']!r}" if quote else "is not valid"
+    return f"The {noun} '{name}' {wrong}. {reason}" if name else reason
+
+
 def validated(model: type[Model], values: Mapping[str, Any]) -> Model:
     """Build `model` from a user's parameters, or say in one message what is wrong with them."""
     try:
         return model.model_validate(values)
     except ValidationError as error:
-        faults = []
-        for fault in error.errors():
-            name = ".".join(map(str, fault["loc"]))
-            reason = fault["msg"].removeprefix("Value error, ")
-            if fault["type"] == "missing":
-                faults.append(f"The parameter '{name}' is required.")
-            elif fault["type"] == "extra_forbidden":
-                faults.append(f"There is no parameter '{name}'.")
-            elif name:
-                faults.append(f"The parameter '{name}' cannot be {fault['input']!r}. {reason}.")
-            else:
-                faults.append(reason)
-        raise InputError(" ".join(faults)) from None
+        named = ((fault, ".".join(map(str, fault["loc"]))) for fault in error.errors())
+        raise InputError(" ".join(explained(*one, "parameter", True) for one in named)) from None

@@ -15,30 +15,34 @@ _BLOCK = 2048
 
 
 @dataclass(frozen=True)
-class Prepared:
-    """The usable genes, centred, with gaps at the gene's mean.
+class KeptGenes:
+    """All that preparing decides, which a saved result keeps.
 
     Attributes:
-        values: Shape (kept genes, patients), float32.
-        genes: Each kept gene's row in the input.
-        means: What was subtracted from each kept gene.
+        genes: Each kept gene's row in the input, shape (kept genes,).
+        means: What is subtracted from each kept gene.
         constant: Genes left out because they do not vary.
         sparse: Genes left out because more than `MAX_MISSING` of their values are missing.
     """
 
-    values: Floats
     genes: Ints
     means: Floats
     constant: int
     sparse: int
 
 
-def prepare(expression: Floats) -> Prepared:
-    """Filter and centre genes. Uncentred, Euclidean clustering would sort them by brightness."""
+@dataclass(frozen=True)
+class Prepared(KeptGenes):
+    """With `values`, shape (kept genes, patients): float32, centred, and 0 where missing."""
+
+    values: Floats
+
+
+def keep_genes(expression: Floats) -> KeptGenes:
+    """The usable genes of `expression`, shape (genes, patients)."""
     total, patients = expression.shape
-    values = np.empty((total, patients), np.float32)
     genes, means = [], []
-    kept = sparse = 0
+    sparse = 0
     for start in range(0, total, _BLOCK):
         block = np.ascontiguousarray(expression[start : start + _BLOCK], dtype=np.float32)
         known = np.isfinite(block)
@@ -52,16 +56,25 @@ def prepare(expression: Floats) -> Prepared:
                 f"The matrix holds values beyond {MAX_VALUE:g}, so it is not on a log scale. "
                 "Correct them, or let the reader find the scale."
             )
-        mean = block.sum(axis=1, dtype=float) / counts[keep]
-        values[kept : kept + len(block)] = (block - mean[:, None]) * known[keep]
         genes.append(start + np.flatnonzero(keep))
-        means.append(mean)
-        kept += len(block)
+        means.append(block.sum(axis=1, dtype=float) / counts[keep])
         sparse += int((~dense).sum())
+    kept = sum(map(len, genes))
     constant = total - kept - sparse
     if kept < MIN_GENES:
         raise InputError(
             f"Only {kept} of the {total} genes can be used, and a search needs {MIN_GENES}: "
             f"{constant} are constant and {sparse} are more than {MAX_MISSING:.0%} missing."
         )
-    return Prepared(values[:kept], np.concatenate(genes), np.concatenate(means), constant, sparse)
+    return KeptGenes(np.concatenate(genes), np.concatenate(means), constant, sparse)
+
+
+def prepare(expression: Floats, kept: KeptGenes | None = None) -> Prepared:
+    """Filter and centre genes. Uncentred, Euclidean clustering would sort them by brightness."""
+    kept = kept or keep_genes(expression)
+    values = np.empty((len(kept.genes), expression.shape[1]), np.float32)
+    for start in range(0, len(values), _BLOCK):
+        rows = slice(start, start + _BLOCK)
+        block = np.asarray(expression[kept.genes[rows]], np.float32)
+        values[rows] = np.where(np.isfinite(block), block - kept.means[rows, None], 0)
+    return Prepared(**vars(kept), values=values)

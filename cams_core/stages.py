@@ -1,7 +1,7 @@
 """An analysis is a list of stages; a stage is a set of independent shards and a merge.
 
 `run_stages` runs them on a thread pool and the service runs them on Celery workers. Every step is
-a pure function of the inputs, the earlier stages' merged arrays and the shard's index, so the
+a pure function of the inputs, the earlier stages' merged outputs and the shard's index, so the
 number of workers, their order and any repeats never change a result.
 """
 
@@ -10,29 +10,40 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import chain
 from threading import Event
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import TypeAdapter
 from threadpoolctl import threadpool_limits
 
 from cams_core.errors import InputError
 
 Arrays = dict[str, NDArray[Any]]
-"""What a step returns. Never object arrays, so that it can be stored without pickles."""
+"""Never object arrays, so that they can be stored without pickles."""
 
-State = Mapping[str, Arrays]
-"""The merged arrays of the finished stages, by stage name. Steps must not write to them."""
+Output = dict[str, Any]
+"""What a step returns: arrays, and the documents that its stage declares."""
+
+State = Mapping[str, Output]
+"""The merged outputs of the finished stages, by stage name. Steps must not write to them."""
 
 Progress = Callable[[float, str], None]
 """Told the finished share of the analysis, and the running stage's label."""
 
 
-def concatenate(state: State, parts: Sequence[Arrays]) -> Arrays:
-    """The merge that joins each array along its first axis."""
-    return {key: np.concatenate([part[key] for part in parts]) for key in parts[0]} if parts else {}
+def concatenate(state: State, parts: Sequence[Output]) -> Output:
+    """The merge that joins arrays along their first axis, and lists. A lone part stays whole."""
+    if len(parts) == 1:
+        return dict(parts[0])
+
+    def joined(pieces: list[Any]) -> Any:
+        return [*chain(*pieces)] if isinstance(pieces[0], list) else np.concatenate(pieces)
+
+    return {key: joined([part[key] for part in parts]) for key in parts[0]} if parts else {}
 
 
 @dataclass(frozen=True)
@@ -45,15 +56,37 @@ class Stage:
         seconds: A rough estimate of its CPU time, for progress and for quotas.
         count: The number of shards. With 0, the merge still runs, on no parts.
         shard: Does one shard's work, at best in about a second.
-        merge: Combines the shards' arrays, which arrive in index order.
+        merge: Combines the shards' outputs, which arrive in index order.
+        documents: The type of each output that is no array: a pydantic model, or a list of one.
     """
 
     name: str
     label: str
     seconds: float
     count: Callable[[State], int]
-    shard: Callable[[State, int], Arrays]
-    merge: Callable[[State, Sequence[Arrays]], Arrays] = concatenate
+    shard: Callable[[State, int], Output]
+    merge: Callable[[State, Sequence[Output]], Output] = concatenate
+    documents: Mapping[str, Any] = field(default_factory=dict)
+
+    def encoded(self, output: Output) -> dict[str, bytes]:
+        """The output's documents as JSON."""
+        declared = output.keys() & self.documents
+        return {key: TypeAdapter(self.documents[key]).dump_json(output[key]) for key in declared}
+
+    def decoded(self, stored: Mapping[str, Any]) -> Output:
+        """`stored`, with documents in place of their JSON."""
+        types = {key: TypeAdapter(self.documents[key]) for key in stored.keys() & self.documents}
+        return {**stored} | {key: type.validate_json(stored[key]) for key, type in types.items()}
+
+
+def total_seconds(stages: Sequence[Stage]) -> float:
+    return float(sum(stage.seconds for stage in stages))
+
+
+def finished_share(seconds: Sequence[float], stage: int, done: int = 0, shards: int = 0) -> float:
+    """The share of the stages' `seconds` that is over once `done` of this one's shards are."""
+    running = seconds[stage] * done / shards if shards else 0
+    return (sum(seconds[:stage]) + running) / (sum(seconds) or 1)
 
 
 class Stopped(Exception):
@@ -98,35 +131,35 @@ def run_stages(
     threads: int | None = None,
     progress: Progress | None = None,
     earlier: State | None = None,
-) -> dict[str, Arrays]:
+) -> dict[str, Output]:
     """Run the stages in this process, on all cores unless `threads` says otherwise.
 
-    `earlier` holds the arrays of stages that have already run.
+    `earlier` holds the outputs of stages that have already run.
     """
     if threads is not None and threads < 1:
         raise InputError(f"The parameter 'threads' cannot be {threads}. It must be at least 1.")
     state = dict(earlier or {})
-    total = sum(stage.seconds for stage in stages) or 1.0
-    finished = 0.0
+    seconds = [stage.seconds for stage in stages]
     stop = Event()
     report = progress or (lambda share, label: None)
 
-    def run_shard(stage: Stage, index: int) -> Arrays:
+    def run_shard(stage: Stage, index: int) -> Output:
         with stoppable(stop):
             checkpoint()
             return stage.shard(state, index)
 
     with one_blas_thread(), ThreadPoolExecutor(threads or available_cores()) as pool:
         try:
-            for stage in stages:
-                report(finished / total, stage.label)
+            for place, stage in enumerate(stages):
+                report(finished_share(seconds, place), stage.label)
                 count = stage.count(state)
                 parts = []
                 for part in pool.map(run_shard, [stage] * count, range(count)):
                     parts.append(part)
-                    report((finished + stage.seconds * len(parts) / count) / total, stage.label)
-                state[stage.name] = stage.merge(state, parts)
-                finished += stage.seconds
+                    report(finished_share(seconds, place, len(parts), count), stage.label)
+                merged = stage.merge(state, parts)
+                # As on a worker, where storing a document turns its NaN into null.
+                state[stage.name] = merged | stage.decoded(stage.encoded(merged))
         finally:
             stop.set()
     return state

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 import sqlalchemy as sa
 
 from cams_core.errors import InputError
-from cams_store.blobs import Manifest
+from cams_store.blobs import Listing
 from cams_store.lifecycle import AT_THE_START
 from cams_store.projects import UNFINISHED
 from cams_store.schema import migrate
@@ -56,7 +56,7 @@ def _copy(source: Store, target: Store) -> None:
         raise InputError("The installation is not empty. Restore into a new database.")
     tables = source.database.run(_snapshot)
 
-    blobs: Manifest = {file_key(file.id): file._asdict() for file in tables[files]}  # type: ignore[misc]
+    blobs: Listing = {file_key(file.id): file._asdict() for file in tables[files]}  # type: ignore[misc]
     for job in tables[jobs]:
         blobs |= {f"{job.folder}/{name}": entry for name, entry in (job.files or {}).items()}
     with TemporaryDirectory(dir=target.settings.data_dir) as scratch:

@@ -24,7 +24,7 @@ class Entry(TypedDict):
     sha256: str
 
 
-Manifest = dict[str, Entry]
+Listing = dict[str, Entry]
 """The files of a folder, by their path inside it."""
 
 
@@ -82,7 +82,7 @@ class Blobs:
         if _digest(path) != sha256:
             raise OSError(f"The blob {key} is damaged.")
 
-    def put_folder(self, prefix: str, folder: Path) -> Manifest:
+    def put_folder(self, prefix: str, folder: Path) -> Listing:
         def put(path: Path) -> tuple[str, Entry]:
             name = path.relative_to(folder).as_posix()
             self.put(f"{prefix}/{name}", path)
@@ -91,12 +91,12 @@ class Blobs:
         with ThreadPoolExecutor(TRANSFERS) as pool:
             return dict(pool.map(put, sorted(filter(Path.is_file, folder.rglob("*")))))
 
-    def fetch_folder(self, prefix: str, manifest: Manifest, folder: Path) -> None:
+    def fetch_folder(self, prefix: str, listing: Listing, folder: Path) -> None:
         def fetch(name: str) -> None:
-            self.fetch(f"{prefix}/{name}", folder / name, manifest[name]["sha256"])
+            self.fetch(f"{prefix}/{name}", folder / name, listing[name]["sha256"])
 
         with ThreadPoolExecutor(TRANSFERS) as pool:
-            list(pool.map(fetch, manifest))
+            list(pool.map(fetch, listing))
 
     def keys(self, prefix: str) -> list[str]:
         with _reachable():

@@ -3,7 +3,7 @@
 import os
 import shutil
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -64,15 +64,6 @@ class Cache:
         """A ready dataset, with its matrix memory-mapped."""
         folder = self.dataset_folder(dataset_id)
         return self.memory.get(dataset_id, "dataset", lambda: Dataset.load(folder), _weigh)
-
-    def derived(self, job_id: str, name: str, write: Callable[[Path], object]) -> Path:
-        """A file that `write` makes from the job's results, once for each machine."""
-        path = self._root / job_id / name
-        if not path.exists():
-            with self.scratch(job_id) as scratch:
-                write(scratch / name)
-                (scratch / name).replace(path)
-        return path
 
     def _row(self, job_id: str) -> Record:
         for row in self._database.rows(jobs.select().where(jobs.c.id == job_id)):

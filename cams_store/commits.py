@@ -10,8 +10,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from cams_core.stages import Stage
-from cams_store.blobs import Manifest
+from cams_core.stages import Stage, total_seconds
+from cams_store.blobs import Listing
 from cams_store.leases import HELD, Lease, lock_held
 from cams_store.lifecycle import SOLO, add_shards, end_job, lock_job, update_job
 from cams_store.tables import datasets, jobs, shards
@@ -20,7 +20,7 @@ from cams_store.trash import discard, job_prefix
 
 @dataclass(frozen=True)
 class Saved:
-    """A step's arrays: small ones in its row, large ones under a key of the blob store."""
+    """A step's output: a small one in its row, a large one under a key of the blob store."""
 
     result: bytes | None = None
     blob: str | None = None
@@ -57,7 +57,7 @@ def commit_plan(
             connection,
             lease.job_id,
             stages=[{"label": stage.label, "seconds": float(stage.seconds)} for stage in stages],
-            estimated_seconds=float(sum(stage.seconds for stage in stages)),
+            estimated_seconds=total_seconds(stages),
             shards=count,
             waits_for="turn",
         )
@@ -92,7 +92,7 @@ def commit_folder(
     connection: sa.Connection,
     lease: Lease,
     folder: str,
-    files: Manifest,
+    files: Listing,
     summary: dict[str, Any] | None = None,
     **conclusion: str,
 ) -> None:

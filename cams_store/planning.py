@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from cams.jobs.kind import Inputs, Plan, Source
+from cams.jobs.kind import Inputs, Plan
+from cams.jobs.result import Result
 from cams.kinds import KINDS
 from cams_core.errors import InputError, validated
 from cams_store.projects import Quotas
@@ -10,20 +11,24 @@ from cams_store.store import Store
 from cams_store.tables import Record
 
 
+def open_result(store: Store, job: Record) -> Result[Any]:
+    """The result of a succeeded job, of whatever kind."""
+    folder = store.cache.folder(job.id, job.folder)
+    return KINDS[job.kind].result.load(folder, store.cache.dataset_folder(job.dataset_id))
+
+
 def make_plan(
-    store: Store, kind: str, parameters: dict[str, Any], dataset_id: str, source: Record | None
-) -> Plan:
-    """The dataset must be ready. `source` is the row of the search that the job builds on."""
-    found = None
-    if source is not None:
-        folder = store.cache.folder(source.id, source.folder)
-        found = Source(folder, store.cache.dataset(source.dataset_id))
-    inputs = Inputs(store.cache.dataset(dataset_id), found)
-    return KINDS[kind].plan(inputs, validated(KINDS[kind].parameters, parameters))
-
-
-def estimated_seconds(plan: Plan) -> float:
-    return float(sum(stage.seconds for stage in plan.stages))
+    store: Store,
+    name: str,
+    parameters: dict[str, Any],
+    dataset_id: str,
+    source: Record | None,
+    job_id: str = "",
+) -> Plan[Any]:
+    """The dataset must be ready. `source` is the row of the job that this one builds on."""
+    earlier = open_result(store, source) if source else None
+    inputs = Inputs(store.cache.dataset(dataset_id), earlier, job_id)
+    return KINDS[name].plan(inputs, validated(KINDS[name].parameters, parameters))
 
 
 def check_cost(seconds: float, quotas: Quotas) -> None:

@@ -15,7 +15,7 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from cams_core.errors import InputError
+from cams_core.errors import InputError, explained
 
 
 def _split(value: Any) -> Any:
@@ -117,5 +117,5 @@ def load_settings(data_dir: Path | None = None) -> Settings:
         return Settings()
     except ValidationError as error:
         fault = error.errors()[0]
-        place = f"CAMS_{str(fault['loc'][0]).upper()}: " if fault["loc"] else ""
-        raise InputError(f"{place}{fault['msg'].removeprefix('Value error, ')}.") from None
+        name = "".join(f"CAMS_{part}".upper() for part in fault["loc"][:1])
+        raise InputError(explained(fault, name, "setting")) from None

@@ -10,10 +10,12 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from cams.kinds import KINDS
 from cams_core.errors import InputError
+from cams_core.stages import total_seconds
 from cams_store.errors import Conflict, NotFound, QueueQuotaExceeded
 from cams_store.lifecycle import AT_THE_START, start_waiting_jobs
-from cams_store.planning import check_cost, estimated_seconds, make_plan
+from cams_store.planning import check_cost, make_plan
 from cams_store.projects import check_storage, find_project, quotas_of, usage_of
 from cams_store.records import find, new_row
 from cams_store.store import Store
@@ -84,28 +86,25 @@ def estimate_job(store: Store, project_id: str, request: JobRequest) -> float | 
         raise InputError(f"The dataset could not be read. {reading.error}")
     if reading.state != "succeeded":
         return None
-    return estimated_seconds(make_plan(store, request.kind, request.parameters, reading.id, source))
+    plan = make_plan(store, request.kind, request.parameters, reading.id, source)
+    return total_seconds(plan.stages)
 
 
 def _inputs(
     connection: sa.Connection, project_id: str, request: JobRequest
 ) -> tuple[Record, Record | None]:
-    """The job that reads the request's dataset, and the search that the request builds on."""
-    named = {request.parameters.get("source_job_id")} - {None}
-    if subtype_id := request.parameters.get("subtype_id"):
-        named.add(subtype_id.partition("-")[0])
-    if len(named) > 1:
-        raise InputError("subtype_id names a subtype of another job than source_job_id.")
-    source = None
-    for job_id in named:
+    """The job that reads the request's dataset, and the one that the request builds on."""
+    follows, source = KINDS[request.kind].follows, None
+    if follows and (job_id := follows.job_id(request.parameters)) is not None:
+        needed = follows.kind.title.lower()
         try:
-            source = find(connection, jobs, project_id, str(job_id))
+            source = find(connection, jobs, project_id, job_id)
         except NotFound:
-            raise NotFound("subtype" if subtype_id else "source job") from None
-        if source.kind != "subtype_search":
-            raise InputError(f"The job {source.id} is not a subtype search.")
+            raise NotFound(needed) from None
+        if source.kind != follows.kind.name:
+            raise InputError(f"The job {source.id} is not a {needed}.")
         if source.state != "succeeded":
-            raise Conflict(f"The search {source.id} has not succeeded: it is {source.state}.")
+            raise Conflict(f"The {needed} {source.id} has not succeeded: it is {source.state}.")
     dataset_id = request.dataset_id or (source.dataset_id if source else None)
     if dataset_id is None:
         raise InputError("dataset_id is required.")

@@ -14,7 +14,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from cams.kinds import KINDS
-from cams_core.errors import InputError
+from cams_core.errors import InputError, UnknownName, explained
 from cams_store import errors
 from cams_store.database import is_outage
 
@@ -47,6 +47,7 @@ PROBLEM_RESPONSES: dict[int | str, dict[str, Any]] = {
 
 _STATUS: dict[type[Exception], int] = {
     errors.NotFound: 404,
+    UnknownName: 404,
     errors.Conflict: 409,
     errors.StorageQuotaExceeded: 413,
     errors.QueueQuotaExceeded: 429,
@@ -63,11 +64,7 @@ def _describe(fault: Mapping[str, Any]) -> str:
     if fault["type"] == "json_invalid":
         return f"The body is not valid JSON, at character {place[0]}."
     name = ".".join(place[1:] if place[0] in KINDS and place[1:] else place)
-    if fault["type"] == "missing":
-        return f"'{name}' is required."
-    if fault["type"] == "extra_forbidden":
-        return f"There is no field '{name}'."
-    return f"'{name}': {fault['msg'].removeprefix('Value error, ').rstrip('.')}."
+    return explained(fault, name, "field")
 
 
 async def answer(request: Request, error: Exception) -> Response:

@@ -3,23 +3,27 @@
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar, cast
 
 import sqlalchemy as sa
 from fastapi import Depends
 from fastapi.concurrency import run_in_threadpool
 
-from cams.reading.dataset import Dataset
+from cams.jobs.arrays import MAPPED_BYTES
+from cams.jobs.kind import Answer, Kind
+from cams.jobs.result import Result
 from cams_api.access import CallerDep, StoreDep
+from cams_store.cache import MAP_BYTES
 from cams_store.errors import Conflict, NotFound
 from cams_store.keys import Caller
+from cams_store.planning import open_result
 from cams_store.records import is_id
 from cams_store.store import Store
-from cams_store.tables import READ, jobs
+from cams_store.tables import READ, Record, jobs
 
 Loaded = TypeVar("Loaded")
 
-_JOB = sa.select(jobs.c.kind, jobs.c.state, jobs.c.dataset_id, jobs.c.folder).where(
+_JOB = sa.select(jobs.c.id, jobs.c.kind, jobs.c.state, jobs.c.dataset_id, jobs.c.folder).where(
     jobs.c.id == sa.bindparam("id"),
     jobs.c.project_id == sa.bindparam("project_id"),
     jobs.c.kind != READ,
@@ -31,32 +35,30 @@ class JobResult:
     """A succeeded job of the caller's project. Its folder is on local disk, to be read only."""
 
     store: Store
-    job_id: str
-    kind: str
-    dataset_id: str
-    prefix: str
+    job: Record
+
+    @property
+    def job_id(self) -> str:
+        return self.job.id
 
     @property
     def folder(self) -> Path:
-        return self.store.cache.folder(self.job_id, self.prefix)
+        return self.store.cache.folder(self.job.id, self.job.folder)
 
-    @property
-    def dataset(self) -> Dataset:
-        return self.store.cache.dataset(self.dataset_id)
+    def opened(self) -> Result[Any]:
+        """Its result, kept in memory for later requests."""
+        return self.remember("result", lambda: open_result(self.store, self.job), self._weigh)
 
-    def load(
-        self,
-        kind: str,
-        loader: Callable[[Path, Dataset], Loaded],
-    ) -> Loaded:
-        """`loader(folder, dataset)`, kept in memory for later requests, if the job is of `kind`."""
-        self.require(kind)
-        folder = self.folder  # Fetched anew if it was swept, since what is loaded may read it.
-        return self.remember(loader, lambda: loader(folder, self.dataset), lambda _: _size(folder))
+    def of(self, kind: Kind[Any, Answer]) -> Answer:
+        """The same, or 409 unless the job is of this kind."""
+        if self.job.kind != kind.name:
+            raise Conflict(f"The job is of the kind {self.job.kind}; this needs a {kind.name} job.")
+        return cast(Answer, self.opened())
 
-    def require(self, kind: str) -> None:
-        if self.kind != kind:
-            raise Conflict(f"The job is of the kind {self.kind}; this needs a {kind} job.")
+    def _weigh(self, result: Result[Any]) -> int:
+        """Its unmapped arrays and tables, and a prepared copy of the matrix."""
+        files = sum(min(path.stat().st_size, MAPPED_BYTES) for path in self.folder.rglob("*"))
+        return files + MAP_BYTES + (result.dataset.values.nbytes if result.dataset else 0)
 
     def remember(
         self, name: Hashable, build: Callable[[], Loaded], weigh: Callable[[Loaded], int]
@@ -65,17 +67,13 @@ class JobResult:
         return self.store.cache.memory.get(self.job_id, name, build, weigh)
 
 
-def _size(folder: Path) -> int:
-    return sum(path.stat().st_size for path in folder.rglob("*"))
-
-
 def job_result(store: StoreDep, caller: CallerDep, job_id: str) -> JobResult:
     """404 unless the job is the project's, and 409 until it has succeeded."""
     own = {"id": job_id, "project_id": caller.project_id}
     for job in store.database.rows(_JOB, **own) if is_id(job_id) else ():
         if job.state != "succeeded":
             raise Conflict(f"The job has no results: it is {job.state}.")
-        return JobResult(store, job_id, job.kind, job.dataset_id, job.folder)
+        return JobResult(store, job)
     raise NotFound("job")
 
 
@@ -87,7 +85,7 @@ async def recall(
     build: Callable[[], Loaded],
     weigh: Callable[[Loaded], int],
 ) -> Loaded:
-    """For the busiest routes: what `build` gave this project before needs no thread and no query.
+    """For the busiest route: what `build` gave this project before needs no thread and no query.
 
     `build` must check the project's right to the job. A job that another API process deletes is
     forgotten here at the next sweep, within a second.

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from fastapi import Query, Response
 
-from cams.tables import write_table
+from cams.tables import records, write_table
 from cams_api.paging import Paging
+from cams_core.arrays import Ints
 
 TableFormat = Annotated[
     Literal["json", "tsv", "csv"],
@@ -23,17 +24,21 @@ DOWNLOADS: dict[int | str, dict[str, Any]] = {
 """The `responses` of a route that takes a `TableFormat`."""
 
 
-def download(frame: pd.DataFrame, format: str, name: str) -> Response:
-    """`name` is the file's, without its ending. It must hold none of the user's text."""
+def listed(
+    frame: pd.DataFrame, paging: Paging, format: str, name: str, rows: Ints | None = None
+) -> Response | dict[str, Any]:
+    """A `CountedPage` of the table, or a download of all of it.
+
+    Args:
+        name: The file's, without its ending. It must hold none of the user's text.
+        rows: The positions to list, in order; by default all.
+    """
+    rows = np.arange(len(frame)) if rows is None else rows
+    if format == "json":
+        window, token = paging.window(len(rows))
+        items = records(frame.iloc[rows[window]])
+        return {"items": items, "next_page_token": token, "total": len(rows)}
     buffer = io.BytesIO()
-    write_table(frame, buffer, separator="," if format == "csv" else "\t")
+    write_table(frame.iloc[rows], buffer, separator="," if format == "csv" else "\t")
     headers = {"Content-Disposition": f'attachment; filename="{name}.{format}"'}
     return Response(buffer.getvalue(), headers=headers, media_type=_MEDIA_TYPES[format])
-
-
-def table_page(frame: pd.DataFrame, paging: Paging) -> dict[str, Any]:
-    """The fields of a `CountedPage`. Missing and infinite values become null."""
-    window, token = paging.window(len(frame))
-    part = frame.iloc[window].replace([np.inf, -np.inf], np.nan)
-    items = part.astype(object).where(part.notna(), None).to_dict("records")
-    return {"items": items, "next_page_token": token, "total": len(frame)}

@@ -31,7 +31,7 @@ def run_stage(stage, state):
 
 def analyse(dataset, known=None, **parameters):
     """The result on one core. `known` keeps the candidates for the next outcome on this matrix."""
-    plan = SearchPlan(Inputs(dataset), SearchParameters(**parameters))
+    plan = SearchPlan(Inputs(dataset, prefix="run"), SearchParameters(**parameters))
     known = {} if known is None else known
     state = dict(known)
     with one_blas_thread():
@@ -39,4 +39,4 @@ def analyse(dataset, known=None, **parameters):
             if stage.name not in state:
                 run_stage(stage, state)
         known["candidates"] = state["candidates"]
-        return plan.result(state, "run")
+        return plan.result(state)

@@ -41,7 +41,7 @@ def main(effect=0.6, runs=12):
         (data, members), known = cohort(np.random.default_rng(run), effect), {}
         for column, parameters in enumerate(VERSIONS.values()):
             result = analyse(data, known, **QUICK, **parameters)
-            on_top = jaccard(result.members(1), members)[0, 0] > 0.8
+            on_top = jaccard(result.mask(1), members)[0, 0] > 0.8
             found[run, column] = on_top and result.subtypes["verdict"][0] != "none"
     print("| Outcome | Found | Missed, but found by survival | Found, but missed by survival |")
     for name, hit in zip(VERSIONS, found.T, strict=True):

@@ -25,7 +25,7 @@ from cams_core.stages import one_blas_thread
 from tests.public import dataset
 
 GENES = 41_000
-FOLLOW_UP = ("honest", "families")
+FOLLOW_UP = ("nested", "families")
 
 
 def planted(genes, patients, seed=1):
@@ -91,7 +91,7 @@ def share_of_analysis():
         honest, families = (seconds.pop(stage) for stage in FOLLOW_UP)
         search = sum(seconds.values())
         print(
-            f"| {name} | {state['ranking']['verdict']} | {search:.2f} s | {honest:.2f} s "
+            f"| {name} | {state['ranking']['findings.verdict']} | {search:.2f} s | {honest:.2f} s "
             f"| {families:.2f} s | {(honest + families) / search:.0%} |",
             flush=True,
         )

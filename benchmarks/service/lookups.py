@@ -17,7 +17,10 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from cams.search.result import SearchResult
+from cams.jobs.arrays import save_arrays
+from cams.jobs.manifest import MANIFEST, ResultManifest
+from cams_core.findings import flattened
+from cams_store.planning import open_result
 from cams_store.settings import Settings
 from cams_store.store import Store
 from cams_store.tables import jobs, new_id
@@ -31,25 +34,24 @@ REQUESTS = 200
 def store_copies(store: Store, job_id: str, copies: int, rows: int) -> list[str]:
     """Add succeeded searches of `rows` subtypes each."""
     (job,) = store.database.rows(jobs.select().where(jobs.c.id == job_id))
-    source = store.cache.folder(job.id, job.folder)
-    search = SearchResult.load(source, store.cache.dataset(job.dataset_id))
+    search = open_result(store, job)
     count = len(search.findings.subtypes)
     chosen = np.arange(rows) % count
-    picks = {count: chosen, count + 1: np.r_[chosen, count]}  # The last row may be the cohort's.
     repeated = {
-        name: value[picks[len(value)]]
+        name: value.take(chosen)
         for name, value in vars(search.findings).items()
-        if isinstance(value, np.ndarray) and len(value) in picks and not name.endswith("_null")
+        if hasattr(value, "take")
     }
-    findings = replace(search.findings, subtypes=search.findings.subtypes.take(chosen), **repeated)
-    with np.load(source / "data" / "findings.npz") as stored:
-        arrays = dict(stored) | findings.arrays()
+    cohort = {name: getattr(search.cohort, name) for name in ("kept", "tested", "outcome")}
+    own = {"findings": replace(search.findings, **repeated), "fold_choices": search.fold_choices}
     ids = [new_id() for _ in range(copies)]
     for copy_id in ids:
         row = job._asdict() | {"id": copy_id, "folder": f"jobs/{copy_id}/result"}
         data = store.cache.folder(copy_id, row["folder"]) / "data"
         data.mkdir(parents=True)
-        np.savez(data / "findings.npz", **arrays)
+        save_arrays(data / "search.npz", flattened(cohort | own))
+        manifest = ResultManifest(kind=job.kind, files=[])
+        (data.parent / MANIFEST).write_text(manifest.model_dump_json())
         summary = search.summary.model_copy(update={"prefix": copy_id})
         (data / "summary.json").write_text(summary.model_dump_json())
         store.database.execute(jobs.insert().values(row | {"idempotency_key": None}))

@@ -18,6 +18,8 @@ from pydantic import BaseModel
 
 from cams.client.connection import Connection, ServerError
 from cams.client.documents import RemoteDataset, RemoteJob
+from cams.jobs.folder import check_folder, filling
+from cams.search.parameters import SEARCH
 from cams_core.errors import InputError
 
 if TYPE_CHECKING:
@@ -150,7 +152,7 @@ class Client:
         self,
         dataset: str | RemoteDataset | None,
         parameters: Fields,
-        kind: str = "subtype_search",
+        kind: str = SEARCH,
         *,
         labels: Mapping[str, str] | None = None,
         idempotency_key: str | None = None,
@@ -221,17 +223,23 @@ class Client:
 
     def download(self, job: str | RemoteJob, out: File) -> None:
         """Write the job's result folder, as a local run would. Nothing in `out` is overwritten."""
-        from cams.jobs.local import filling
+
+        def attempt(folder: Path) -> None:
+            with TemporaryFile(dir=folder) as file:
+                with self._connection.stream("GET", _path("jobs", job, "/archive")) as response:
+                    file.writelines(response.iter_bytes())
+                with ZipFile(file) as archive:
+                    archive.extractall(folder)
 
         with filling(Path(out)) as folder:
-            self._unpack(job, folder)
+            self._connection.persist(lambda: attempt(folder))
 
     def run(
         self,
         kind: str,
         parameters: Fields,
         out: File,
-        expression: Files,
+        expression: Files | None,
         clinical: Files | None = None,
         annotation: File | None = None,
         gene_sets: File | None = None,
@@ -240,24 +248,27 @@ class Client:
         labels: Mapping[str, str] | None = None,
         progress: Progress | None = None,
     ) -> RemoteJob:
-        """Upload, submit, wait and download into `out`. Ctrl-C cancels the job."""
-        from cams.jobs.local import filling
+        """Upload, submit, wait and download into `out`. Ctrl-C cancels the job.
 
-        report = progress or (lambda share, label: None)
-        with filling(Path(out)) as folder:
+        `expression` may be None if the parameters name a subtype or a search.
+        """
+        from cams.kinds import KINDS
+
+        check_folder(Path(out), KINDS[kind].result.files if kind in KINDS else ())
+        report, dataset = progress or (lambda share, label: None), None
+        if expression is not None:
             report(0, "Uploading")
-            dataset = self.create_dataset(
-                expression, clinical, annotation, gene_sets, options=options
-            )
-            job = self.submit(dataset, parameters, kind, labels=labels)
-            try:
-                job = self.wait(job, progress)
-            except KeyboardInterrupt:
-                with suppress(ServerError):
-                    self.cancel(job)
-                raise
-            report(1, "Downloading")
-            self._unpack(job, folder)
+            files = expression, clinical, annotation, gene_sets
+            dataset = self.create_dataset(*files, options=options)
+        job = self.submit(dataset, parameters, kind, labels=labels)
+        try:
+            job = self.wait(job, progress)
+        except KeyboardInterrupt:
+            with suppress(ServerError):
+                self.cancel(job)
+            raise
+        report(1, "Downloading")
+        self.download(job, out)
         return job
 
     def _create(self, path: str, body: Any, idempotency_key: str | None = None) -> Any:
@@ -282,13 +293,3 @@ class Client:
                 if time.monotonic() >= deadline:
                     break
         return job.ended
-
-    def _unpack(self, job: str | RemoteJob, folder: Path) -> None:
-        def attempt() -> None:
-            with TemporaryFile(dir=folder) as file:
-                with self._connection.stream("GET", _path("jobs", job, "/archive")) as response:
-                    file.writelines(response.iter_bytes())
-                with ZipFile(file) as archive:
-                    archive.extractall(folder)
-
-        self._connection.persist(attempt)

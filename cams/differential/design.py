@@ -9,7 +9,6 @@ import numpy as np
 from cams.differential.parameters import Question
 from cams.reading.columns import column_categories, column_numbers, level_key
 from cams.reading.dataset import Dataset
-from cams.reading.outcome import OutcomeChoice, read_outcome
 from cams.search.result import SearchResult
 from cams.wording import counted, listing, quoted
 from cams_core.arrays import Floats, Ints
@@ -109,11 +108,9 @@ def designed_study(dataset: Dataset, question: Question) -> Experiment:
 
 def subtype_study(search: SearchResult, subtype_id: str) -> Experiment:
     """The subtype's outcome genes among its patients, adjusted as the search was."""
-    dataset = search.dataset
-    choice = {name: search.summary.parameters[name] for name in OutcomeChoice.model_fields}
-    outcome, reading = read_outcome(dataset, OutcomeChoice(**choice))
-    samples = np.flatnonzero(search.members(subtype_id) & outcome.tested)
-    outcome = outcome.take(samples)
+    dataset, reading, tested = search.dataset, search.summary.outcome, search.cohort.tested
+    samples = tested[search.mask(subtype_id)[tested]]
+    outcome = search.cohort.outcome.take(samples)
     chosen = set(search.outcome_genes(subtype_id)["gene"])
     genes = np.flatnonzero([gene in chosen for gene in dataset.gene_ids])
     if len(genes) < FEWEST_GENES:

@@ -4,9 +4,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
+from cams.jobs.manifest import Summary
 from cams.reading.dataset import Reading
-
-FORMAT_VERSION = 1
 
 
 class DifferentialGene(BaseModel):
@@ -153,10 +152,9 @@ class DifferentialCounts(BaseModel):
     clusters: int = Field(description="Clusters in the point estimate.")
 
 
-class DifferentialSummary(BaseModel):
+class DifferentialSummary(Summary):
     """`result.json`."""
 
-    format_version: int = Field(FORMAT_VERSION, description="The version of the result folder.")
     kind: Literal["differential_expression"] = Field(
         "differential_expression", description="The kind of job."
     )

@@ -1,19 +1,17 @@
 """Which figures and sections an analysis and a gene get."""
 
-from pathlib import Path
-
 import pandas as pd
 
 from cams.differential.figures import chains, effects, intensity
-from cams.differential.result import DifferentialResult
+from cams.differential.tables import DifferentialTables
 from cams.report.figure import Figures, by_name
-from cams.report.pages import render, write_page
-from cams.search.result import records
+from cams.report.pages import render
+from cams.tables import records
 
 LISTED_GENES, REPORTED_GENES, LISTED_NEIGHBOURS = 25, 3, 15
 
 
-def figures(result: DifferentialResult) -> Figures:
+def figures(result: DifferentialTables) -> Figures:
     """The figures of the whole analysis."""
     return by_name(
         effects.ranked_genes(result),
@@ -24,7 +22,7 @@ def figures(result: DifferentialResult) -> Figures:
     )
 
 
-def gene_figures(result: DifferentialResult, gene: str) -> Figures:
+def gene_figures(result: DifferentialTables, gene: str) -> Figures:
     """The figures of one gene, named by id or symbol. An untested gene has none."""
     row = result.genes.iloc[result.position(gene)]
     if pd.isna(row["cluster"]):
@@ -36,7 +34,7 @@ def gene_figures(result: DifferentialResult, gene: str) -> Figures:
     )
 
 
-def gene_page(result: DifferentialResult, gene: str, app: bool = False) -> str:
+def gene_page(result: DifferentialTables, gene: str, app: bool = False) -> str:
     return render(
         "differential/gene.html",
         summary=result.summary,
@@ -47,7 +45,7 @@ def gene_page(result: DifferentialResult, gene: str, app: bool = False) -> str:
     )
 
 
-def page(result: DifferentialResult, app: bool = False) -> str:
+def page(result: DifferentialTables, app: bool = False) -> str:
     called = result.genes["gene"][result.genes["called"]].head(0 if app else REPORTED_GENES)
     return render(
         "differential/analysis.html",
@@ -57,8 +55,3 @@ def page(result: DifferentialResult, app: bool = False) -> str:
         figures=figures(result),
         app=app,
     )
-
-
-def write_report(result: DifferentialResult, path: Path) -> None:
-    title = "Gene modules" if result.verdict == "modules" else "Differential expression"
-    write_page(path, title, page(result))

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from importlib.metadata import version
-from pathlib import Path
 
 import numpy as np
 
@@ -16,16 +14,15 @@ from cams.differential.documents import (
     EffectName,
     SharedNoise,
 )
-from cams.differential.pages import write_report
 from cams.differential.parameters import DifferentialParameters
 from cams.differential.result import DifferentialResult
-from cams.jobs.kind import Conclusion, Inputs, Kind
-from cams.search.result import SearchResult
+from cams.jobs.kind import Inputs, Kind, Submitted
+from cams.search.plan import FOLLOWS_SEARCH
+from cams.versions import library_versions
 from cams.wording import counted
 from cams_core.errors import InputError
 from cams_core.mixture.analysis import MixtureAnalysis, MixtureFindings
 from cams_core.stages import Arrays, Stage, State
-from cams_core.version import __version__
 
 SELECTIVE = ("fdr", "probability", "mixture_probability", "p", "gene_fdr")
 """What would mislead if the genes were chosen by the outcome that is tested."""
@@ -46,11 +43,6 @@ class DifferentialPlan:
     def stages(self) -> Sequence[Stage]:
         return self.analysis.stages
 
-    def write(self, state: State, folder: Path, prefix: str) -> Conclusion:
-        result = self.result(state)
-        write_differential(result, folder)
-        return Conclusion(result.verdict, result.summary.sentence)
-
     def result(self, state: State) -> DifferentialResult:
         found = self.analysis.findings(state)
         arrays = self._arrays(found)
@@ -62,7 +54,6 @@ class DifferentialPlan:
             called_gene_by_gene=int(np.sum(arrays["gene_fdr"] <= self.parameters.fdr)),
             clusters=int(arrays["cluster"].max()),
         )
-        versions = {"cams": __version__} | {n: version(n) for n in ("numpy", "scipy", "numba")}
         summary = DifferentialSummary(
             verdict="modules" if self.selected else "differential" if counts.called else "none",
             sentence=self._sentence(counts),
@@ -83,9 +74,9 @@ class DifferentialPlan:
             ),
             reading=self.study.dataset.reading,
             notes=self.study.notes + self._notes(found, counts),
-            parameters=self.parameters.model_dump(mode="json") | {"versions": versions},
+            parameters=self.parameters.model_dump(mode="json") | {"versions": library_versions()},
         )
-        return DifferentialResult(summary, arrays)
+        return DifferentialResult(summary, self.study.dataset, arrays)
 
     def _arrays(self, found: MixtureFindings) -> Arrays:
         dataset, calls = self.study.dataset, found.calls
@@ -167,19 +158,27 @@ class DifferentialPlan:
         return notes
 
 
-def write_differential(result: DifferentialResult, folder: Path) -> None:
-    """Every file of the result folder."""
-    result.save(folder)
-    write_report(result, folder / "report.html")
-
-
 def plan_differential(inputs: Inputs, parameters: DifferentialParameters) -> DifferentialPlan:
     if parameters.subtype_id is None:
         return DifferentialPlan(designed_study(inputs.dataset, parameters), parameters)
     if inputs.source is None:
         raise InputError("A subtype's modules need the search that found the subtype.")
-    search = SearchResult.load(inputs.source.folder, inputs.source.dataset)
-    return DifferentialPlan(subtype_study(search, parameters.subtype_id), parameters)
+    return DifferentialPlan(subtype_study(inputs.source, parameters.subtype_id), parameters)
 
 
-DIFFERENTIAL_EXPRESSION = Kind("differential_expression", DifferentialParameters, plan_differential)
+def _job_name(parameters: Submitted) -> str:
+    if subtype_id := parameters.get("subtype_id"):
+        return f"Gene modules of {subtype_id}"
+    return (
+        f"Differential expression: {parameters.get('treatment') or ', '.join(parameters['term'])}"
+    )
+
+
+DIFFERENTIAL_EXPRESSION = Kind(
+    "Differential expression",
+    DifferentialParameters,
+    plan_differential,
+    DifferentialResult,
+    _job_name,
+    FOLLOWS_SEARCH,
+)

@@ -1,203 +1,63 @@
-"""The result of a differential expression analysis, and its folder."""
+"""The result of a differential expression analysis: how it is drawn, worded, saved and opened."""
 
-import json
-from functools import cached_property
 from pathlib import Path
-from typing import get_args
+from typing import Self
 
-import numpy as np
 import pandas as pd
 
-from cams.differential.documents import (
-    FORMAT_VERSION,
-    ClusterDetail,
-    DifferentialGeneDetail,
-    DifferentialSummary,
-)
-from cams.reading.dataset import Dataset
-from cams.search.result import records
+from cams.differential import pages
+from cams.differential.documents import DifferentialSummary
+from cams.differential.tables import DifferentialTables
+from cams.jobs.arrays import load_arrays, save_arrays
+from cams.jobs.manifest import ResultManifest
+from cams.jobs.result import Result, inputs_account
+from cams.report.figure import Figures
 from cams.tables import write_table
-from cams.wording import quoted
-from cams_core.errors import InputError
-from cams_core.mixture.settings import Estimate
-from cams_core.stages import Arrays
 
-SCORES = ("standardised_size", "mixture_probability", "f", "p", "gene_fdr")
-EFFECT_COLUMNS = ("estimate", "lower", "upper", "pooled")
+_ARRAYS = "data/mixture.npz"
 
 
-class DifferentialResult:
+class DifferentialResult(DifferentialTables):
     """Ranked genes, their effects, and their clusters. Genes are named by id or by symbol.
 
     Attributes:
         summary: The verdict, the hypothesis, the counts, the checks and the parameters.
-        arrays: What the tables are made from. `ids` and `symbols` list the tested genes in rank
-            order and then the untested; the other arrays of genes cover the tested ones.
     """
 
-    def __init__(self, summary: DifferentialSummary, arrays: Arrays) -> None:
-        self.summary, self.arrays = summary, arrays
-
-    def __repr__(self) -> str:
-        return f"<DifferentialResult {self.verdict}: {self.summary.sentence}>"
+    document = DifferentialSummary
+    files = (*Result.files, "genes.tsv", "effects.tsv", "clusters.tsv", _ARRAYS)
+    parts = ("gene",)
 
     @property
-    def verdict(self) -> str:
-        """`differential`, `none`, or `modules` for a subtype's genes."""
-        return self.summary.verdict
+    def title(self) -> str:
+        return "Gene modules" if self.verdict == "modules" else "Differential expression"
 
-    @cached_property
-    def genes(self) -> pd.DataFrame:
-        """One row per gene, in rank order: the columns of `DifferentialGene`."""
-        arrays, effects = self.arrays, self._effect_names
-        tested = np.flatnonzero(effects["role"] == "tested")
-        largest = tested[np.nan_to_num(np.abs(arrays["estimate"][:, tested]), nan=-1).argmax(1)]
-        at_largest = np.arange(len(largest)), largest
-        contrasts = pd.Series(effects["name"].to_numpy()[largest])
-        scores = pd.DataFrame(
-            {
-                "fdr": arrays["fdr"],
-                "cluster": pd.array(arrays["cluster"], "Int64"),
-                "probability": arrays["probability"],
-                "q": arrays["q"],
-                "contrast": contrasts.mask(np.isnan(arrays["estimate"][at_largest])),
-                "effect": arrays["estimate"][at_largest],
-                "lower": arrays["lower"][at_largest],
-                "upper": arrays["upper"][at_largest],
-            }
-            | {name: arrays[name] for name in SCORES}
-        )
-        table = scores.reindex(range(len(arrays["ids"])))
-        if self.verdict != "modules":
-            table["fdr"] = table["fdr"].fillna(1.0)
-        table.insert(0, "gene", arrays["ids"])
-        table.insert(1, "rank", np.arange(1, len(table) + 1))
-        table.insert(4, "symbol", pd.Series(arrays["symbols"]).mask(arrays["symbols"] == ""))
-        table.insert(5, "called", table["fdr"] <= self.summary.parameters["fdr"])
-        return table
+    def figures(self, gene: str | None = None) -> Figures:
+        """The figures of the whole analysis, or of one gene."""
+        return pages.figures(self) if gene is None else pages.gene_figures(self, gene)
 
-    @cached_property
-    def _effect_names(self) -> pd.DataFrame:
-        return pd.DataFrame([effect.model_dump() for effect in self.summary.effects])
+    def page(self, gene: str | None = None, *, app: bool = False) -> str:
+        return pages.page(self, app) if gene is None else pages.gene_page(self, gene, app)
 
-    def position(self, gene: str) -> int:
-        """A gene's row in `genes`. A symbol means the best-ranked gene that has it."""
-        for names in (self.genes["gene"], self.genes["symbol"]):
-            if len(rows := np.flatnonzero(names == str(gene))):
-                return int(rows[0])
-        raise InputError(f"There is no gene {quoted(gene)} in this result.")
+    def preview(self) -> pd.DataFrame:
+        """The called genes, or a subtype's modules."""
+        if self.verdict == "modules":
+            return self.clusters[["cluster", "size", "top_gene"]]
+        columns = ["gene", "symbol", "fdr", "contrast", "effect", "lower", "upper", "cluster"]
+        return self.genes.loc[self.genes["called"], columns]
 
-    def effects(self, gene: str) -> pd.DataFrame:
-        """A gene's effects with 95% intervals: the columns of `EffectEstimate`."""
-        row = self.position(gene)
-        tested = row < self.summary.counts.genes
-        values = {name: self.arrays[name][row] if tested else np.nan for name in EFFECT_COLUMNS}
-        return self._effect_names.assign(**values)
+    def account(self) -> list[str]:
+        return [*inputs_account(self.summary.reading), *self.summary.notes, "", self.sentence, ""]
 
-    def gene(self, gene: str) -> DifferentialGeneDetail:
-        """A gene's row with its effects."""
-        row = records(self.genes.iloc[[self.position(gene)]])[0]
-        return DifferentialGeneDetail.model_validate(row | {"effects": records(self.effects(gene))})
-
-    def all_effects(self) -> pd.DataFrame:
-        """Every tested gene's effects, a row for each: `effects.tsv`."""
-        genes, effects = np.indices(self.arrays["estimate"].shape).reshape(2, -1)
-        return pd.DataFrame(
-            {
-                "gene": self.genes["gene"].array.take(genes),
-                "effect": self._effect_names["name"].array.take(effects),
-                "role": self._effect_names["role"].array.take(effects),
-            }
-            | {name: self.arrays[name].ravel().astype(np.float32) for name in EFFECT_COLUMNS}
-        )
-
-    def co_clustering(self, gene: str) -> pd.DataFrame:
-        """The other genes that ever share its cluster, likeliest first: `CoClustered`."""
-        row, draws = self.position(gene), self.arrays["draws"]
-        table = self.genes[["gene", "symbol", "cluster"]].iloc[: draws.shape[1]].copy()
-        tested = row < draws.shape[1]
-        table.insert(2, "probability", (draws == draws[:, [row]]).mean(axis=0) if tested else 0.0)
-        table = table[(table["probability"] > 0) & (table.index != row)]
-        return table.sort_values("probability", ascending=False, kind="stable", ignore_index=True)
-
-    @cached_property
-    def clusters(self) -> pd.DataFrame:
-        """One row per cluster, the largest first: the columns of `ClusterRow`."""
-        return self.genes.groupby("cluster", as_index=False).agg(
-            size=("gene", "size"),
-            called=("called", "sum"),
-            probability=("probability", "mean"),
-            q=("q", "mean"),
-            top_gene=("gene", "first"),
-        )
-
-    @cached_property
-    def cluster_effects(self) -> pd.DataFrame:
-        """Clusters by `summary.effects`: the mean of the members' posterior means."""
-        pooled = pd.DataFrame(self.arrays["pooled"], columns=self._effect_names["name"].tolist())
-        return pooled.groupby(self.arrays["cluster"]).mean().rename_axis("cluster")
-
-    def cluster_genes(self, cluster: int) -> pd.DataFrame:
-        """The rows of `genes` that are in one cluster."""
-        if not 1 <= cluster <= (count := self.summary.counts.clusters):
-            raise InputError(f"There is no cluster {cluster}. They are numbered 1 to {count}.")
-        return self.genes.iloc[np.flatnonzero(self.arrays["cluster"] == cluster)]
-
-    def cluster(self, cluster: int) -> ClusterDetail:
-        """A cluster's row with its genes and effects."""
-        genes = self.cluster_genes(cluster)["gene"].tolist()
-        effects = self._effect_names.assign(estimate=self.cluster_effects.to_numpy()[cluster - 1])
-        row = records(self.clusters.iloc[[cluster - 1]])[0]
-        return ClusterDetail.model_validate(row | {"genes": genes, "effects": records(effects)})
-
-    def clustering(self, method: Estimate) -> pd.Series:
-        """Each tested gene's cluster under any of the five point estimates."""
-        from cams_core.mixture.estimates import point_estimate  # Loads numba.
-
-        if method not in get_args(Estimate):
-            raise InputError(f"The clustering must be one of {', '.join(get_args(Estimate))}.")
-        # The searches depend on the order of the genes, so they get the one that the analysis had.
-        rows = np.argsort(self.arrays["rows"])
-        labels = point_estimate(
-            self.arrays["draws"][:, rows], self.arrays["log_posteriors"], method
-        )
-        return pd.Series(labels + 1, self.arrays["ids"][rows], name="cluster").rename_axis("gene")
-
-    @cached_property
-    def traces(self) -> pd.DataFrame:
-        """`chain`, `sweep`, and the monitored quantities, for the sweeps that were used."""
-        traces, convergence = self.arrays["traces"], self.summary.convergence
-        chains, sweeps = np.indices(traces.shape[1:]).reshape(2, -1) + 1
-        places = {"chain": chains, "sweep": sweeps + convergence.sweeps - traces.shape[2]}
-        values = zip(convergence.diagnostics, traces.reshape(len(traces), -1), strict=True)
-        return pd.DataFrame(places | dict(values)).astype({"clusters": int})
-
-    @cached_property
-    def cluster_counts(self) -> pd.DataFrame:
-        """The posterior of the number of clusters: `clusters` and `probability`.
-
-        It follows the prior, and is no estimate of the true number of groups.
-        """
-        shares = self.traces["clusters"].value_counts(normalize=True).sort_index()
-        return shares.rename("probability").reset_index()
-
-    def save(self, folder: Path) -> None:
-        """Write the tables, `result.json` and what `load` reads."""
-        (folder / "data").mkdir(parents=True, exist_ok=True)
+    def _write(self, folder: Path, summary: DifferentialSummary) -> None:
+        super()._write(folder, summary)
         write_table(self.genes, folder / "genes.tsv")
         write_table(self.all_effects(), folder / "effects.tsv")
         effects = self.cluster_effects.reset_index(drop=True)
         write_table(pd.concat([self.clusters, effects], axis=1), folder / "clusters.tsv")
-        (folder / "result.json").write_text(self.summary.model_dump_json(indent=2), "utf-8")
-        np.savez(folder / "data" / "mixture.npz", allow_pickle=False, **self.arrays)
+        (folder / "data").mkdir()
+        save_arrays(folder / _ARRAYS, self.arrays)
 
     @classmethod
-    def load(cls, folder: Path, dataset: Dataset | None = None) -> "DifferentialResult":
-        """Open a result folder. Unlike the other kinds of result, it does not need its dataset."""
-        if not (folder / "data" / "mixture.npz").is_file():
-            raise InputError(f"{quoted(str(folder))} is not a result folder of `cams de`.")
-        document = json.loads((folder / "result.json").read_bytes())
-        if document["format_version"] > FORMAT_VERSION:
-            raise InputError("A newer release of CAMS wrote this result. Upgrade to open it.")
-        with np.load(folder / "data" / "mixture.npz") as arrays:
-            return cls(DifferentialSummary.model_validate(document), dict(arrays))
+    def _read(cls, folder: Path, manifest: ResultManifest, dataset_folder: Path) -> Self:
+        return cls(cls.document.read(folder / "result.json"), None, load_arrays(folder / _ARRAYS))

@@ -1,63 +1,73 @@
-"""What a kind of job provides. The library, the command line and the workers all run this."""
+"""A kind of job declares all about itself, for the library, the command and the workers alike."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 from pydantic import BaseModel
 
+from cams.jobs.result import Result
 from cams.reading.dataset import Dataset
 from cams_core.stages import Stage, State
 
 Parameters = TypeVar("Parameters", bound=BaseModel)
+Answer = TypeVar("Answer", bound=Result[Any], covariant=True)
 
-
-@dataclass(frozen=True)
-class Source:
-    """The finished subtype search that a job builds on: its result folder and its dataset."""
-
-    folder: Path
-    dataset: Dataset
+Submitted = Mapping[str, Any]
+"""A job's parameters as they were sent, without the defaults."""
 
 
 @dataclass(frozen=True)
 class Inputs:
-    """Everything that a job reads, apart from its parameters."""
+    """Everything that a job reads, apart from its parameters.
+
+    Attributes:
+        source: The result that it builds on, of the kind that it `follows`; or None.
+        prefix: What the ids that it hands out, such as SubtypeIDs, start with.
+    """
 
     dataset: Dataset
-    source: Source | None = None
+    source: Any = None
+    prefix: str = ""
 
 
-@dataclass(frozen=True)
-class Conclusion:
-    """A job's answer: a word for programs and a sentence for people."""
-
-    verdict: str
-    sentence: str
-
-
-class Plan(Protocol):
+class Plan(Protocol[Answer]):
     """One job, ready to run. Its steps may be called from several threads at once."""
 
     @property
     def stages(self) -> Sequence[Stage]: ...
 
-    def write(self, state: State, folder: Path, prefix: str) -> Conclusion:
-        """Fill the existing, empty `folder` with the results. SubtypeIDs start with `prefix`."""
-        ...
+    def result(self, state: State) -> Answer: ...
 
 
 @dataclass(frozen=True)
-class Kind(Generic[Parameters]):
+class Follows:
+    """The kind that a job may build on, and the id of that job, if its parameters name one."""
+
+    kind: "Kind[Any, Any]"
+    job_id: Callable[[Submitted], str | None]
+
+
+@dataclass(frozen=True)
+class Kind(Generic[Parameters, Answer]):
     """A kind of job.
 
     Attributes:
-        name: The `kind` of `POST /v1/jobs`.
-        parameters: Its parameters. A field `subtype_id` or `source_job_id` names the `Source`.
+        title: What people call it.
+        parameters: Its parameters, which are also its keywords, flags and request body.
         plan: Checks the inputs, raising `InputError`, and leaves all heavy work to the stages.
+        result: The class of its result, which saves, loads, draws and words itself.
+        job_name: What a list calls one such job.
     """
 
-    name: str
+    title: str
     parameters: type[Parameters]
-    plan: Callable[[Inputs, Parameters], Plan]
+    plan: Callable[[Inputs, Parameters], Plan[Answer]]
+    result: type[Answer]
+    job_name: Callable[[Submitted], str]
+    follows: Follows | None = None
+
+    @property
+    def name(self) -> str:
+        """The `kind` of `POST /v1/jobs`, of `result.json` and of the manifest."""
+        return self.result.kind_name()

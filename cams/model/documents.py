@@ -6,8 +6,6 @@ from pydantic import BaseModel, Field
 
 from cams_core.outcome_names import Measure, Regression, RiskScale
 
-FORMAT_VERSION = 1
-
 RiskGroup = Literal["good", "poor"]
 
 

@@ -1,5 +1,8 @@
 """How a job that builds on a search names its subtype."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from pydantic import BaseModel, ConfigDict, Field
 
 
@@ -17,3 +20,9 @@ class OfSubtype(BaseModel):
     @property
     def subtype(self) -> str:
         return "cohort" if self.whole_cohort else self.subtype_id or "1"
+
+
+def named_model(parameters: Mapping[str, Any], otherwise: str) -> str:
+    """What a job's name calls the model that its submitted parameters pick."""
+    whole = "the whole cohort's model" if parameters.get("whole_cohort") else None
+    return whole or parameters.get("subtype_id") or otherwise

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field, model_validator
 from pydantic_core import from_json
 
 from cams.reading.outcome import OutcomeChoice
+from cams.versions import check_format
 from cams.wording import quoted
 from cams_core.errors import InputError, validated
 from cams_core.outcome_names import RiskScale
@@ -80,9 +81,8 @@ class SubtypeModel(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _is_readable(cls, given: Any) -> Any:
-        version = given.get("format_version") if isinstance(given, dict) else None
-        if isinstance(version, int) and version > MODEL_VERSION:
-            raise ValueError("A newer release of CAMS wrote this model. Upgrade to use it.")
+        if isinstance(given, dict):
+            check_format("model", given.get("format_version"), MODEL_VERSION)
         return given
 
     @property

@@ -62,7 +62,7 @@ class GroupModel:
     @property
     def outcome(self) -> Outcome:
         """That of the members who are tested."""
-        return self.cohort.outcome.take(self.members & self.cohort.outcome.tested)
+        return self.cohort.outcome.take(self.cohort.tested[self.members[self.cohort.tested]])
 
     def prognosis(self) -> Prognosis:
         family = self.outcome.family

@@ -1,55 +1,60 @@
 """The `prognosis` job: the prognostic model of any subtype of a finished search."""
 
-from pathlib import Path
 from typing import Literal
 
-from cams.jobs.kind import Conclusion, Inputs, Kind
+from cams.jobs.kind import Inputs, Kind
 from cams.model.documents import NestedAccuracy, Prognosis
 from cams.model.export import export_model
 from cams.model.measures import spelled
-from cams.prognosis.documents import PrognosisResult
-from cams.prognosis.figures import write_report
+from cams.model.parameters import named_model
+from cams.model.portable import SubtypeModel
+from cams.prognosis.documents import PrognosisSummary
 from cams.prognosis.parameters import PrognosisParameters
-from cams.search.follow_up import (
-    fit_seconds,
-    leave_one_out_seconds,
-    nested_of,
-    nested_stage,
-    packed,
-)
+from cams.prognosis.result import PrognosisResult
+from cams.search.follow_up import fit_seconds, leave_one_out_seconds, nested_stage
+from cams.search.plan import FOLLOWS_SEARCH
 from cams.search.result import SearchResult
-from cams.search.tables import write_prognoses
 from cams_core.errors import InputError
 from cams_core.prognosis.folds import FOLDS
 from cams_core.prognosis.nested import NestedCrossValidation
-from cams_core.stages import Arrays, Stage, State
+from cams_core.stages import Output, Stage, State
 
 
 class PrognosisPlan:
-    def __init__(self, search: SearchResult, subtype_id: str | int) -> None:
-        self.search, self.study = search, search.group_model(subtype_id)
+    def __init__(self, inputs: Inputs, parameters: PrognosisParameters) -> None:
+        search: SearchResult | None = inputs.source
+        if search is None:
+            raise InputError("A prognosis needs 'subtype_id' or 'source_job_id'.")
+        if inputs.dataset.sample_ids != search.dataset.sample_ids:
+            raise InputError(
+                "A prognosis is built on the search's own dataset. Other patients need a "
+                "validation."
+            )
+        self.search, self.study = search, search.group_model(parameters.subtype)
         seconds = fit_seconds(search.cohort) + leave_one_out_seconds(search.cohort)
-        self.stages = [Stage("prognosis", "Fitting the prognosis", seconds, lambda _: 1, self._fit)]
+        documents = {"prognosis": Prognosis, "model": SubtypeModel}
+        label = "Fitting the prognosis"
+        self.stages = [Stage("fit", label, seconds, lambda _: 1, self._fit, documents=documents)]
         if search.follow_up is None:
             folds = NestedCrossValidation(search.cohort, self.study.seed)
             chosen = search.findings.subtypes.members, search.fold_choices
             self.stages.append(nested_stage(folds, lambda _: chosen))
 
-    def _fit(self, state: State, index: int) -> Arrays:
-        study = self.study
-        return {"prognosis": packed(study.prognosis()), "model": packed(export_model(study))}
+    def _fit(self, state: State, index: int) -> Output:
+        return {"prognosis": self.study.prognosis(), "model": export_model(self.study)}
 
     def result(self, state: State) -> PrognosisResult:
-        prognosis = Prognosis.model_validate_json(state["prognosis"]["prognosis"].tobytes())
-        honest = self.search.follow_up.honest if self.search.follow_up else nested_of(state)
+        prognosis, follow_up = state["fit"]["prognosis"], self.search.follow_up
+        honest = follow_up.honest if follow_up else state["nested"]["accuracy"]
         verdict, sentence = self._conclude(prognosis, honest)
-        return PrognosisResult(
+        summary = PrognosisSummary(
             verdict=verdict,
             sentence=sentence,
             outcome=self.search.summary.outcome.column,
             honest=honest,
             prognosis=prognosis,
         )
+        return PrognosisResult(summary, self.search.dataset, [state["fit"]["model"]])
 
     def _conclude(
         self, prognosis: Prognosis, honest: NestedAccuracy
@@ -81,26 +86,12 @@ class PrognosisPlan:
         shown = figure is not None and figure.low > 0.5 and self.study.verdict != "none"
         return "predictive" if shown else "not_shown", " ".join(parts)
 
-    def write(self, state: State, folder: Path, prefix: str) -> Conclusion:
-        result = self.result(state)
-        (folder / "result.json").write_text(result.model_dump_json(), "utf-8")
-        write_prognoses([result.prognosis], folder)
-        (folder / "models").mkdir()
-        model = folder / "models" / f"{self.study.subtype_id}.json"
-        model.write_bytes(state["prognosis"]["model"].tobytes().strip())
-        write_report(result, folder / "report.html")
-        return Conclusion(result.verdict, result.sentence)
 
-
-def _plan(inputs: Inputs, parameters: PrognosisParameters) -> PrognosisPlan:
-    if inputs.source is None:
-        raise InputError("A prognosis needs 'subtype_id' or 'source_job_id'.")
-    dataset = inputs.source.dataset
-    if inputs.dataset.sample_ids != dataset.sample_ids:
-        raise InputError(
-            "A prognosis is built on the search's own dataset. Other patients need a validation."
-        )
-    return PrognosisPlan(SearchResult.load(inputs.source.folder, dataset), parameters.subtype)
-
-
-PROGNOSIS = Kind("prognosis", PrognosisParameters, _plan)
+PROGNOSIS = Kind(
+    "Prognosis",
+    PrognosisParameters,
+    PrognosisPlan,
+    PrognosisResult,
+    lambda parameters: f"Prognosis of {named_model(parameters, 'the best subtype')}",
+    FOLLOWS_SEARCH,
+)

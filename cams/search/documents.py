@@ -1,19 +1,31 @@
 """The documents that describe a search, in `result.json` and over HTTP."""
 
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, Field
 
+from cams.jobs.manifest import Summary
 from cams.reading.dataset import Reading
 from cams.reading.outcome import OutcomeReading
+from cams.search.parameters import SEARCH
 from cams_core.inference.verdicts import SubtypeVerdict, Verdict
-
-FORMAT_VERSION = 1
 
 COHORT = "cohort"
 """Stands for the whole cohort where a SubtypeID is expected."""
 
 FdrMethod = Literal["corrected", "standard", "svd"]
+
+
+class SubtypeName(NamedTuple):
+    """The parts of a SubtypeID. On a server the prefix is the id of its search."""
+
+    prefix: str
+    rank: str
+
+    @classmethod
+    def of(cls, subtype_id: str) -> Self:
+        prefix, _, rank = subtype_id.partition("-")
+        return cls(prefix, rank)
 
 
 class SubtypeRow(BaseModel):
@@ -98,11 +110,10 @@ class SearchCounts(BaseModel):
     specificity_permutations: int = Field(description="Those that the specificity test used.")
 
 
-class SearchSummary(BaseModel):
+class SearchSummary(Summary):
     """`result.json`, but for its subtypes."""
 
-    format_version: int = Field(FORMAT_VERSION, description="The version of the result folder.")
-    kind: Literal["subtype_search"] = Field("subtype_search", description="The kind of job.")
+    kind: Literal["subtype_search"] = Field(SEARCH, description="The kind of job.")
     prefix: str = Field(description="What every SubtypeID starts with.")
     verdict: Verdict = Field(description="The analysis's verdict; `none` is a proper answer.")
     sentence: str = Field(description="What was found, how sure it is and what to do next.")

@@ -1,33 +1,28 @@
 """A search's families, and the follow-up of a leading one."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 
 from cams.model.study import GroupModel
 from cams.search.family_documents import Family, LeadingFamily, Marker
+from cams.search.tables import SearchTables
 from cams.wording import quoted
 from cams_core.arrays import Floats, Ints
-from cams_core.errors import InputError
 from cams_core.families import consensus, stability
 from cams_core.markers import separation
 from cams_core.whitening import strongest
-
-if TYPE_CHECKING:
-    from cams.search.result import SearchResult
 
 MARKERS = 25
 SETS_KEPT = 20
 STABLE = 0.75
 
 
-def _consensus(result: "SearchResult", rows: Ints) -> Floats:
+def _consensus(result: SearchTables, rows: Ints) -> Floats:
     subtypes = result.findings.subtypes
     return consensus(subtypes.members[rows], subtypes.found[rows])
 
 
-def family_table(result: "SearchResult") -> pd.DataFrame:
+def family_table(result: SearchTables) -> pd.DataFrame:
     """The columns of `FamilyRow`."""
     leaders, sizes = np.unique(result.findings.leaders, return_counts=True)
     rows = np.split(np.argsort(result.findings.leaders, kind="stable"), np.cumsum(sizes))[:-1]
@@ -36,7 +31,7 @@ def family_table(result: "SearchResult") -> pd.DataFrame:
     return table.assign(subtypes=sizes, patients=patients).reset_index(drop=True)
 
 
-def describe_family(result: "SearchResult", index: int) -> Family:
+def describe_family(result: SearchTables, index: int) -> Family:
     """The family of the subtype in this row."""
     found, values = result.findings, result.cohort.prepared.values
     leader = found.leaders[index]
@@ -63,10 +58,10 @@ def describe_family(result: "SearchResult", index: int) -> Family:
     )
 
 
-def follow_family(result: "SearchResult", study: GroupModel) -> LeadingFamily:
+def follow_family(result: SearchTables, study: GroupModel) -> LeadingFamily:
     """Everything that a search adds about the family that this subtype leads."""
-    rank = result.index(study.subtype_id) + 1
-    family, clinical = describe_family(result, rank - 1), result.clinical_associations(rank)
+    name = study.subtype_id
+    family, clinical = describe_family(result, result.row(name)), result.clinical_rows(name)
     warnings = []
     if family.verdict == "none":
         warnings.append("The search's tests do not support this subtype; it may be mere chance.")
@@ -82,12 +77,7 @@ def follow_family(result: "SearchResult", study: GroupModel) -> LeadingFamily:
             f"Resampled patients give this family again only in part (stability "
             f"{family.stability:.2f}), so its edge is uncertain."
         )
-    enrichment = None
-    if result.dataset.gene_sets:
-        try:
-            enrichment = result.enrichment(rank, most=SETS_KEPT)
-        except InputError as error:  # Gene sets that do not fit must not cost the user the search.
-            warnings.append(str(error))
+    enrichment = result.enrichment_rows(name, most=SETS_KEPT) if result.dataset.gene_sets else None
     return LeadingFamily(
         **dict(family),
         prognosis=study.prognosis(),

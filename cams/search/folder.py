@@ -1,51 +1,76 @@
-"""Writing a search's result folder."""
+"""The tables of a search's result folder."""
 
-import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
+from cams.jobs.manifest import ResultManifest
+from cams.model.documents import PatientRisk, Prognosis, SignatureGene
+from cams.model.portable import SubtypeModel
 from cams.search.documents import COHORT
-from cams.search.result import LEADING, SearchResult, records
-from cams.search.tables import write_families
-from cams.tables import write_table
+from cams.search.families import family_table
+from cams.search.family_documents import ClinicalAssociation, Enrichment, LeadingFamily, Marker
+from cams.search.tables import LEADING, SearchTables
+from cams.tables import as_table, records, write_table
+
+PROGNOSIS_FILES = ("signature.tsv", "risks.tsv", "models/")
+TABLE_FILES = (
+    *("subtypes.tsv", "families.tsv", "cohort_genes.tsv", "outcome_genes.tsv", "markers.tsv"),
+    *("clinical_associations.tsv", "consensus.tsv", "enrichment.tsv", *PROGNOSIS_FILES),
+)
 
 
-def save_search(result: SearchResult, folder: Path) -> None:
-    """Write the tables, the models, `result.json` and what `SearchResult.load` reads."""
-    data, follow_up = folder / "data", result.follow_up
-    data.mkdir(parents=True, exist_ok=True)
+def write_tables(result: SearchTables, folder: Path) -> None:
     write_table(result.subtypes, folder / "subtypes.tsv")
-    write_table(result.families, folder / "families.tsv")
+    write_table(family_table(result), folder / "families.tsv")
     cohort_genes = result.outcome_genes(COHORT)
     write_table(cohort_genes.drop(columns="effect_outside"), folder / "cohort_genes.tsv")
-    leading = result.subtypes["subtype_id"][:LEADING]
-    tables = {name: result.outcome_genes(name) for name in leading} or {"": cohort_genes[:0]}
-    genes = pd.concat(tables, names=["subtype_id", None]).reset_index(level=0)
-    write_table(genes, folder / "outcome_genes.tsv")
-
-    (folder / "models").mkdir(exist_ok=True)
-    for model in result.models:
-        model.save(folder / "models" / f"{model.subtype_id}.json")
-    if follow_up:
-        (data / "follow_up.json").write_text(follow_up.model_dump_json(), "utf-8")
-        if follow_up.families:
-            write_families(follow_up.families, folder)
-
-    document = result.summary.model_dump(mode="json")
-    document["follow_up"] = follow_up.model_dump(mode="json") if follow_up else None
-    document["subtypes"] = list(_subtypes(result))
-    (folder / "result.json").write_text(json.dumps(document, allow_nan=False), "utf-8")
-    (data / "summary.json").write_text(result.summary.model_dump_json(), "utf-8")
-    arrays = result.findings.arrays() | {"fold_choices": result.fold_choices}
-    np.savez(data / "findings.npz", allow_pickle=False, **arrays)
+    genes = {name: result.outcome_genes(name) for name in result.subtypes["subtype_id"][:LEADING]}
+    _write(folder / "outcome_genes.tsv", genes or {"": cohort_genes[:0]})
+    if families := result.follow_up and result.follow_up.families:
+        write_prognoses([family.prognosis for family in families], result.models, folder)
+        _write_families(families, folder)
 
 
-def _subtypes(result: SearchResult) -> Iterator[dict[str, Any]]:
+def subtype_documents(result: SearchTables) -> Iterator[dict[str, Any]]:
+    """The `subtypes` of `result.json`."""
     identifiers = result.findings.subtypes.identifiers()
     for row, genes in zip(records(result.subtypes), identifiers, strict=True):
         patients = result.patients(row["rank"])
         yield row | {"patients": patients, "identifier_genes": result.gene_ids[genes].tolist()}
+
+
+def _write(path: Path, tables: dict[str, pd.DataFrame]) -> None:
+    """Write each subtype's rows, one after another, behind its id."""
+    write_table(pd.concat(tables, names=["subtype_id", None]).reset_index(level=0), path)
+
+
+def write_prognoses(prognoses: list[Prognosis], models: list[SubtypeModel], folder: Path) -> None:
+    (folder / "models").mkdir()
+    for model in models:
+        model.save(folder / "models" / f"{model.subtype_id}.json")
+    genes = {each.subtype_id: as_table(each.signature, SignatureGene) for each in prognoses}
+    _write(folder / "signature.tsv", genes)
+    _write(folder / "risks.tsv", {p.subtype_id: as_table(p.risks, PatientRisk) for p in prognoses})
+
+
+def _write_families(families: list[LeadingFamily], folder: Path) -> None:
+    by_id = {family.subtype_id: family for family in families}.items()
+    _write(folder / "markers.tsv", {id: as_table(f.markers, Marker) for id, f in by_id})
+    clinical = {id: as_table(f.clinical, ClinicalAssociation) for id, f in by_id}
+    _write(folder / "clinical_associations.tsv", clinical)
+    votes = {
+        id: pd.DataFrame(f.consensus.items(), columns=["sample", "consensus"]) for id, f in by_id
+    }
+    _write(folder / "consensus.tsv", votes)
+    if sets := {
+        id: as_table(f.enrichment, Enrichment) for id, f in by_id if f.enrichment is not None
+    }:
+        _write(folder / "enrichment.tsv", sets)
+
+
+def stored_models(folder: Path, manifest: ResultManifest) -> list[SubtypeModel]:
+    paths = (folder / name for name in manifest.files if name.startswith("models/"))
+    return [SubtypeModel.load(path) for path in paths if path.is_file()]

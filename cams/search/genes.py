@@ -14,8 +14,10 @@ from cams_core.fdr.n01 import MIN_HISTOGRAM, can_count
 from cams_core.fdr.standard import standard_fdr
 from cams_core.fdr.svd import svd_estimate
 from cams_core.genes import gene_tests, ranked_genes
+from cams_core.inference.association import ASSOCIATION_SCORES
+from cams_core.inference.specificity import CONTRAST
 
-_SCORES = ("plain", "whitened", "contrast")
+SCORES = (*ASSOCIATION_SCORES, CONTRAST)
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class GroupGenes:
         ids: The id of each prepared gene.
         symbols: The symbol of each, or None.
         curve: The stored FDR curve; None where N01 was left out.
+        score_genes: The genes behind each score, by its name.
     """
 
     cohort: Cohort
@@ -33,7 +36,7 @@ class GroupGenes:
     symbols: np.ndarray
     members: Bools | None
     curve: Curves | None
-    score_genes: Ints
+    score_genes: dict[str, Ints]
     seed: int
 
     def table(self, method: FdrMethod) -> pd.DataFrame:
@@ -67,14 +70,15 @@ class GroupGenes:
             fdr = standard_fdr(gene_tests(self.cohort, group, genes).p)
         else:
             fdr = _fdr_by_rank(self.curve, len(genes))
-        listed = (fdr < LEVEL) | np.isin(genes, self.score_genes)
+        listed = (fdr < LEVEL) | np.isin(genes, [*self.score_genes.values()])
         return genes[listed], fdr[listed]
 
     def outcome_genes(self) -> pd.DataFrame:
         """The columns of `OutcomeGene`."""
         genes, fdr = self.outcome_rows()
-        reasons = np.array([fdr < LEVEL, *(np.isin(genes, top) for top in self.score_genes)])
-        names = np.array(["n01", *_SCORES])
+        scores = [name for name in SCORES if name in self.score_genes]
+        reasons = np.array([fdr < LEVEL, *(np.isin(genes, self.score_genes[s]) for s in scores)])
+        names = np.array(["n01", *scores])
         evidence = ["|".join(names[applies]) for applies in reasons.T]
         table = self._statistics(genes).assign(fdr=fdr, evidence=evidence)
         return table[list(OutcomeGene.model_fields)]

@@ -1,7 +1,6 @@
 """Which figures and sections a search and a subtype get."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,17 +8,19 @@ import pandas as pd
 from cams.model.documents import Prognosis
 from cams.model.figures import model_figures, nested_accuracy
 from cams.report.figure import Figures, by_name
-from cams.report.pages import render, write_page
+from cams.report.pages import render
 from cams.search.documents import COHORT
+from cams.search.families import describe_family
 from cams.search.family_documents import ClinicalAssociation, Enrichment
 from cams.search.figures import genes, makeup, matrices, nulls
-from cams.search.result import SearchResult, records
+from cams.search.tables import SearchTables
+from cams.tables import records
 from cams_core.errors import InputError
 
 REPORTED_FAMILIES, LISTED_FAMILIES, LISTED_GENES, LISTED_SETS = 3, 10, 15, 50
 
 
-def _gene_figures(result: SearchResult, group: str) -> Figures:
+def _gene_figures(result: SearchTables, group: str) -> Figures:
     try:
         table = result.gene_table(group)
     except InputError:  # Too few patients of one class.
@@ -35,7 +36,7 @@ def _gene_figures(result: SearchResult, group: str) -> Figures:
     )
 
 
-def figures(result: SearchResult) -> Figures:
+def figures(result: SearchTables) -> Figures:
     """The figures of the whole search."""
     return _gene_figures(result, COHORT) | by_name(
         nulls.search_null(result),
@@ -48,9 +49,9 @@ def figures(result: SearchResult) -> Figures:
 
 
 def _describing_figures(
-    result: SearchResult, subtype_id: str, clinical: list[ClinicalAssociation]
+    result: SearchTables, subtype_id: str, clinical: list[ClinicalAssociation]
 ) -> Figures:
-    sets = result.enrichment(subtype_id, most=LISTED_SETS) if result.dataset.gene_sets else []
+    sets = result.enrichment_rows(subtype_id, most=LISTED_SETS) if result.dataset.gene_sets else []
     return _gene_figures(result, subtype_id) | by_name(
         matrices.heatmap(result, subtype_id, [one.column for one in clinical]),
         nulls.subtype_score(result, subtype_id),
@@ -60,15 +61,15 @@ def _describing_figures(
 
 
 def subtype_figures(
-    result: SearchResult, subtype_id: str | int, prognosis: Prognosis | None
+    result: SearchTables, subtype_id: str | int, prognosis: Prognosis | None
 ) -> Figures:
     """The figures of one subtype, and of its prognostic model if that is given."""
-    name = result.subtype(subtype_id).subtype_id
-    described = _describing_figures(result, name, result.clinical_associations(name))
+    name = result.subtype_id(result.row(subtype_id))
+    described = _describing_figures(result, name, result.clinical_rows(name))
     return described | (model_figures(prognosis, result.summary.outcome.time) if prognosis else {})
 
 
-def prognosis_page(result: SearchResult, prognosis: Prognosis, app: bool = False) -> str:
+def prognosis_page(result: SearchTables, prognosis: Prognosis, app: bool = False) -> str:
     drawn = model_figures(prognosis, result.summary.outcome.time)
     return render(
         "search/prognosis.html", result=result, prognosis=prognosis, figures=drawn, app=app
@@ -79,18 +80,16 @@ def enrichment_page(sets: Sequence[Enrichment]) -> str:
     return render("search/enrichment.html", figures=by_name(makeup.enrichment(sets)), app=True)
 
 
-def subtype_page(result: SearchResult, subtype_id: str, app: bool = False) -> str:
+def subtype_page(result: SearchTables, subtype_id: str, app: bool = False) -> str:
     """The app fetches the prognosis apart, since it may have to be fitted first."""
     subtype = result.subtype(subtype_id)
     name = subtype.subtype_id
-    leading = result.follow_up.families if result.follow_up else []
-    followed = next((family for family in leading if family.subtype_id == name), None)
-    clinical = result.clinical_associations(name)
+    followed, clinical = result.followed(name), result.clinical_rows(name)
     return render(
         "search/subtype.html",
         summary=result.summary,
         subtype=subtype,
-        family=followed or result.family(name),
+        family=followed or describe_family(result, result.row(name)),
         warnings=followed.warnings if followed else [],
         clinical=clinical,
         has_gene_sets=bool(result.dataset.gene_sets),
@@ -100,16 +99,14 @@ def subtype_page(result: SearchResult, subtype_id: str, app: bool = False) -> st
     )
 
 
-def _leaders(result: SearchResult) -> pd.DataFrame:
+def _leaders(result: SearchTables) -> pd.DataFrame:
     table = result.subtypes
     sizes = table.groupby("family")["family"].transform("size")
     return table.assign(subtypes=sizes).drop_duplicates("family").head(LISTED_FAMILIES)
 
 
-def page(result: SearchResult, app: bool = False) -> str:
-    leaders = _leaders(result)
-    found = result.verdict in ("subtype_specific", "subtype_associated")
-    wide = result.verdict == "cohort_wide"
+def page(result: SearchTables, app: bool = False) -> str:
+    leaders, found, wide = _leaders(result), result.has_subtype, result.verdict == "cohort_wide"
     # Without a finding, a report folds one candidate away for the curious.
     shown = leaders.head(1)
     if found:
@@ -128,7 +125,3 @@ def page(result: SearchResult, app: bool = False) -> str:
         figures=figures(result),
         app=app,
     )
-
-
-def write_report(result: SearchResult, path: Path) -> None:
-    write_page(path, f"Subtype search: {result.summary.outcome.column}", page(result))

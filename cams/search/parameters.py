@@ -1,9 +1,14 @@
 """The parameters of a subtype search."""
 
+from typing import Final
+
 from pydantic import Field
 
 from cams.reading.outcome import OutcomeChoice
 from cams_core.settings import SearchSettings
+
+SEARCH: Final = "subtype_search"
+"""The name of this kind of job."""
 
 
 class SearchParameters(SearchSettings, OutcomeChoice):

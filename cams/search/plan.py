@@ -1,23 +1,22 @@
-"""The `subtype_search` job."""
+"""The subtype search as a kind of job."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 
-from cams.jobs.kind import Conclusion, Inputs, Kind
+from cams.jobs.kind import Follows, Inputs, Kind, Submitted
 from cams.reading.outcome import read_outcome
+from cams.search.documents import SubtypeName
 from cams.search.family_documents import FollowUp
-from cams.search.folder import save_search
-from cams.search.follow_up import families_of, family_stage, nested_of, nested_stage
-from cams.search.pages import write_report
+from cams.search.follow_up import family_stage, nested_stage
 from cams.search.parameters import SearchParameters
 from cams.search.result import SearchResult
 from cams.search.summary import summarise
 from cams.search.supplied import supplied_groups
 from cams_core.arrays import Bools, Ints
 from cams_core.cohort import Cohort
-from cams_core.findings import Findings
+from cams_core.errors import InputError
+from cams_core.findings import Findings, flattened, unflattened
 from cams_core.prognosis.nested import NestedCrossValidation
 from cams_core.search import SubtypeSearch
 from cams_core.stages import Arrays, Stage, State
@@ -25,7 +24,8 @@ from cams_core.stages import Arrays, Stage, State
 
 class SearchPlan:
     def __init__(self, inputs: Inputs, parameters: SearchParameters) -> None:
-        self.dataset, self.parameters = inputs.dataset, parameters.resolved()
+        self.dataset, self.prefix = inputs.dataset, inputs.prefix
+        self.parameters = parameters.resolved()
         outcome, self.outcome = read_outcome(self.dataset, self.parameters)
         groups = supplied_groups(
             self.dataset, parameters, parameters.groups, parameters.patient_groups
@@ -45,43 +45,48 @@ class SearchPlan:
     def _rank(self, state: State, parts: Sequence[Arrays]) -> Arrays:
         findings = self.search.findings(state)
         # Choices are made before ranking, which has seen the held-out outcomes.
-        chosen = self.folds.choices(self.search.bystander_scores(state))
+        chosen = self.folds.choices(self.search.fold_scores(state))
         rows = np.append(np.argsort(findings.proposal), -1)[chosen]
-        return findings.arrays() | {"fold_choices": rows}
+        return flattened({"findings": findings, "fold_choices": rows})
 
-    def _searched(self, state: State, prefix: str = "") -> SearchResult:
+    def _searched(self, state: State) -> SearchResult:
         """The result without its follow-up."""
-        arrays = dict(state["ranking"])
-        fold_choices = arrays.pop("fold_choices")
-        findings = Findings.from_arrays(arrays)
+        ranking = unflattened(state["ranking"])
+        findings = Findings.from_tree(ranking["findings"])
         parameters = self.parameters.model_dump(mode="json")
         parameters["min_patients"] = self.parameters.smallest_subtype(len(self.dataset.sample_ids))
         summary = summarise(
-            findings, self.cohort, self.outcome, self.dataset.reading, parameters, prefix
+            findings, self.cohort, self.outcome, self.dataset.reading, parameters, self.prefix
         )
-        return SearchResult(summary, findings, self.dataset, fold_choices, self.cohort)
+        return SearchResult(summary, self.dataset, self.cohort, findings, ranking["fold_choices"])
 
-    def result(self, state: State, prefix: str) -> SearchResult:
-        result = self._searched(state, prefix)
+    def result(self, state: State) -> SearchResult:
+        result = self._searched(state)
         if self.parameters.follow_up:
-            families, result.models = families_of(state, result)
-            result.follow_up = FollowUp(honest=nested_of(state), families=families)
+            families, result.models = (state["families"].get(k, []) for k in ("families", "models"))
+            result.follow_up = FollowUp(honest=state["nested"]["accuracy"], families=families)
         return result
-
-    def write(self, state: State, folder: Path, prefix: str) -> Conclusion:
-        result = self.result(state, prefix)
-        write_search(result, folder)
-        return Conclusion(result.verdict, result.summary.sentence)
 
 
 def _fold_choices(state: State) -> tuple[Bools, Ints]:
-    return state["ranking"]["members"], state["ranking"]["fold_choices"]
+    return state["ranking"]["findings.subtypes.members"], state["ranking"]["fold_choices"]
 
 
-def write_search(result: SearchResult, folder: Path) -> None:
-    """Every file of a search's result folder, but for the dataset."""
-    save_search(result, folder)
-    write_report(result, folder / "report.html")
+def _named_search(parameters: Submitted) -> str | None:
+    job_id, subtype_id = parameters.get("source_job_id"), parameters.get("subtype_id")
+    named = SubtypeName.of(subtype_id).prefix if subtype_id else job_id
+    if job_id not in (None, named):
+        raise InputError("subtype_id names a subtype of another job than source_job_id.")
+    return named
 
 
-SUBTYPE_SEARCH = Kind("subtype_search", SearchParameters, SearchPlan)
+SUBTYPE_SEARCH = Kind(
+    "Subtype search",
+    SearchParameters,
+    SearchPlan,
+    SearchResult,
+    lambda parameters: f"Subtype search: {parameters['outcome']}",
+)
+
+FOLLOWS_SEARCH = Follows(SUBTYPE_SEARCH, _named_search)
+"""For the kinds whose `subtype_id` or `source_job_id` names a search."""

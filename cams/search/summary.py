@@ -1,7 +1,5 @@
 """A search's findings in counts and in plain words."""
 
-import platform
-from importlib.metadata import version
 from typing import Any
 
 import numpy as np
@@ -9,19 +7,14 @@ import numpy as np
 from cams.reading.dataset import Reading
 from cams.reading.outcome import OutcomeReading
 from cams.search.documents import CohortSummary, SearchCounts, SearchSummary
+from cams.versions import library_versions
 from cams.wording import counted, quoted
 from cams_core.cohort import Cohort
 from cams_core.fdr.n01 import MIN_HISTOGRAM
 from cams_core.findings import Findings
 from cams_core.inference.rounds import FIRST_ROUND
+from cams_core.inference.specificity import CONTRAST
 from cams_core.inference.verdicts import NONE, SPECIFIC
-from cams_core.version import __version__
-
-
-def versions() -> dict[str, str]:
-    """What a result depends on besides its inputs and the type of CPU."""
-    libraries = {name: version(name) for name in ("numpy", "scipy", "numba", "fastcluster")}
-    return {"cams": __version__, "python": platform.python_version(), **libraries}
 
 
 def summarise(
@@ -32,25 +25,25 @@ def summarise(
     parameters: dict[str, Any],
     prefix: str,
 ) -> SearchSummary:
-    prepared = cohort.prepared
+    kept, overall = cohort.kept, findings.in_cohort
     counts = SearchCounts(
         subtypes=len(findings.subtypes),
         associated=int((findings.verdicts != NONE).sum()),
         specific=int((findings.verdicts == SPECIFIC).sum()),
         families=len(np.unique(findings.leaders)),
-        permutations=findings.association_null.shape[1] - 1,
-        specificity_permutations=max(len(findings.specificity_null) - 1, 0),
+        permutations=len(findings.null["plain"]) - 1,
+        specificity_permutations=len(findings.null.get(CONTRAST, [0])) - 1,
     )
-    counted_n01 = np.isfinite(findings.n01[-1])
+    counted_n01 = np.isfinite(overall.n01)
     whole = CohortSummary(
         patients=len(cohort.tested),
-        patients_clustered=prepared.values.shape[1],
-        genes=len(prepared.genes),
-        genes_constant=prepared.constant,
-        genes_missing=prepared.sparse,
-        p_association=findings.p_association[-1],
-        n01=int(findings.n01[-1]) if counted_n01 else None,
-        ratio=findings.ratio[-1] if counted_n01 else None,
+        patients_clustered=cohort.expression.shape[1],
+        genes=len(kept.genes),
+        genes_constant=kept.constant,
+        genes_missing=kept.sparse,
+        p_association=overall.p_association,
+        n01=int(overall.n01) if counted_n01 else None,
+        ratio=overall.ratio if counted_n01 else None,
     )
     return SearchSummary(
         prefix=prefix,
@@ -62,7 +55,7 @@ def summarise(
         outcome=outcome,
         reading=reading,
         notes=_notes(whole, counts, parameters["permutations"]),
-        parameters=parameters | {"versions": versions()},
+        parameters=parameters | {"versions": library_versions()},
     )
 
 
@@ -76,14 +69,16 @@ def _sentence(findings: Findings, counts: SearchCounts, outcome: str, prefix: st
         )
     if findings.verdict == "cohort_wide":
         return (
-            f"Genes predict {outcome} in the whole cohort (p = {findings.p_association[-1]:.2g}), "
-            "and no subtype is shown to differ from the other patients. Follow up the whole "
-            "cohort's genes; there is no evidence for a subtype."
+            f"Genes predict {outcome} in the whole cohort (p = "
+            f"{findings.in_cohort.p_association:.2g}), and no subtype is shown to differ from the "
+            "other patients. Follow up the whole cohort's genes; there is no evidence for a "
+            "subtype."
         )
+    p_top = findings.in_subtypes.p_association[0]
     top = f"subtype {prefix}-1 ({counted(int(findings.subtypes.members[0].sum()), 'patient')})"
     if findings.verdict == "subtype_associated":
         return (
-            f"Genes predict {outcome} inside {top}, with p = {findings.p_association[0]:.2g} "
+            f"Genes predict {outcome} inside {top}, with p = {p_top:.2g} "
             "allowing for the whole search. That relation is not shown to be different in the "
             "other patients, so the subtype is a lead only. Test it in an independent cohort."
         )
@@ -91,7 +86,7 @@ def _sentence(findings: Findings, counts: SearchCounts, outcome: str, prefix: st
     more = f" Other families of subtypes that pass both tests: {others}." if others else ""
     return (
         f"A subtype was found. Genes predict {outcome} inside {top}, with p = "
-        f"{findings.p_association[0]:.2g}, and do so more than in the other patients (p = "
+        f"{p_top:.2g}, and do so more than in the other patients (p = "
         f"{findings.p_specific[0]:.2g}). Both figures allow for the whole search.{more} Check that "
         "it is not merely a batch or a known group, then test it in an independent cohort."
     )

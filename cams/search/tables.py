@@ -1,41 +1,286 @@
-"""The follow-up's documents as the tables of a result folder."""
+"""A search's subtypes, genes and models, by SubtypeID. Its figures and pages draw on these."""
 
-from pathlib import Path
+from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
-from cams.model.documents import PatientRisk, Prognosis, SignatureGene
-from cams.search.family_documents import (
-    ClinicalAssociation,
-    Enrichment,
-    LeadingFamily,
-    Marker,
-)
-from cams.tables import as_table, write_table
+from cams.jobs.result import Result
+from cams.model.documents import Prognosis
+from cams.model.export import export_model
+from cams.model.portable import SubtypeModel
+from cams.model.study import GroupModel
+from cams.reading.dataset import Dataset
+from cams.reading.outcome import OutcomeChoice
+from cams.search.clinical import clinical_associations
+from cams.search.documents import COHORT, FdrMethod, OutcomeGene, SearchSummary, SubtypeDetail
+from cams.search.enrichment import GeneSets, GivenSets, gene_lists
+from cams.search.family_documents import ClinicalAssociation, Enrichment, FollowUp, LeadingFamily
+from cams.search.genes import SCORES, GroupGenes
+from cams.tables import as_frame, records
+from cams.wording import quoted
+from cams_core.arrays import Bools, Ints
+from cams_core.cohort import Cohort
+from cams_core.errors import InputError
+from cams_core.fdr.bins import Curves
+from cams_core.findings import Findings
+from cams_core.inference.verdicts import NONE, SUBTYPE_VERDICTS
+from cams_core.once import once
+from cams_core.prognosis.nested import folds_agreeing
+from cams_core.stages import one_blas_thread
+
+LEADING = 100
+"""`outcome_genes.tsv` covers this many subtypes."""
 
 
-def _write(path: Path, tables: dict[str, pd.DataFrame]) -> None:
-    """Write each subtype's rows, one after another, behind its id."""
-    write_table(pd.concat(tables, names=["subtype_id", None]).reset_index(level=0), path)
+def kept_names(dataset: Dataset, cohort: Cohort) -> tuple[np.ndarray, np.ndarray]:
+    """The id and the symbol (or None) of each kept gene, which is what findings count genes by."""
+    symbols = [name or None for name in dataset.symbols or [""] * len(dataset.gene_ids)]
+    rows = cohort.kept.genes
+    return np.array(dataset.gene_ids, object)[rows], np.array(symbols, object)[rows]
 
 
-def write_prognoses(prognoses: list[Prognosis], folder: Path) -> None:
-    genes = {each.subtype_id: as_table(each.signature, SignatureGene) for each in prognoses}
-    _write(folder / "signature.tsv", genes)
-    _write(folder / "risks.tsv", {p.subtype_id: as_table(p.risks, PatientRisk) for p in prognoses})
+class SearchTables(Result[SearchSummary]):
+    """Wherever a SubtypeID is taken, a rank or "cohort" will do.
 
+    Attributes:
+        cohort: The kept genes, the tested patients and the coded outcome, as the search saw them.
+        findings: The arrays behind the tables.
+        fold_choices: The row of the subtype that each fold of the nested cross-validation chose,
+            or -1 if it chose none.
+        follow_up: The accuracy from that cross-validation and the leading families, unless they
+            were turned off.
+        models: Those families' models; `model` gives any subtype's.
+    """
 
-def write_families(families: list[LeadingFamily], folder: Path) -> None:
-    write_prognoses([family.prognosis for family in families], folder)
-    by_id = {family.subtype_id: family for family in families}.items()
-    _write(folder / "markers.tsv", {id: as_table(f.markers, Marker) for id, f in by_id})
-    clinical = {id: as_table(f.clinical, ClinicalAssociation) for id, f in by_id}
-    _write(folder / "clinical_associations.tsv", clinical)
-    votes = {
-        id: pd.DataFrame(f.consensus.items(), columns=["sample", "consensus"]) for id, f in by_id
-    }
-    _write(folder / "consensus.tsv", votes)
-    if sets := {
-        id: as_table(f.enrichment, Enrichment) for id, f in by_id if f.enrichment is not None
-    }:
-        _write(folder / "enrichment.tsv", sets)
+    dataset: Dataset
+
+    def __init__(
+        self,
+        summary: SearchSummary,
+        dataset: Dataset,
+        cohort: Cohort,
+        findings: Findings,
+        fold_choices: Ints,
+    ) -> None:
+        super().__init__(summary, dataset)
+        self.cohort, self.findings, self.fold_choices = cohort, findings, fold_choices
+        self.gene_ids, self.symbols = kept_names(dataset, cohort)
+        self.follow_up: FollowUp | None = None
+        self.models: list[SubtypeModel] = []
+
+    @property
+    def p_any(self) -> float:
+        return self.summary.p_any
+
+    @property
+    def has_subtype(self) -> bool:
+        """Whether the verdict points at a subtype."""
+        return self.verdict in ("subtype_specific", "subtype_associated")
+
+    @property
+    def outcome_choice(self) -> OutcomeChoice:
+        """The columns that the user named. `cohort.outcome` is how they were coded."""
+        given = self.summary.parameters
+        return OutcomeChoice(
+            **{name: given[name] for name in given.keys() & OutcomeChoice.model_fields}
+        )
+
+    @cached_property
+    def subtypes(self) -> pd.DataFrame:
+        """One row per subtype, in rank order: the columns of `SubtypeRow`."""
+        found, evidence, design = self.findings, self.findings.in_subtypes, self.cohort.design
+        ranks = np.arange(1, len(found.subtypes) + 1)
+        tested = found.subtypes.members[:, self.cohort.tested]
+        events = tested @ design.events * (1 if design.family.has_events else np.nan)
+        return pd.DataFrame(
+            {
+                "subtype_id": list(map(self.subtype_id, range(len(ranks)))),
+                "genes_in_cluster": found.subtypes.gene_counts,
+                "patients_in_subtype": found.subtypes.members.sum(axis=1),
+                "n01": pd.Series(evidence.n01, dtype="Int64"),
+                "n01_p": found.n01_p,
+                "n01_q": found.n01_q,
+                "ratio": evidence.ratio,
+                "p_association": evidence.p_association,
+                "p_specific": found.p_specific,
+                "verdict": np.array(SUBTYPE_VERDICTS)[found.verdicts],
+                "family": np.unique(found.leaders, return_inverse=True)[1] + 1,
+                "rank": ranks,
+                "patients_tested": tested.sum(axis=1),
+                "events": pd.Series(events, dtype="Int64"),
+                **{f"{name}_score": evidence.scores[name] for name in SCORES},
+                "times_found": found.subtypes.found,
+                "origin": found.subtypes.origin,
+            }
+        )
+
+    def subtype_id(self, index: int | None) -> str:
+        """The inverse of `index`."""
+        return COHORT if index is None else f"{self.summary.prefix}-{index + 1}"
+
+    def index(self, subtype_id: str | int) -> int | None:
+        """The row of a subtype in `subtypes`, or None for the whole cohort."""
+        return None if subtype_id == COHORT else self.row(subtype_id)
+
+    def row(self, subtype_id: str | int) -> int:
+        """The same where only a subtype will do."""
+        if subtype_id == COHORT:
+            raise InputError("This needs a subtype, and the whole cohort is not one.")
+        count = len(self.findings.subtypes)
+        rank = str(subtype_id).strip().removeprefix(f"{self.summary.prefix}-")
+        if rank.isdecimal() and len(rank) < 10 and 1 <= int(rank) <= count:
+            return int(rank) - 1
+        known = f"{self.subtype_id(0)} to {self.subtype_id(count - 1)}" if count else "none"
+        raise InputError(f"There is no subtype {quoted(str(subtype_id))}. This result has {known}.")
+
+    def mask(self, subtype_id: str | int) -> Bools:
+        """Its members, shape (samples,)."""
+        if (index := self.index(subtype_id)) is None:
+            return np.ones(len(self.dataset.sample_ids), bool)
+        return self.findings.subtypes.members[index]
+
+    def members(self, subtype_id: str | int | None = None) -> pd.Series | pd.DataFrame:
+        """Whether each sample is in the subtype; without one, samples by all subtypes."""
+        samples = pd.Index(self.dataset.sample_ids, name="sample")
+        if subtype_id is None:
+            ids = pd.Index(self.subtypes["subtype_id"])
+            return pd.DataFrame(self.findings.subtypes.members.T, samples, ids)
+        return pd.Series(
+            self.mask(subtype_id), samples, name=self.subtype_id(self.index(subtype_id))
+        )
+
+    def patients(self, subtype_id: str | int) -> list[str]:
+        return [self.dataset.sample_ids[i] for i in np.flatnonzero(self.mask(subtype_id))]
+
+    def identifier_genes(self, subtype_id: str | int) -> list[str]:
+        if (index := self.index(subtype_id)) is None:
+            return []
+        return self.gene_ids[self.findings.subtypes.identifier(index)].tolist()
+
+    def curve(self, subtype_id: str | int) -> Curves | None:
+        """The z histogram with its fitted null and FDR curve; None where N01 was left out."""
+        return self.findings.evidence(self.index(subtype_id)).curve
+
+    def _genes(self, index: int | None) -> GroupGenes:
+        evidence = self.findings.evidence(index)
+        return GroupGenes(
+            self.cohort,
+            self.gene_ids,
+            self.symbols,
+            None if index is None else self.findings.subtypes.members[index],
+            evidence.curve,
+            evidence.score_genes,
+            self.summary.parameters["seed"],
+        )
+
+    def gene_table(self, subtype_id: str | int, method: FdrMethod = "corrected") -> pd.DataFrame:
+        """Every gene's effect, t, z, p and FDR within a subtype or "cohort", by falling |t|.
+
+        Under the `corrected` method exactly N01 genes have an `fdr` below 0.1.
+        """
+        if method not in ("corrected", "standard", "svd"):
+            raise InputError(f"The method must be corrected, standard or svd, not {method!r}.")
+        return self._genes(self.index(subtype_id)).table(method)
+
+    def outcome_genes(self, subtype_id: str | int) -> pd.DataFrame:
+        """The N01 genes of a subtype or "cohort", and those behind its scores."""
+        return self._genes(self.index(subtype_id)).outcome_genes()
+
+    def subtype(self, subtype_id: str | int) -> SubtypeDetail:
+        """A subtype's row with its patients, identifier genes and outcome genes."""
+        return SubtypeDetail(
+            **records(self.subtypes.iloc[[self.row(subtype_id)]])[0],
+            patients=self.patients(subtype_id),
+            identifier_genes=self.identifier_genes(subtype_id),
+            outcome_genes=[OutcomeGene(**row) for row in records(self.outcome_genes(subtype_id))],
+        )
+
+    def group_model(self, subtype_id: str | int) -> GroupModel:
+        """What `prognosis` and `model` are made from."""
+        index, found, members = self.index(subtype_id), self.findings, self.mask(subtype_id)
+        p_cohort = max(found.p_any, self.summary.cohort.p_association)
+        verdict = "associated" if p_cohort <= self.summary.parameters["alpha"] else "none"
+        return GroupModel(
+            self.cohort,
+            members,
+            self.subtype_id(index),
+            verdict if index is None else SUBTYPE_VERDICTS[found.verdicts[index]],
+            folds_agreeing(found.subtypes.members, self.fold_choices, members),
+            self.summary.parameters["seed"],
+            self.outcome_choice,
+            self.dataset.sample_ids,
+            self.gene_ids,
+            self.symbols,
+        )
+
+    def followed(self, subtype_id: str | int) -> LeadingFamily | None:
+        """The follow-up of the family that this subtype leads, if the search made one."""
+        name = self.subtype_id(self.index(subtype_id))
+        families = self.follow_up.families if self.follow_up else []
+        return next((family for family in families if family.subtype_id == name), None)
+
+    def prognosis(self, subtype_id: str | int) -> Prognosis:
+        """The paper's model inside it. The accuracy to quote is in `follow_up`."""
+        if family := self.followed(subtype_id):
+            return family.prognosis
+        with one_blas_thread():
+            return self.group_model(subtype_id).prognosis()
+
+    def model(self, subtype_id: str | int) -> SubtypeModel:
+        """The portable model of a subtype or "cohort", which places new patients."""
+        for model in self.models:
+            if self.index(model.subtype_id) == self.index(subtype_id):
+                return model
+        with one_blas_thread():
+            return export_model(self.group_model(subtype_id))
+
+    def clinical_associations(self, subtype_id: str | int) -> pd.DataFrame:
+        """The subtype against every clinical column, the closest first: `ClinicalAssociation`."""
+        return as_frame(self.clinical_rows(subtype_id), ClinicalAssociation)
+
+    def clinical_rows(self, subtype_id: str | int) -> list[ClinicalAssociation]:
+        members = self.findings.subtypes.members[self.row(subtype_id)]
+        return clinical_associations(self.dataset, members)
+
+    def enrichment(
+        self, subtype_id: str | int, gene_sets: GivenSets | None = None, most: int | None = None
+    ) -> pd.DataFrame:
+        """The `most` enriched sets among its identifier genes, and then among its outcome genes.
+
+        `gene_sets` is a GMT file, or lists of genes by name; by default the dataset's own.
+        """
+        return as_frame(self.enrichment_rows(subtype_id, gene_sets, most), Enrichment)
+
+    def enrichment_rows(
+        self, subtype_id: str | int, gene_sets: GivenSets | None = None, most: int | None = None
+    ) -> list[Enrichment]:
+        if not (gene_sets := gene_sets or self.dataset.gene_sets):
+            raise InputError("Enrichment needs gene sets. Give a GMT file.")
+        sets = GeneSets(gene_lists(gene_sets), self.gene_ids, self.symbols)
+        outcome = self.gene_ids[self._genes(self.index(subtype_id)).outcome_rows()[0]]
+        identifier = sets.enrichment(self.identifier_genes(subtype_id), "identifier")
+        return identifier[:most] + sets.enrichment(outcome, "outcome")[:most]
+
+    def with_patient(self, sample_id: str) -> Bools:
+        """Which subtypes hold this patient."""
+        column = np.array(self.dataset.sample_ids, object) == sample_id
+        return self.findings.subtypes.members[:, column].sum(axis=1) > 0
+
+    def with_gene(self, gene: str) -> Bools:
+        """Which subtypes have this gene, by id or symbol, as an identifier or an outcome gene.
+
+        Outcome genes count for the associated subtypes and for the leading hundred.
+        """
+        rows = np.flatnonzero((self.gene_ids == gene) | (self.symbols == gene))
+        owners, genes = self._gene_index
+        return np.bincount(owners[np.isin(genes, rows)], minlength=len(self.findings.subtypes)) > 0
+
+    @once
+    def _gene_index(self) -> tuple[np.ndarray, np.ndarray]:
+        found = self.findings
+        listed = min(len(found.subtypes), max(LEADING, int((found.verdicts != NONE).sum())))
+        lists = [self._genes(index).outcome_rows()[0] for index in range(listed)]
+        counts = np.array([*found.subtypes.gene_counts, *map(len, lists)], int)
+        owners = np.repeat(np.r_[: len(found.subtypes), :listed], counts)
+        return owners, np.concatenate([found.subtypes.genes, *lists])

@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from cams.jobs.manifest import Summary
 from cams.model.documents import (
-    FORMAT_VERSION,
     Accuracy,
     RiskGroup,
     Roc,
@@ -82,16 +82,14 @@ class PrognosisReplication(BaseModel):
     survival: SurvivalComparison | None
 
 
-class ValidationResult(Prediction):
+class ValidationSummary(Prediction, Summary):
     """`result.json` of a `validation` job."""
 
-    format_version: int = FORMAT_VERSION
     kind: Literal["validation"] = "validation"
     verdict: ValidationVerdict = Field(
         description="`replicated`: the subtype and its prognosis; `subtype_only`: the prognosis "
         "failed or could not be judged; `placed`: too few new patients to judge either."
     )
-    sentence: str
     subtype: SubtypeReplication
     prognosis: PrognosisReplication | None = Field(description="Null without an outcome.")
     outcome: OutcomeReading | None

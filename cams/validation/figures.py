@@ -1,6 +1,4 @@
-"""The figures and the page of a subtype's test in new patients."""
-
-from pathlib import Path
+"""The figures of a subtype's test in new patients."""
 
 import numpy as np
 
@@ -8,14 +6,13 @@ from cams.model.figures import accuracies, kaplan_meier, roc
 from cams.report import charts
 from cams.report.charts import number, panel, rule
 from cams.report.figure import Figure, Figures, by_name
-from cams.report.pages import render, write_page
 from cams.search.documents import COHORT
-from cams.validation.documents import ValidationResult
+from cams.validation.documents import ValidationSummary
 
 _SOURCE = "New patients, with the model fixed beforehand"
 
 
-def _placement(result: ValidationResult) -> Figure:
+def _placement(result: ValidationSummary) -> Figure:
     shares = np.array([patient.p_member for patient in result.patients])
     table = charts.histogram(shares, np.linspace(0, 1, 21), "patients")
     x = number("from", "Probability of being a member", (0, 1))
@@ -29,7 +26,7 @@ def _placement(result: ValidationResult) -> Figure:
     )
 
 
-def figures(result: ValidationResult) -> Figures:
+def figures(result: ValidationSummary) -> Figures:
     whole = result.subtype_id == COHORT
     placement = None if whole else _placement(result)
     if (prognosis := result.prognosis) is None:
@@ -47,11 +44,3 @@ def figures(result: ValidationResult) -> Figures:
         kaplan_meier(prognosis.survival, time or "follow-up", _SOURCE),
         roc(prognosis.roc, prognosis.inside, _SOURCE),
     )
-
-
-def page(result: ValidationResult, app: bool = False) -> str:
-    return render("validation/validation.html", result=result, figures=figures(result), app=app)
-
-
-def write_report(result: ValidationResult, path: Path) -> None:
-    write_page(path, f"Validation: {result.subtype_id}", page(result))

@@ -8,7 +8,7 @@ from cams.reading.outcome import OutcomeReading
 from cams.validation.documents import (
     PrognosisReplication,
     SubtypeReplication,
-    ValidationResult,
+    ValidationSummary,
 )
 from cams.validation.prediction import Placement, model_values
 from cams.wording import counted
@@ -32,7 +32,7 @@ def judge(
     dataset: Dataset,
     outcome: tuple[Outcome, OutcomeReading] | None,
     discovery: Dataset | None,
-) -> ValidationResult:
+) -> ValidationSummary:
     """Samples of the discovery cohort are placed, but are no evidence."""
     prediction = placement.prediction()
     new = ~_repeats(placement, discovery)
@@ -54,7 +54,7 @@ def judge(
     if outcome and placement.model.risk:
         prognosis = _prognosis(placement, outcome[0], new)
     predicts = prognosis.replicates if prognosis else None
-    return ValidationResult(
+    return ValidationSummary(
         **dict(prediction),
         verdict=validation_verdict(bool(membership), found.replicates, predicts),
         sentence=_sentence(placement, subtype, found.split, prognosis),

@@ -6,15 +6,21 @@ from typing import Any
 
 import pandas as pd
 
+from cams.jobs.frames import dataset_and_parameters
+from cams.jobs.local import run
+from cams.keywords import with_keywords
+from cams.model.parameters import OfSubtype
 from cams.model.portable import SubtypeModel
-from cams.search.library import dataset_and_parameters
+from cams.reading.options import ReadOptions
 from cams.search.result import SearchResult
-from cams.tables import as_table
-from cams.validation.documents import PlacedPatient, ValidationResult
 from cams.validation.parameters import ValidationParameters
-from cams.validation.plan import ValidationPlan
+from cams.validation.plan import VALIDATION
+from cams.validation.result import ValidationResult
 from cams_core.errors import validated
-from cams_core.stages import run_stages
+
+_keywords = with_keywords(
+    ValidationParameters, ReadOptions, skip=[*OfSubtype.model_fields, "model"]
+)
 
 
 def load_model(path: str | PathLike[str]) -> SubtypeModel:
@@ -22,6 +28,7 @@ def load_model(path: str | PathLike[str]) -> SubtypeModel:
     return SubtypeModel.load(Path(path))
 
 
+@_keywords
 def validate(
     source: SearchResult | SubtypeModel,
     expression: Any,
@@ -39,7 +46,6 @@ def validate(
         outcome: Their outcome, or the name of its column; by default the search's column.
         clinical: A table with a row per patient, indexed by sample id.
         subtype: A SubtypeID, a rank or "cohort"; by default the search's best subtype.
-        **parameters: Such as `event`, `time` and `scaling`, and those of `ReadOptions`.
 
     Returns:
         The `verdict`, its `sentence`, the placed `patients` and the figures behind the verdict.
@@ -57,18 +63,23 @@ def validate(
     search = source if isinstance(source, SearchResult) else None
     if search is None:
         values["model"] = source
-    plan = ValidationPlan(dataset, search, validated(ValidationParameters, values))
-    return plan.result(run_stages(plan.stages, 1))
+    return run(VALIDATION, dataset, validated(ValidationParameters, values), search, threads=1)
 
 
+@_keywords
 def predict(
-    source: SearchResult | SubtypeModel, expression: Any, **parameters: Any
+    source: SearchResult | SubtypeModel,
+    expression: Any,
+    *,
+    clinical: Any = None,
+    subtype: str | int | None = None,
+    **parameters: Any,
 ) -> pd.DataFrame:
     """Place new patients inside or outside a subtype and give their risk: `patients.tsv`.
 
     It takes what `validate` takes. The table's `attrs` hold the `notes` and the missing `genes`.
     """
-    result = validate(source, expression, **parameters)
-    table = as_table(result.patients, PlacedPatient)
+    result = validate(source, expression, clinical=clinical, subtype=subtype, **parameters)
+    table = result.patients
     table.attrs = {"notes": result.notes, "genes": result.genes.model_dump()}
     return table

@@ -1,33 +1,30 @@
 """The `validation` job: a subtype's model applied to an independent cohort."""
 
-from pathlib import Path
-
-from cams.jobs.kind import Conclusion, Inputs, Kind
-from cams.reading.dataset import Dataset
+from cams.jobs.kind import Inputs, Kind
+from cams.model.parameters import named_model
 from cams.reading.options import option
 from cams.reading.outcome import OutcomeChoice, OutcomeReading, read_outcome
 from cams.search.documents import COHORT
-from cams.search.follow_up import fit_seconds, packed
+from cams.search.follow_up import fit_seconds
+from cams.search.plan import FOLLOWS_SEARCH
 from cams.search.result import SearchResult
-from cams.tables import as_table, write_table
-from cams.validation.documents import PlacedPatient, ValidationResult
-from cams.validation.figures import write_report
+from cams.validation.documents import ValidationSummary
 from cams.validation.judging import judge
 from cams.validation.parameters import ValidationParameters
 from cams.validation.prediction import Placement
+from cams.validation.result import ValidationResult
 from cams.wording import quoted
 from cams_core.errors import InputError
 from cams_core.outcome import Outcome
-from cams_core.stages import Arrays, Stage, State
+from cams_core.stages import Output, Stage, State
 
 
 class ValidationPlan:
-    """`search` supplies the model, unless the parameters hold one, and the discovery samples."""
+    """The search supplies the model, unless the parameters hold one, and the discovery samples."""
 
-    def __init__(
-        self, dataset: Dataset, search: SearchResult | None, parameters: ValidationParameters
-    ) -> None:
-        self.dataset, self.search, self.parameters = dataset, search, parameters
+    def __init__(self, inputs: Inputs, parameters: ValidationParameters) -> None:
+        search: SearchResult | None = inputs.source
+        self.dataset, self.search, self.parameters = inputs.dataset, search, parameters
         self.notes: list[str] = []
         seconds = 0.2
         if parameters.model:
@@ -43,7 +40,10 @@ class ValidationPlan:
         else:
             raise InputError("A validation needs 'subtype_id', 'source_job_id' or 'model'.")
         self.outcome = self._outcome(discovery)
-        self.stages = [Stage("validation", "Placing patients", seconds, lambda _: 1, self._place)]
+        label, documents = "Placing patients", {"summary": ValidationSummary}
+        self.stages = [
+            Stage("place", label, seconds, lambda _: 1, self._place, documents=documents)
+        ]
 
     def _outcome(self, discovery: OutcomeChoice) -> tuple[Outcome, OutcomeReading] | None:
         """The outcome that was named, with the search's choices for whatever was not."""
@@ -74,7 +74,7 @@ class ValidationPlan:
             )
         return None
 
-    def _place(self, state: State, index: int) -> Arrays:
+    def _place(self, state: State, index: int) -> Output:
         data, model = self.dataset, self.parameters.model
         if model is None:
             assert self.search is not None
@@ -84,23 +84,17 @@ class ValidationPlan:
         )
         result = judge(placement, data, self.outcome, self.search.dataset if self.search else None)
         result.notes += self.notes
-        return {"result": packed(result)}
+        return {"summary": result}
 
     def result(self, state: State) -> ValidationResult:
-        return ValidationResult.model_validate_json(state["validation"]["result"].tobytes())
-
-    def write(self, state: State, folder: Path, prefix: str) -> Conclusion:
-        result = self.result(state)
-        (folder / "result.json").write_text(result.model_dump_json(), "utf-8")
-        write_table(as_table(result.patients, PlacedPatient), folder / "patients.tsv")
-        write_report(result, folder / "report.html")
-        return Conclusion(result.verdict, result.sentence)
+        return ValidationResult(state["place"]["summary"], self.dataset)
 
 
-def _plan(inputs: Inputs, parameters: ValidationParameters) -> ValidationPlan:
-    source = inputs.source
-    search = SearchResult.load(source.folder, source.dataset) if source else None
-    return ValidationPlan(inputs.dataset, search, parameters)
-
-
-VALIDATION = Kind("validation", ValidationParameters, _plan)
+VALIDATION = Kind(
+    "Validation",
+    ValidationParameters,
+    ValidationPlan,
+    ValidationResult,
+    lambda parameters: f"Validation of {named_model(parameters, 'a subtype')}",
+    FOLLOWS_SEARCH,
+)

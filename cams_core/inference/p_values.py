@@ -1,4 +1,8 @@
-"""Permutation p-values that allow for the search, and for trying several scores."""
+"""Empirical p-values that hold the family-wise error rate over subtypes and over scores.
+
+This is the single-step method of Westfall and Young (1993): the largest score over the subtypes,
+and then the smallest p-value over the scores.
+"""
 
 import numpy as np
 
@@ -18,8 +22,8 @@ def min_p(null: Floats, scores: Floats) -> Floats:
     """The smallest of several scores' p-values, calibrated against that of every labeling.
 
     Args:
-        null: Scores by labelings, the observed one included: each score's maximum over the search.
-        scores: Scores by subtypes.
+        null: Each score's maximum over the search, shape (scores, labelings), with the observed.
+        scores: Shape (scores, subtypes).
     """
 
     def smallest(values: Floats) -> Floats:

@@ -10,7 +10,8 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from cams_core.arrays import Bools, Floats, random_stream
+from cams_core.arrays import Bools, Floats, Ints, random_stream
+from cams_core.inference.p_values import min_p
 from cams_core.settings import SearchSettings
 from cams_core.stages import Arrays, Stage, State, checkpoint, concatenate
 from cams_core.streams import Stream
@@ -18,7 +19,31 @@ from cams_core.streams import Stream
 FIRST_ROUND = 99
 BLOCK = 500
 
+_SCOPES = ("subtypes", "cohort")
+"""The whole cohort is one test of its own, so it stays out of the subtypes' maxima."""
+
 Draws = TypeVar("Draws")
+
+
+@dataclass(frozen=True)
+class Scored:
+    """What a test gave for the subtypes, or for the whole cohort. Scores go by their names.
+
+    Attributes:
+        observed: Each group's score on the real outcome, shape (groups,).
+        genes: The genes behind it, shape (groups, TOP), padded with -1.
+        in_folds: Its score on each training fold's outcomes alone, shape (groups, folds).
+        null: The largest score of any of the groups, shape (labelings,), the real outcome first.
+    """
+
+    observed: dict[str, Floats]
+    genes: dict[str, Ints]
+    in_folds: dict[str, Floats]
+    null: dict[str, Floats]
+
+    def p_values(self) -> Floats:
+        """Each group's empirical p-value, adjusted for all these groups and scores."""
+        return min_p(np.array([*self.null.values()]), np.array([*self.observed.values()]))
 
 
 @dataclass(frozen=True)
@@ -29,12 +54,13 @@ class PermutationTest(Generic[Draws]):
         name: The first stage's name.
         label: The stages' label.
         seconds: The CPU time for a thousand labelings.
-        per_shard: How many subtypes a shard scores.
-        groups: The subtypes to score, by patients; none if the test is not needed.
+        per_shard: How many groups a shard scores.
+        scores: The names of the scores.
+        groups: Masks over the patients, with None for the whole cohort; empty to skip the test.
         draw: Gives that many random labelings. In the first round the observed one goes before
-            them, and bystanders, which are scored but are no part of the test, may follow.
-        score: For a subtype and labelings: scores by labelings, and what else to keep about it.
-        best_p: The smallest p-value that the maxima so far give.
+            them, and those of training folds may follow, which are scored but not tested.
+        score: For a group and labelings: the scores, shape (scores, labelings), and in the first
+            round what else to keep, with `genes` of shape (scores, TOP).
     """
 
     name: str
@@ -42,10 +68,10 @@ class PermutationTest(Generic[Draws]):
     seconds: float
     per_shard: int
     settings: SearchSettings
+    scores: tuple[str, ...]
     groups: Callable[[State], Sequence[Bools | None]]
     draw: Callable[[int, np.random.Generator, bool], Draws]
     score: Callable[[Bools | None, Draws, bool], tuple[Floats, Arrays]]
-    best_p: Callable[[Floats], float]
 
     @property
     def stages(self) -> list[Stage]:
@@ -69,10 +95,17 @@ class PermutationTest(Generic[Draws]):
             ),
         ]
 
-    def maxima(self, state: State) -> Floats:
-        """Scores by labelings, the observed one first."""
-        rounds = state[self.name], state[f"{self.name}-more"]
-        return np.hstack([arrays["maxima"] for arrays in rounds if arrays])
+    def scored(self, state: State, cohort: bool = False) -> Scored:
+        """The subtypes' results, or the whole cohort's."""
+        first = state[self.name]
+        rows = first["is_cohort"] == cohort
+        own = (first[key][rows].swapaxes(0, 1) for key in ("observed", "genes", "in_folds"))
+        null = _maxima([first, state[f"{self.name}-more"]], "cohort" if cohort else "subtypes")
+        return Scored(*(dict(zip(self.scores, part, strict=True)) for part in (*own, null)))
+
+    def p_any(self, state: State) -> float:
+        """The p-value of the best score of any kind, in any subtype or the whole cohort."""
+        return _p_any([state[self.name], state[f"{self.name}-more"]])
 
     @property
     def _sizes(self) -> list[int]:
@@ -88,48 +121,61 @@ class PermutationTest(Generic[Draws]):
     def _blocks(self, state: State) -> int:
         return -(-len(self.groups(state)) // self.per_shard)
 
-    def _scored(
-        self, state: State, block: int, labelings: Draws, first: bool
-    ) -> list[tuple[Floats, Arrays]]:
-        results = []
-        for members in self.groups(state)[block * self.per_shard : (block + 1) * self.per_shard]:
+    def _block(self, state: State, block: int, labelings: int) -> Arrays:
+        """One block of groups on one block of labelings."""
+        groups = self.groups(state)[block * self.per_shard : (block + 1) * self.per_shard]
+        drawn, first, results = self._drawn(labelings), labelings == 0, []
+        for members in groups:
             checkpoint()
-            results.append(self.score(members, labelings, first))
-        return results
+            results.append(self.score(members, drawn, first))
+        scores = np.stack([scores for scores, _ in results])
+        tested, in_folds = np.split(scores, [first + self._sizes[labelings]], axis=2)
+        is_cohort = np.array([members is None for members in groups])
+        maxima = {
+            scope: tested[rows].max(axis=0, initial=0, keepdims=True)
+            for scope, rows in zip(_SCOPES, (~is_cohort, is_cohort), strict=True)
+        }
+        if not first:
+            return maxima
+        kept = {key: np.stack([kept[key] for _, kept in results]) for key in results[0][1]}
+        own = {"is_cohort": is_cohort, "observed": tested[:, :, 0], "in_folds": in_folds}
+        return kept | own | maxima
 
     def _first_shard(self, state: State, index: int) -> Arrays:
-        tested = 1 + self._sizes[0]
-        results = self._scored(state, index, self._drawn(0), True)
-        scores = np.stack([scores for scores, _ in results])
-        return {key: np.stack([kept[key] for _, kept in results]) for key in results[0][1]} | {
-            "observed": scores[:, :, 0],
-            "bystanders": scores[:, :, tested:],
-            "maxima": scores[:, :, :tested].max(axis=0, keepdims=True),
-        }
+        return self._block(state, index, 0)
 
     def _first_merge(self, state: State, parts: Sequence[Arrays]) -> Arrays:
         merged = concatenate(state, parts)
-        return merged and merged | {"maxima": merged["maxima"].max(axis=0)}
+        return merged and merged | {scope: merged[scope].max(axis=0) for scope in _SCOPES}
 
     def _more_count(self, state: State) -> int:
         # Stopping can only turn a rejection into none, so the test keeps its size; and the p-value
-        # at the stop is a plain permutation p-value (after Besag and Clifford 1991).
+        # at the stop is a plain empirical p-value (after Besag and Clifford 1991).
         if not state[self.name]:
             return 0
-        hopeless = self.best_p(state[self.name]["maxima"]) >= max(0.2, 4 * self.settings.alpha)
+        hopeless = _p_any([state[self.name]]) >= max(0.2, 4 * self.settings.alpha)
         if self.settings.stop_early and hopeless:
             return 0
         return self._blocks(state) * (len(self._sizes) - 1)
 
     def _more_shard(self, state: State, index: int) -> Arrays:
-        labelings, subtypes = divmod(index, self._blocks(state))
-        results = self._scored(state, subtypes, self._drawn(labelings + 1), False)
-        return {"maxima": np.max([scores for scores, _ in results], axis=0)}
+        labelings, block = divmod(index, self._blocks(state))
+        return self._block(state, block, labelings + 1)
 
     def _more_merge(self, state: State, parts: Sequence[Arrays]) -> Arrays:
         if not parts:
             return {}
         blocks = self._blocks(state)
-        maxima = [part["maxima"] for part in parts]
-        rounds = [np.max(maxima[at : at + blocks], axis=0) for at in range(0, len(parts), blocks)]
-        return {"maxima": np.hstack(rounds)}
+        starts = range(0, len(parts), blocks)
+        rounds = [self._first_merge(state, parts[at : at + blocks]) for at in starts]
+        return {scope: _maxima(rounds, scope) for scope in _SCOPES}
+
+
+def _maxima(rounds: Sequence[Arrays], scope: str) -> Floats:
+    """Shape (scores, labelings), over the rounds that ran."""
+    return np.hstack([arrays[scope] for arrays in rounds if arrays])
+
+
+def _p_any(rounds: Sequence[Arrays]) -> float:
+    null = np.vstack([_maxima(rounds, scope) for scope in _SCOPES])
+    return float(min_p(null, null[:, :1])[0])

@@ -17,6 +17,9 @@ from cams_core.labelings import as_columns, orthonormal, unit_residuals
 from cams_core.ranks import normal_scores
 from cams_core.whitening import strongest, whitening
 
+CONTRAST = "contrast"
+"""The name of this test's score."""
+
 _CHECKED = 50
 """The observed score comes from this many leading genes, after they are checked."""
 _FEWEST = 6

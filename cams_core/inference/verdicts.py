@@ -18,19 +18,20 @@ FAMILY_JACCARD = 0.7
 
 @dataclass(frozen=True)
 class Judgement:
-    """The fields of `Findings` that the two tests decide, in the candidates' own order.
+    """What the two tests decide. Arrays have shape (candidates,), in the order of proposal.
 
-    `order` lists the candidates by rank.
+    Attributes:
+        order: The candidates, by rank.
+        p_cohort: The p-value of the whole cohort's own association test.
     """
 
     verdict: Verdict
     p_any: float
+    p_cohort: float
     order: Ints
     verdicts: Ints
-    p_specific: Floats
     p_association: Floats
-    scores: Floats
-    score_genes: Ints
+    p_specific: Floats
 
 
 def subtype_verdicts(

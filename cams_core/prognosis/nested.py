@@ -61,8 +61,8 @@ class NestedCrossValidation:
 
     @staticmethod
     def choices(scores: Floats) -> Ints:
-        """Each fold's candidate with the best whitened score, or -1 if none has enough events."""
-        return np.vstack([np.zeros(FOLDS), scores[:, 1]]).argmax(axis=0) - 1
+        """Each fold's best candidate by `scores`, shape (candidates, folds); -1 if all are 0."""
+        return np.vstack([np.zeros(FOLDS), scores]).argmax(axis=0) - 1
 
     def predict(self, fold: int, members: Bools | None) -> Floats:
         """The scores of the fold's held-out members (by default all), and NaN for the rest."""

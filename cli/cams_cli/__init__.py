@@ -1,6 +1,7 @@
 """The `cams` command. Each command imports what it needs when it runs, so `--help` is quick."""
 
 import sys
+from typing import Annotated
 
 import typer
 
@@ -11,6 +12,7 @@ from cams_cli.inspect import inspect
 from cams_cli.prognosis import prognosis, validate
 from cams_cli.run import run
 from cams_cli.show import show
+from cams_core.version import __version__
 
 app = typer.Typer(
     help="Find patient subtypes inside which genes predict an outcome.",
@@ -29,6 +31,21 @@ app.command()(de)
 app.command()(modules)
 app.add_typer(server.commands)
 app.add_typer(projects.commands)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"cams {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the release.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

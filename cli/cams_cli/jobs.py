@@ -1,15 +1,21 @@
 """What the commands that run a job share."""
 
+import shlex
 import textwrap
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from pydantic import BaseModel
 
 from cams.reading.options import ReadOptions
 from cams_cli.progress import progress_bar
+
+if TYPE_CHECKING:
+    from cams.jobs.kind import Kind
+    from cams.jobs.result import Result
 
 OutFolder = Annotated[
     Path,
@@ -27,37 +33,57 @@ Server = Annotated[
 ]
 
 
+@dataclass(frozen=True)
+class InputFiles:
+    """The files of a dataset, and how to read them."""
+
+    expression: Sequence[Path]
+    clinical: Sequence[Path] | None
+    annotation: Path | None
+    options: ReadOptions
+    gene_sets: Path | None = None
+
+
 def run_job(
-    kind: str,
+    kind: "Kind[Any, Any]",
     parameters: BaseModel,
     out: Path,
-    expression: Sequence[Path],
-    clinical: Sequence[Path] | None,
-    annotation: Path | None,
-    options: ReadOptions,
+    files: InputFiles | None = None,
     *,
-    gene_sets: Path | None = None,
+    source: "Result[Any] | None" = None,
+    source_path: Path | None = None,
     threads: int | None = None,
     server: str | None = None,
 ) -> None:
-    """Run a job here or on `server`, with a progress bar. Either way `out` gets the same files."""
-    if server:
-        from cams.client.client import Client
+    """Run a job here or on `server`, and say what came of it. `out` gets the same files either way.
 
-        with Client(server) as client, progress_bar() as progress:
-            files = expression, clinical, annotation, gene_sets
-            job = client.run(kind, parameters, out, *files, options=options, progress=progress)
-        say(f"The server keeps this job as {job.id}, and its dataset as {job.dataset_id}.")
-        return
-
-    from cams.jobs.kind import Inputs
-    from cams.jobs.local import run_to_folder
-    from cams.kinds import KINDS
+    Args:
+        files: By default the job runs on the dataset of `source`.
+        source: The result that it builds on.
+        source_path: The folder or the model file that it builds on, which `out` must not displace.
+    """
+    from cams.client.client import Client
+    from cams.jobs.folder import check_folder
+    from cams.jobs.local import run
     from cams.reading.read import read_dataset
 
-    inputs = Inputs(read_dataset(expression, clinical or (), annotation, options, gene_sets))
-    with progress_bar() as progress:
-        run_to_folder(KINDS[kind], inputs, parameters, out, threads, progress)
+    check_folder(out, kind.result.files, source_path)
+    given = vars(files) if files else {"expression": None}
+    if server:
+        with Client(server) as client, progress_bar() as progress:
+            job = client.run(kind.name, parameters, out, **given, progress=progress)
+        say(f"The server keeps this job as {job.id}, and its dataset as {job.dataset_id}.")
+        result = kind.result.load(out)
+    else:
+        dataset: Any = source.dataset if source and not files else read_dataset(**given)
+        with progress_bar() as progress:
+            result = run(kind, dataset, parameters, source, threads, progress)
+            progress(1.0, "Writing results")
+            result.save(out)
+    say(*result.account())
+    print(f"Results are in {out}; open {out / 'report.html'}.")
+    if step := result.next_step(shlex.quote(str(out))):
+        print(step)
 
 
 def say(*paragraphs: str) -> None:

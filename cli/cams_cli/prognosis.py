@@ -1,8 +1,7 @@
 """`cams prognosis` and `cams validate`: the commands that build on a search's result folder."""
 
-import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -11,15 +10,9 @@ from cams.prognosis.parameters import PrognosisParameters
 from cams.reading.options import ReadOptions
 from cams.validation.parameters import ValidationParameters
 from cams_cli.flags import with_flags
-from cams_cli.jobs import OutFolder, Server, Threads, run_job, say
-from cams_cli.progress import progress_bar
+from cams_cli.jobs import InputFiles, OutFolder, Server, Threads, run_job
 from cams_cli.reading import AnnotationFile, ClinicalFiles, ExpressionFiles, with_read_options
-from cams_cli.run import say_inputs
 from cams_core.errors import InputError
-
-if TYPE_CHECKING:
-    from cams.reading.dataset import Dataset
-    from cams.search.result import SearchResult
 
 Subtype = Annotated[
     str | None,
@@ -37,22 +30,17 @@ def prognosis(
     server: Server = None,
 ) -> None:
     """Build the prognostic model of any subtype. --server needs a search that ran there."""
-    _check_apart(result_dir, out)
-    search = _search(result_dir)
-    row = search.index(subtype or 1)
-    parameters = PrognosisParameters(
-        subtype_id=search.subtype_id(max(row, 0)), whole_cohort=row < 0
-    )
-    if server:
-        from cams.client.client import Client
+    from cams.prognosis.plan import PROGNOSIS
+    from cams.search.result import SearchResult
 
-        with Client(server) as client, progress_bar() as progress:
-            client.download(
-                client.wait(client.submit(None, parameters, "prognosis"), progress), out
-            )
-    else:
-        _run_here("prognosis", parameters, search.dataset, result_dir, search, out, threads)
-    _conclude(out)
+    search = SearchResult.load(result_dir)
+    row = search.index(subtype or 1)
+    # Its SubtypeID names the search on a server, for the whole cohort too.
+    parameters = PrognosisParameters(
+        subtype_id=search.subtype_id(row or 0), whole_cohort=row is None
+    )
+    how: dict[str, Any] = {"threads": threads, "server": server}
+    run_job(PROGNOSIS, parameters, out, source=search, source_path=result_dir, **how)
 
 
 @with_read_options()
@@ -76,39 +64,27 @@ def validate(
     options: ReadOptions,
 ) -> None:
     """Place new patients in a subtype, and test whether it and its prognosis replicate."""
-    from cams.reading.read import read_dataset
-
-    _check_apart(result_dir, out)
-    model = _stored_model(result_dir, subtype)
-    if model is None and not server:
-        search, parameters = (
-            _search(result_dir),
-            parameters.model_copy(update={"subtype_id": subtype}),
-        )
-        dataset = read_dataset(expression, clinical or (), annotation, options)
-        _run_here("validation", parameters, dataset, result_dir, search, out, 1)
-    else:
-        model = model or _search(result_dir).model(subtype or 1)
-        parameters = parameters.model_copy(update={"model": model})
-        run_job(
-            "validation", parameters, out, expression, clinical, annotation, options, server=server
-        )
-    _conclude(out)
-
-
-def _check_apart(source: Path, out: Path) -> None:
-    if source.resolve() == out.resolve() or source.resolve().parent == out.resolve() / "models":
-        raise InputError("The search's own folder cannot take these results. Choose another.")
-
-
-def _search(folder: Path) -> "SearchResult":
     from cams.search.result import SearchResult
+    from cams.validation.plan import VALIDATION
 
-    return SearchResult.load(folder)
+    model, search = _stored_model(result_dir, subtype), None
+    if model is None and server:
+        model = SearchResult.load(result_dir).model(subtype or 1)
+    elif model is None:
+        search = SearchResult.load(result_dir)
+    parameters = parameters.model_copy(
+        update={"model": model} if model else {"subtype_id": subtype}
+    )
+    files = InputFiles(expression, clinical, annotation, options)
+    run_job(
+        VALIDATION, parameters, out, files, source=search, source_path=result_dir, server=server
+    )
 
 
 def _stored_model(path: Path, subtype: str | None) -> SubtypeModel | None:
     """The model in a file, or in a result folder that was passed on without its dataset."""
+    from cams.search.documents import SubtypeName
+
     if path.is_file():
         files = [path]
     elif not (path / "dataset").is_dir():
@@ -116,48 +92,9 @@ def _stored_model(path: Path, subtype: str | None) -> SubtypeModel | None:
     else:
         return None
     for model in map(SubtypeModel.load, files):
-        names = model.subtype_id, model.subtype_id.rpartition("-")[2]
+        names = model.subtype_id, SubtypeName.of(model.subtype_id).rank
         if (subtype or "1") in names or (subtype is None and len(files) == 1):
             return model
     if path.is_file():
         raise InputError("The model in this file is not that of the subtype given by --subtype.")
     return None
-
-
-def _run_here(
-    kind: str,
-    parameters: Any,
-    dataset: "Dataset",
-    folder: Path,
-    search: "SearchResult",
-    out: Path,
-    threads: int | None,
-) -> None:
-    from cams.jobs.kind import Inputs, Source
-    from cams.jobs.local import run_to_folder
-    from cams.kinds import KINDS
-
-    inputs = Inputs(dataset, Source(folder, search.dataset))
-    with progress_bar() as progress:
-        run_to_folder(KINDS[kind], inputs, parameters, out, threads, progress)
-
-
-def _conclude(out: Path) -> None:
-    result = json.loads((out / "result.json").read_bytes())
-    if result["kind"] == "prognosis":
-        say(*result["prognosis"]["notes"])
-    else:
-        say_inputs(result)
-        if len(result["patients"]) == 1:
-            say(_placed(result["patients"][0], result["risk_scale"]))
-    say("", f"Verdict: {result['verdict']}", result["sentence"], "")
-    print(f"Results are in {out}; open {out / 'report.html'}.")
-
-
-def _placed(patient: dict[str, Any], scale: str | None) -> str:
-    side = "inside" if patient["member"] else "outside"
-    line = f"{patient['sample']} is {side} the subtype (confidence {patient['confidence']:.2f})."
-    if patient["risk_group"] and scale:
-        risk = f"{scale.replace('_', ' ')} {patient['risk']:.2f}"
-        line += f" Risk: {risk}, in the {patient['risk_group']} group."
-    return line

@@ -47,7 +47,7 @@ def show(
         print(result.model(subtype_id).model_dump_json())
         return
     if gene_sets:
-        rows = result.enrichment(subtype_id, gene_sets)
+        rows = result.enrichment_rows(subtype_id, gene_sets)
         write_table(as_table(rows, Enrichment), sys.stdout.buffer)
         return
     if as_json:
@@ -87,7 +87,7 @@ def _say_family(result: "SearchResult", subtype_id: str) -> None:
         "",
         "Closest clinical columns:",
     )
-    for row in result.clinical_associations(subtype_id)[:SHOWN_BRIEFLY]:
+    for row in result.clinical_rows(subtype_id)[:SHOWN_BRIEFLY]:
         if row.strength is not None:
             follows = "; the subtype largely follows it" if row.mirrors else ""
             print(f"  {row.column}: strength {row.strength:.2f}, q {_figure(row.q)}{follows}")

@@ -49,3 +49,9 @@ def judge(expression, outcome, supplied=None, *, candidates=None, truth=None, **
         if truth is not None and jaccard(members, truth).max(initial=0) <= SUCCESS:
             return None
     return Judged(members, search.judgement(state), state)
+
+
+def search_subtypes(expression, outcome, settings, supplied=None, threads=1):
+    """The findings of a whole search on bare arrays."""
+    search = SubtypeSearch(Cohort(expression, outcome), settings, supplied)
+    return search.findings(run_stages(search.stages, threads))

@@ -13,9 +13,9 @@ from cams_core.labelings import Labelings
 from cams_core.outcome import Outcome
 from cams_core.outcome_families import Binary
 from cams_core.overlap import follow_leaders
-from cams_core.search import search_subtypes
 from cams_core.settings import SearchSettings
 from cams_core.simulate import background
+from tests.core.judged import search_subtypes
 
 
 def test_ties_within_rounding_count_against_the_observed_score():

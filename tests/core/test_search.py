@@ -5,14 +5,14 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from cams_core.errors import InputError
+from cams_core.findings import flattened
 from cams_core.outcome import Outcome
 from cams_core.overlap import jaccard
 from cams_core.prepare import prepare
-from cams_core.search import search_subtypes
 from cams_core.settings import SearchSettings
 from cams_core.simulate import background, plant_subtype, random_outcome
 from tests.core.cohort_wide import SCENARIOS
-from tests.core.judged import judge
+from tests.core.judged import judge, search_subtypes
 
 QUICK = {"permutations": 99, "shuffles": 1, "max_subtypes": 60}
 
@@ -59,17 +59,16 @@ def test_the_identifier_and_score_genes_are_the_planted_ones():
     found = search(truth.expression, truth.outcome)
     assert found.verdict == "subtype_specific"
     assert np.isin(found.subtypes.identifier(0), truth.identifier_genes).mean() > 0.9
-    assert np.isin(found.score_genes[0], truth.outcome_genes).mean() > 0.9
-    assert 15 <= found.n01[0] <= 35
+    assert np.isin([*found.evidence(0).score_genes.values()], truth.outcome_genes).mean() > 0.9
+    assert 15 <= found.evidence(0).n01 <= 35
 
 
 def test_threads_never_change_a_result():
     truth = planted(3)
     one, three = (search(truth.expression, truth.outcome, n, permutations=620) for n in (1, 3))
-    assert one.association_null.shape == (4, 621)
-    assert one.specificity_null.shape == (621,)
-    for name, array in one.arrays().items():
-        assert_array_equal(array, three.arrays()[name], name)
+    assert [len(null) for null in (*one.null.values(), *one.cohort_null.values())] == 5 * [621]
+    for name, array in flattened(one).items():
+        assert_array_equal(array, flattened(three)[name], name)
 
 
 def test_candidates_do_not_depend_on_the_outcome_or_on_who_has_one():
@@ -113,10 +112,12 @@ def test_stopping_early_keeps_the_verdict_and_reports_the_count():
     stopped = 0
     for outcome in (random_outcome(random, 60) for _ in range(4)):
         early, full = (search(values, outcome, permutations=299, stop_early=s) for s in (1, 0))
-        used = early.association_null.shape[1]
+        used = len(early.null["plain"])
         assert used == (100 if early.p_any >= 0.2 else used)
-        assert_array_equal(early.association_null, full.association_null[:, :used])
-        assert (early.verdict, full.association_null.shape[1]) == (full.verdict, 300)
+        for score in ("plain", "whitened"):
+            assert_array_equal(early.null[score], full.null[score][:used])
+            assert_array_equal(early.cohort_null[score], full.cohort_null[score][:used])
+        assert (early.verdict, len(full.null["plain"])) == (full.verdict, 300)
         stopped += used == 100
     assert stopped
 
@@ -132,8 +133,9 @@ def test_small_and_degenerate_matrices_give_finite_results(genes, patients, prop
         values + np.arange(patients) % 2, random_outcome(random, patients), proposers=proposers
     )
     assert np.isfinite(found.p_association).all()
-    assert np.isfinite(found.scores[:, :2]).all()
-    assert ((found.p_association > 0) & (found.p_association <= 1)).all()
+    for evidence in (found.in_subtypes, found.in_cohort):
+        assert np.isfinite([evidence.scores["plain"], evidence.scores["whitened"]]).all()
+        assert np.all((evidence.p_association > 0) & (evidence.p_association <= 1))
 
 
 def test_no_candidates_leaves_the_cohort_test():

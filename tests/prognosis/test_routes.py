@@ -33,7 +33,7 @@ def test_any_subtype_has_its_documents(searched, local, rank):
     for name in ("model", "prognosis", "family"):
         assert client.request("GET", f"{path}/{name}") == dumped(getattr(local, name)(rank))
     clinical = list(client.items(f"{path}/clinical", page_size=1))
-    assert clinical == list(map(dumped, local.clinical_associations(rank)))
+    assert clinical == list(map(dumped, local.clinical_rows(rank)))
 
 
 def test_a_search_has_its_families(searched, local):
@@ -78,7 +78,7 @@ def test_workers_run_both_kinds(searched, local):
 
     assert result(None, subtype, "prognosis")["prognosis"] == dumped(local.prognosis(6))
     validation = result(searched.dataset, {"source_job_id": searched.job.id}, "validation")
-    assert validation == dumped(cams.validate(local, local.dataset))
+    assert validation == dumped(cams.validate(local, local.dataset).summary)
 
 
 def test_prognosis_runs_on_the_server_that_holds_the_search(searched, embedded, local, tmp_path):

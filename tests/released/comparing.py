@@ -5,7 +5,7 @@ import math
 # Wording may change, so these fields only have to be there, and not emptied.
 PROSE = {"caption", "caveat", "conclusion", "notes", "sentence", "title", "warnings"}
 # A new run names the software that made it and the format that it writes.
-OF_THE_RUN = {"format_version", "version", "versions"}
+OF_THE_RUN = {"cams_version", "format_version", "version", "versions"}
 
 
 def differences(then, now, ignored=(), path=""):

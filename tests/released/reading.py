@@ -19,6 +19,8 @@ import cams
 
 def plain(value):
     """Documents become dicts, and frames lists of rows, as a list of documents does."""
+    if hasattr(value, "verdict") and hasattr(value, "summary"):
+        value = value.summary
     if isinstance(value, BaseModel):
         return plain(value.model_dump(mode="json"))
     if isinstance(value, pd.DataFrame):

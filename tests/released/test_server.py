@@ -26,7 +26,7 @@ def test_a_server_answers_as_it_did_and_builds_on_its_search(
             assert restored.returncode == 0, restored.stderr
         http = installation.serve().http()
         answers = {route: reading.answer(http, route) for route in recorded["http"]}
-        assert_kept(recorded["http"], answers, {"format_version", "versions"})
+        assert_kept(recorded["http"], answers, OF_THE_RUN - {"version"})
 
         ids = recorded["ids"]
         jobs = submit_following(installation.client(), ids["jobs"]["search"], ids["new dataset"])

@@ -37,7 +37,7 @@ def undisturbed(files, parameters):
 
 def digests(client, job):
     """Those of a toy job on a server, once it has succeeded."""
-    return client.request("GET", f"/jobs/{client.wait(job).id}/files/result.json")
+    return client.request("GET", f"/jobs/{client.wait(job).id}/files/result.json")["digests"]
 
 
 def differences(first, second):

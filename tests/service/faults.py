@@ -13,8 +13,7 @@ import psycopg
 from celery import Celery
 
 from cams import Client
-from cams.jobs.kind import Inputs
-from cams.jobs.local import run_to_folder
+from cams.jobs.local import run as run_here
 from cams.reading.read import read_dataset
 from cams.search.plan import SUBTYPE_SEARCH
 from cams_core.version import __version__
@@ -142,7 +141,7 @@ def keep_submitting(
             local, remote = folder / f"{job.id}-local", folder / job.id
             client.download(job, remote)
             settings = SUBTYPE_SEARCH.parameters(**parameters)
-            run_to_folder(SUBTYPE_SEARCH, Inputs(read_dataset(*files)), settings, local, 1)
+            run_here(SUBTYPE_SEARCH, read_dataset(*files), settings, threads=1).save(local)
             assert differences(local, remote) == [], job.id
             stop.wait(5)
         else:

@@ -37,4 +37,4 @@ def row(store, job_id):
 
 def stored_digests(store, job_id):
     folder = store.cache.folder(job_id, row(store, job_id).folder)
-    return json.loads((folder / "result.json").read_text())
+    return json.loads((folder / "result.json").read_text())["digests"]

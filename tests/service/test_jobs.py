@@ -202,12 +202,17 @@ def test_jobs_are_filtered_by_label_and_paged(project, dataset):
 def test_result_files_are_served_by_name(project, dataset):
     job = project.client.wait(project.client.submit(dataset, {}, "toy"))
     files = list(project.client.items(f"/jobs/{job.id}/files", page_size=2))
-    assert [file["name"] for file in files] == ["models/source.txt", "report.html", "result.json"]
+    assert [file["name"] for file in files] == [
+        "cams-manifest.json",
+        "models/source.txt",
+        "report.html",
+        "result.json",
+    ]
     for file in files:
         content = project.http.get(f"/v1/jobs/{job.id}/files/{file['name']}").content
         assert hashlib.sha256(content).hexdigest() == file["sha256"]
     report = project.http.get(f"/v1/jobs/{job.id}/report")
-    assert report.text == "<p>A toy</p>"
+    assert "<p>A toy of 3 stages</p>" in report.text
     assert report.headers["content-security-policy"].startswith("sandbox")
     assert detail(project.http.get(f"/v1/jobs/{job.id}/files/..%2F..%2F..%2F..%2Fcams.db"), 404)
     assert "kind toy" in detail(project.http.get(f"/v1/jobs/{job.id}/subtypes"), 409)

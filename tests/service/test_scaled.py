@@ -7,8 +7,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from cams import ServerError
-from cams.jobs.kind import Inputs
-from cams.jobs.local import run_to_folder
+from cams.jobs.local import run
 from cams.reading.read import read_dataset
 from cams.search.plan import SUBTYPE_SEARCH
 from tests.public import cohort_files
@@ -42,8 +41,8 @@ def test_a_real_cohort_gives_the_local_result(site, tmp_path, cohort, outcome):
     files = cohort_files(cohort)
     parameters = outcome | {"shuffles": 1, "max_subtypes": 30, "permutations": 99}
     site.client().run("subtype_search", parameters, tmp_path / "remote", *files)
-    inputs, settings = Inputs(read_dataset(*files)), SUBTYPE_SEARCH.parameters(**parameters)
-    run_to_folder(SUBTYPE_SEARCH, inputs, settings, tmp_path / "local", threads=1)
+    settings = SUBTYPE_SEARCH.parameters(**parameters)
+    run(SUBTYPE_SEARCH, read_dataset(*files), settings, threads=1).save(tmp_path / "local")
     assert differences(tmp_path / "local", tmp_path / "remote") == []
 
 

@@ -3,13 +3,12 @@
 import io
 import json
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from cams import ServerError
 from cams.search.result import SearchResult
-from cams_api.results import JobResult
-from cams_api.subtypes import access
 from tests.service.cohorts import QUICK_SEARCH, differences
 
 
@@ -91,14 +90,12 @@ def test_filters_agree_with_the_result_file(searched):
     assert [row["rank"] for row in paged] == [row["rank"] for row in by_size]
 
 
-def test_large_arrays_mapped_from_disk_give_the_same_subtypes(open_store, local, monkeypatch):
-    monkeypatch.setattr(access, "MAP_BYTES", 1000)
-    store = open_store(storage_url=str(local))
+def test_large_arrays_mapped_from_disk_give_the_same_subtypes(local, tmp_path, monkeypatch):
+    monkeypatch.setattr("cams.jobs.arrays.MAPPED_BYTES", 1000)
     expected = SearchResult.load(local)
-    monkeypatch.setattr(store.cache, "dataset", lambda _: expected.dataset)
-    search = access.search_of(JobResult(store, "job", "subtype_search", "dataset", "."))
-    assert not search.findings.z_counts.flags.owndata
-    assert (store.settings.data_dir / "cache" / "job" / "z_counts.npy").exists()
+    expected.save(tmp_path / "mapped")
+    search = SearchResult.load(tmp_path / "mapped")
+    assert isinstance(search.findings.in_subtypes.z_counts.base, np.memmap)
     assert search.subtype(1) == expected.subtype(1)
 
 

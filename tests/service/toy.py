@@ -13,9 +13,15 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field
 
-from cams.jobs.kind import Conclusion, Kind
+from cams.jobs.kind import Kind
+from cams.jobs.manifest import Summary
+from cams.jobs.result import Result
+from cams.report.charts import layer, number, panel
+from cams.report.figure import Figure, by_name
+from cams.search.plan import FOLLOWS_SEARCH
 from cams_core.arrays import random_stream
 from cams_core.errors import InputError
 from cams_core.stages import Stage, checkpoint, concatenate
@@ -28,7 +34,7 @@ class ToyParameters(BaseModel):
     shards: list[int] = Field([3, 0, 2], description="The number in each stage.")
     wait: float = Field(0, ge=0, description="Seconds that each shard takes.")
     numbers: int = Field(4, description="Many of them send a shard's result to the blob store.")
-    fault: str = Field("", description="crash, bug or refuse, in the first shard; or plan.")
+    fault: str = Field("", description="crash, bug or refuse, in the first shard; plan or report.")
     source_job_id: str | None = None
 
 
@@ -81,16 +87,47 @@ class ToyPlan:
             with Path(path).open("a") as file:
                 file.write(json.dumps(line) + "\n")
 
-    def write(self, state, folder, prefix):
+    def result(self, state):
         digests = [arrays["digest"].tobytes().hex() for arrays in state.values()]
-        (folder / "result.json").write_text(json.dumps(digests))
-        (folder / "report.html").write_text("<p>A toy</p>")
+        summary = ToySummary(
+            verdict="none",
+            sentence=digests[-1] if digests else "",
+            digests=digests,
+            follows=self.inputs.source is not None,
+            fault=self.parameters.fault,
+        )
+        return ToyResult(summary, self.inputs.dataset)
+
+
+class ToySummary(Summary):
+    kind: str = "toy"
+    digests: list[str]
+    follows: bool
+    fault: str
+
+
+class ToyResult(Result):
+    document = ToySummary
+    title = "A toy"
+
+    def figures(self):
+        first = [int(digest[:2], 16) for digest in self.summary.digests]
+        table = pd.DataFrame({"stage": range(len(first)), "byte": first})
+        chart = panel(layer(table, "point", x=number("stage"), y=number("byte")))
+        return by_name(Figure("digests", "Digests", "Each stage's first byte.", table, chart))
+
+    def page(self, *, app=False):
+        if self.summary.fault == "report":
+            raise KeyError(self.dataset.sample_ids[0])
+        return f"<p>A toy of {len(self.summary.digests)} stages</p>"
+
+    def _write(self, folder, summary):
+        super()._write(folder, summary)
         (folder / "models").mkdir()
-        (folder / "models" / "source.txt").write_text(str(self.inputs.source is not None))
-        return Conclusion("none", digests[-1] if digests else "")
+        (folder / "models" / "source.txt").write_text(str(summary.follows))
 
 
-TOY = Kind("toy", ToyParameters, ToyPlan)
+TOY = Kind("Toy", ToyParameters, ToyPlan, ToyResult, lambda _: "A toy", FOLLOWS_SEARCH)
 
 # A worker's supervising process needs no kinds. Its pool processes run this file as __mp_main__.
 if __name__ == "__mp_main__" or (__name__ == "__main__" and sys.argv[1] != "worker"):

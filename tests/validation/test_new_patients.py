@@ -50,7 +50,7 @@ def test_one_patient_is_aligned_after_a_change_of_units(study, model):
     for index in range(6):
         result = cams.validate(model, study.new.iloc[:, index] * 0.301 + 2)
         assert (result.scaling, result.verdict) == ("aligned", "placed")
-        assert result.patients[0].member == study.inside[index]
+        assert result.patients["member"][0] == study.inside[index]
 
 
 def test_another_platform_needs_a_cohort(study, model):
@@ -58,7 +58,7 @@ def test_another_platform_needs_a_cohort(study, model):
     other = study.new * random.uniform(0.5, 1.5, (600, 1)) + random.normal(0, 2, (600, 1))
     result = cams.validate(model, other, clinical=study.new_clinical)
     assert (result.scaling, result.verdict) == ("cohort", "replicated")
-    assert [patient.member for patient in result.patients] == study.inside.tolist()
+    assert result.patients["member"].tolist() == study.inside.tolist()
     with pytest.raises(InputError, match="not on the discovery cohort's scale"):
         cams.predict(model, other.iloc[:, :2])
     with pytest.raises(InputError, match="at least 10"):
@@ -115,7 +115,7 @@ def test_discovery_patients_under_new_names_are_no_evidence(study):
 
 def test_the_whole_cohort_has_a_model_too(study):
     result = cams.validate(study.result, study.new, clinical=study.new_clinical, subtype="cohort")
-    assert all(patient.member for patient in result.patients)
+    assert result.patients["member"].all()
     assert result.prognosis.inside.patients == 80
 
 

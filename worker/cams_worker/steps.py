@@ -1,5 +1,6 @@
 """Doing what a lease is for: read, plan, run a shard, merge, or write the results."""
 
+import logging
 from collections import ChainMap
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,18 +8,20 @@ from pathlib import Path
 from typing import Any
 
 from cams.jobs.kind import Plan
-from cams_core.stages import Stage, State, Stopped
+from cams_core.stages import Stage, State, Stopped, total_seconds
 from cams_store.commits import commit_folder, commit_merge, commit_plan, commit_shard
 from cams_store.leases import Lease
 from cams_store.lifecycle import PLANNING, SOLO, start_waiting_jobs
-from cams_store.planning import check_cost, estimated_seconds, make_plan
+from cams_store.planning import check_cost, make_plan
 from cams_store.projects import UNFINISHED, find_project, quotas_of
 from cams_store.recent import Recent
 from cams_store.store import Store
 from cams_store.tables import READ, Record, jobs
 from cams_store.trash import job_prefix
-from cams_worker.arrays import StoredState, load_parts, save_arrays
+from cams_worker.outputs import StoredState, load_parts, save_output
 from cams_worker.reading import read_uploads
+
+log = logging.getLogger(__name__)
 
 PLANS_IN_MEMORY = 6
 
@@ -27,7 +30,7 @@ PLANS_IN_MEMORY = 6
 class _Open:
     """A job in this worker's memory. Its plan holds the prepared matrix."""
 
-    plan: Plan
+    plan: Plan[Any]
     stages: Sequence[Stage]
     merged: Recent
 
@@ -45,15 +48,15 @@ class Steps:
             start_waiting_jobs(self._store, job.project_id)
             return
         opened = self._opened(lease.job_id)
-        names = [stage.name for stage in opened.stages[: lease.stage]]
-        state = StoredState(self._store, lease.job_id, names, opened.merged)
+        state = StoredState(self._store, lease.job_id, opened.stages[: lease.stage], opened.merged)
         if lease.stage == len(opened.stages):
             self._write(lease, opened.plan, state)
         elif lease.number == SOLO:
             self._merge(lease, opened.stages, state)
         else:
-            arrays = opened.stages[lease.stage].shard(state, lease.number)
-            self._store.database.write(commit_shard, lease, save_arrays(self._store, lease, arrays))
+            stage = opened.stages[lease.stage]
+            saved = save_output(self._store, lease, stage, stage.shard(state, lease.number))
+            self._store.database.write(commit_shard, lease, saved)
 
     def forget(self, job_id: str) -> None:
         self._open.forget({job_id})
@@ -72,7 +75,7 @@ class Steps:
         def build() -> _Open:
             job = self._row(job_id)
             source = self._row(job.source_job_id) if job.source_job_id else None
-            plan = make_plan(self._store, job.kind, job.parameters, job.dataset_id, source)
+            plan = make_plan(self._store, job.kind, job.parameters, job.dataset_id, source, job.id)
             stages = plan.stages
             return _Open(plan, stages, Recent(len(stages)))
 
@@ -85,29 +88,31 @@ class Steps:
     def _plan(self, lease: Lease, job: Record) -> None:
         opened = self._opened(job.id)
         own = self._store.database.run(find_project, job.project_id).quotas
-        check_cost(estimated_seconds(opened.plan), quotas_of(own, self._store.settings))
+        check_cost(total_seconds(opened.stages), quotas_of(own, self._store.settings))
         self._store.database.write(commit_plan, lease, opened.stages, _count(opened.stages, 0, {}))
 
     def _merge(self, lease: Lease, stages: Sequence[Stage], state: State) -> None:
         stage = stages[lease.stage]
-        merged = stage.merge(state, load_parts(self._store, lease, stage.count(state)))
+        merged = stage.merge(state, load_parts(self._store, lease, stage, stage.count(state)))
         count = _count(stages, lease.stage + 1, ChainMap({stage.name: merged}, state))  # type: ignore[arg-type]
-        saved = save_arrays(self._store, lease, merged)
+        saved = save_output(self._store, lease, stage, merged)
         queued = self._store.database.write(commit_merge, lease, saved, count)
         self._store.broker.wake(queued - 1)  # This worker takes one itself.
 
-    def _write(self, lease: Lease, plan: Plan, state: State) -> None:
+    def _write(self, lease: Lease, plan: Plan[Any], state: State) -> None:
         job = self._row(lease.job_id)
         with self._store.cache.scratch(job.id) as folder:
-            conclusion = plan.write(state, folder, job.id)
-            self._finish(lease, folder, verdict=conclusion.verdict, conclusion=conclusion.sentence)
+            result = plan.result(state)
+            if fault := result.write(folder):
+                log.error("report failed", extra=lease.place, exc_info=fault)
+            self._finish(lease, folder, verdict=result.verdict, conclusion=result.sentence)
         self.forget(job.id)
         start_waiting_jobs(self._store, job.project_id)
 
     def _finish(self, lease: Lease, folder: Path, **outcome: Any) -> None:
         prefix = f"{job_prefix(lease.job_id)}/result-{lease.token}"
-        manifest = self._store.blobs.put_folder(prefix, folder)
-        self._store.database.write(commit_folder, lease, prefix, manifest, **outcome)
+        listing = self._store.blobs.put_folder(prefix, folder)
+        self._store.database.write(commit_folder, lease, prefix, listing, **outcome)
 
 
 def _count(stages: Sequence[Stage], stage: int, state: State) -> int:

@@ -5,6 +5,7 @@ import sqlalchemy as sa
 from fastapi import APIRouter
 
 from cams.search.demo import demo_files
+from cams.search.plan import SUBTYPE_SEARCH
 from cams_api.access import CallerDep, StoreDep
 from cams_api.jobs.endpoints import get_job
 from cams_api.jobs.schemas import Job
@@ -38,7 +39,7 @@ def start_demo(store: Store, project_id: str) -> str:
             with path.open("rb") as content:
                 file_ids[role] = [store_file(store, project_id, path.name, content).id]
     dataset_id = submit_dataset(store, project_id, demo.name, file_ids, {})
-    request = JobRequest("subtype_search", dataset_id, demo.parameters, {LABEL: "true"})
+    request = JobRequest(SUBTYPE_SEARCH.name, dataset_id, demo.parameters, {LABEL: "true"})
     return submit_job(store, project_id, request)
 
 

@@ -12,18 +12,17 @@ from cams.differential.documents import (
     DifferentialGeneDetail,
     DifferentialSummary,
 )
+from cams.differential.plan import DIFFERENTIAL_EXPRESSION
 from cams.differential.result import DifferentialResult
 from cams_api.paging import CountedPage, PagingDep
 from cams_api.results import ResultDep
-from cams_api.tables import DOWNLOADS, TableFormat, download, table_page
-from cams_core.errors import InputError
-from cams_store.errors import NotFound
+from cams_api.tables import DOWNLOADS, TableFormat, listed
 
 router = APIRouter(prefix="/jobs/{job_id}", tags=["differential expression"])
 
 
 def differential_of(result: ResultDep) -> DifferentialResult:
-    return result.load("differential_expression", DifferentialResult.load)
+    return result.of(DIFFERENTIAL_EXPRESSION)
 
 
 Found = Annotated[DifferentialResult, Depends(differential_of)]
@@ -42,14 +41,6 @@ class GeneSelection(BaseModel):
     sort: Literal["rank", "-q", "-standardised_size", "effect", "-effect", "p", "cluster"] = Field(
         "rank", description="A column; with a leading minus, falling."
     )
-
-
-def _known(found: DifferentialResult, gene: str) -> str:
-    try:
-        found.position(gene)
-    except InputError:
-        raise NotFound("gene") from None
-    return gene
 
 
 @router.get("/differential")
@@ -80,9 +71,7 @@ def list_differential_genes(
     if selection.sort != "rank":
         column = selection.sort.removeprefix("-")
         genes = genes.sort_values(column, ascending=column == selection.sort, kind="stable")
-    if format == "json":
-        return table_page(genes, paging)
-    return download(genes, format, f"{job_id}-genes")
+    return listed(genes, paging, format, f"{job_id}-genes")
 
 
 @router.get("/genes/{gene:path}")
@@ -90,7 +79,7 @@ def get_differential_gene(
     found: Found, gene: Annotated[str, Path(description=GENE, examples=["1005_at"])]
 ) -> DifferentialGeneDetail:
     """A gene's row, with its effects and their 95% intervals."""
-    return found.gene(_known(found, gene))
+    return found.gene(gene)
 
 
 @router.get("/co-clustering", response_model=CountedPage[CoClustered])
@@ -100,7 +89,7 @@ def list_co_clustered_genes(
     paging: PagingDep,
 ) -> Any:
     """The genes that may share a cluster with this one, likeliest first."""
-    return table_page(found.co_clustering(_known(found, gene)), paging)
+    return listed(found.co_clustering(gene), paging, "json", "")
 
 
 @router.get("/clusters", response_model=CountedPage[ClusterRow], responses=DOWNLOADS)
@@ -108,9 +97,7 @@ def list_clusters(
     job_id: str, found: Found, paging: PagingDep, format: TableFormat = "json"
 ) -> Any:
     """The clusters of the point estimate, the largest first."""
-    if format == "json":
-        return table_page(found.clusters, paging)
-    return download(found.clusters, format, f"{job_id}-clusters")
+    return listed(found.clusters, paging, format, f"{job_id}-clusters")
 
 
 @router.get("/clusters/{cluster}")
@@ -118,6 +105,4 @@ def get_cluster(
     found: Found, cluster: Annotated[int, Path(description="1 for the largest.", examples=[1])]
 ) -> ClusterDetail:
     """A cluster's row, with its genes and its mean effects."""
-    if not 1 <= cluster <= found.summary.counts.clusters:
-        raise NotFound("cluster")
     return found.cluster(cluster)

@@ -1,4 +1,3 @@
-import sys
 from collections.abc import Callable, Hashable
 from typing import Annotated, Any, Literal
 
@@ -7,18 +6,14 @@ from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, Field
 from pydantic_core import to_json
 
-from cams.differential import pages as differential
-from cams.differential.result import DifferentialResult
 from cams.report.figure import Figures
-from cams.reporters import Result, open_result, reporter
 from cams.search import pages as search
 from cams_api.access import CallerDep, StoreDep
 from cams_api.differential.endpoints import differential_of
 from cams_api.paging import Page, Paging, PagingDep
-from cams_api.prognosis.endpoints import get_prognosis, list_enrichment
+from cams_api.prognosis.endpoints import enrichment_rows, get_prognosis
 from cams_api.results import JobResult, ResultDep
-from cams_api.subtypes.access import SEARCH, Subtype, SubtypeDep, search_of
-from cams_core.errors import InputError
+from cams_api.subtypes.access import Subtype, SubtypeDep
 from cams_store.errors import Conflict, NotFound
 
 router = APIRouter(tags=["figures"])
@@ -85,10 +80,8 @@ def get_subtype_figure(subtype: SubtypeDep, name: Name, format: Format = "svg") 
 def get_job_page(result: ResultDep, gene: Gene = None) -> Response:
     """The job's result as the fragment of HTML that the web app shows. Its markup may change."""
     if gene is not None:
-        found = _with_gene(result, gene)
-        return _html(result, gene, lambda: differential.gene_page(found, gene, app=True))
-    opened = _opened(result)
-    return _html(result, None, lambda: reporter(opened).page(opened, app=True))
+        return _html(result, ("gene", gene), lambda: differential_of(result).page(gene, app=True))
+    return _html(result, None, lambda: result.opened().page(app=True))
 
 
 @router.get("/subtypes/{subtype_id}/page", response_class=HTMLResponse)
@@ -113,33 +106,14 @@ def get_enrichment_page(
     gene_sets_file: Annotated[str, Query(description="An uploaded GMT file.")],
 ) -> Response:
     """The same for a subtype's enrichment in other gene sets than its dataset's."""
-    rows = list_enrichment(store, caller, subtype, Paging(sys.maxsize, None), gene_sets_file)
-    return HTMLResponse(search.enrichment_page(rows["items"]), headers=_INERT)
-
-
-def _opened(result: JobResult) -> Result:
-    """Searches and mixtures come from the copies that the other routes keep in memory."""
-    if result.kind == SEARCH:
-        return search_of(result)
-    if result.kind == "differential_expression":
-        return differential_of(result)
-    return open_result(result.folder)
-
-
-def _with_gene(result: JobResult, gene: str) -> DifferentialResult:
-    found = differential_of(result)
-    try:
-        found.position(gene)
-    except InputError:
-        raise NotFound("gene") from None
-    return found
+    rows = enrichment_rows(store, caller, subtype, gene_sets_file)
+    return HTMLResponse(search.enrichment_page(rows), headers=_INERT)
 
 
 def _job_figures(result: JobResult, gene: str | None) -> Figures:
     if gene is not None:
-        return differential.gene_figures(_with_gene(result, gene), gene)
-    opened = _opened(result)
-    return result.remember("figures", lambda: reporter(opened).figures(opened), _weight)
+        return differential_of(result).figures(gene)
+    return result.remember("figures", result.opened().figures, _weight)
 
 
 def _subtype_figures(subtype: Subtype) -> Figures:

@@ -9,11 +9,12 @@ from zipfile import ZipFile
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import FileResponse, HTMLResponse, StreamingResponse
 
+from cams.jobs.manifest import MANIFEST, files_in, read_manifest
 from cams_api.access import CallerDep
 from cams_api.jobs.schemas import ResultFile
 from cams_api.paging import Page, PagingDep
 from cams_api.results import JobResult, ResultDep
-from cams_store.blobs import Manifest
+from cams_store.blobs import Listing
 from cams_store.errors import NotFound
 from cams_store.records import find
 from cams_store.tables import jobs
@@ -28,12 +29,12 @@ def _binary(media_type: str) -> dict[int | str, dict[str, Any]]:
     return {200: {"content": {media_type: {}}}}
 
 
-def _manifest(result: JobResult, project_id: str) -> Manifest:
+def _listing(result: JobResult, project_id: str) -> Listing:
     return result.store.database.run(find, jobs, project_id, result.job_id).files
 
 
 def _path(result: JobResult, project_id: str, name: str) -> Path:
-    if name not in _manifest(result, project_id):
+    if name not in _listing(result, project_id):
         raise NotFound("file in the job's results")
     return result.folder / name
 
@@ -48,7 +49,7 @@ def get_report(result: ResultDep, caller: CallerDep) -> Response:
 @router.get("/files")
 def list_result_files(result: ResultDep, caller: CallerDep, paging: PagingDep) -> Page[ResultFile]:
     """The files of the result folder."""
-    entries = sorted(_manifest(result, caller.project_id).items())
+    entries = sorted(_listing(result, caller.project_id).items())
     window, token = paging.window(len(entries))
     items = [ResultFile(name=name, **entry) for name, entry in entries[window]]
     return Page(items=items, next_page_token=token)
@@ -67,14 +68,17 @@ def download_result_folder(
     dataset: Annotated[bool, Query(description="Add dataset/, which `cams show` needs.")] = True,
 ) -> Response:
     """The whole result folder as a zip file: the same files as the command line writes."""
-    folders = {"": result.folder}
+    paths = {name: result.folder / name for name in files_in(result.folder)}
     if dataset:
-        folders["dataset/"] = result.store.cache.dataset_folder(result.dataset_id)
+        folder = result.store.cache.dataset_folder(result.job.dataset_id)
+        paths |= {f"dataset/{name}": folder / name for name in files_in(folder)}
     file = TemporaryFile(dir=result.store.settings.data_dir)  # noqa: SIM115  (`chunks` closes it)
     with ZipFile(file, "w") as archive:
-        for prefix, folder in folders.items():
-            for path in sorted(filter(Path.is_file, folder.rglob("*"))):
-                archive.write(path, prefix + path.relative_to(folder).as_posix())
+        if paths.pop(MANIFEST, None):  # The stored one lacks the dataset, which is kept apart.
+            manifest = read_manifest(result.folder).model_copy(update={"files": sorted(paths)})
+            archive.writestr(MANIFEST, manifest.model_dump_json(indent=2))
+        for name, path in paths.items():
+            archive.write(path, name)
     headers = {
         "Content-Length": str(file.tell()),
         "Content-Disposition": f'attachment; filename="{result.job_id}.zip"',

@@ -10,6 +10,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.sse import EventSourceResponse
 from pydantic import Field
 
+from cams.search.parameters import SEARCH
 from cams_api.access import CHANGES_NOTHING, CallerDep, StoreDep
 from cams_api.fields import IdempotencyKey, Name, WithJobs
 from cams_api.jobs.schemas import LABEL_NAME, Estimate, Job, JobState, NewJob
@@ -24,7 +25,7 @@ from cams_store.tables import READ, Record, jobs, labels
 router = APIRouter(prefix="/jobs", tags=["jobs"])
 
 _EXAMPLE = {
-    "kind": "subtype_search",
+    "kind": SEARCH,
     "dataset_id": "k7m2xq9bfd",
     "parameters": {"outcome": "relapse", "seed": 1},
     "labels": {"study": "all-2004"},

@@ -9,6 +9,7 @@ from cams.jobs.kind import Kind
 from cams.kinds import KINDS
 from cams_api.fields import Body, Id, Name, Time
 from cams_core.errors import validated
+from cams_core.stages import finished_share
 from cams_store.submissions import JobRequest
 from cams_store.tables import Record
 
@@ -28,7 +29,7 @@ Labels = Annotated[
 class _NewJob(Body):
     kind: str
     dataset_id: Id | None = Field(
-        None, description="By default, that of the search which the parameters name."
+        None, description="By default, that of the job which the parameters name."
     )
     parameters: Any
     labels: Labels = Field({})
@@ -40,12 +41,12 @@ class _NewJob(Body):
         return JobRequest(self.kind, self.dataset_id, parameters, self.labels)
 
 
-def _body_of(kind: Kind[Any]) -> type[_NewJob]:
+def _body_of(kind: Kind[Any, Any]) -> type[_NewJob]:
     return create_model(
         f"New{kind.name.title().replace('_', '')}Job",
         __base__=_NewJob,
         __doc__=f"A job of the kind {kind.name}.",
-        kind=cast(Any, Literal[kind.name]),
+        kind=(cast(Any, Literal[kind.name]), Field(title=kind.title)),
         parameters=kind.parameters,
     )
 
@@ -69,9 +70,10 @@ class Job(BaseModel):
     """An analysis and how far it has come."""
 
     id: Id
-    kind: str = Field(description="What it computes.", examples=["subtype_search"])
+    kind: str = Field(description="What it computes.", examples=[*KINDS])
+    name: str = Field(description="What a list calls it.", examples=["Subtype search: relapse"])
     dataset_id: Id
-    source_job_id: Id | None = Field(description="The search that it builds on.")
+    source_job_id: Id | None = Field(description="The job that it builds on.")
     parameters: dict[str, Any] = Field(
         description="As submitted. Its result.json has the defaults too.",
         examples=[{"outcome": "relapse"}],
@@ -88,7 +90,7 @@ class Job(BaseModel):
     error: str | None = Field(description="Why it failed.")
     verdict: str | None = Field(description="Its answer in a word.", examples=["specific"])
     conclusion: str | None = Field(description="Its answer in a sentence.")
-    version: str = Field(description="The release that runs it.", examples=["0.1.0"])
+    version: str = Field(description="The release that runs it.", examples=["0.2.0"])
     created_at: Time
     started_at: Time | None
     ended_at: Time | None
@@ -99,7 +101,8 @@ class Job(BaseModel):
         if row.state == "running":
             names = [stage["label"] for stage in row.stages] + ["Writing the results"]
             stage = names[row.stage]
-        shown = {"labels": labels, "stage": stage, "progress": _progress(row)}
+        name = KINDS[row.kind].job_name(row.parameters) if row.kind in KINDS else row.kind
+        shown = {"name": name, "labels": labels, "stage": stage, "progress": _progress(row)}
         return cls.model_validate(row._asdict() | shown)
 
 
@@ -107,12 +110,8 @@ def _progress(row: Record) -> float:
     if row.state == "succeeded":
         return 1.0
     seconds = [stage["seconds"] for stage in row.stages]
-    if row.stage < 0 or not sum(seconds):
-        return 0.0
-    done = sum(seconds[: row.stage])
-    if row.shards:
-        done += seconds[row.stage] * row.shards_done / row.shards
-    return min(round(done / sum(seconds), 4), 0.99)
+    share = finished_share(seconds, row.stage, row.shards_done, row.shards) if row.stage >= 0 else 0
+    return min(round(share, 4), 0.99)
 
 
 class ResultFile(BaseModel):

@@ -10,7 +10,6 @@ from cams.model.documents import Prognosis
 from cams.model.portable import SubtypeModel
 from cams.reading.dataset import Dataset
 from cams.reading.frames import dataset_from_frames
-from cams.reading.gene_sets import read_gmt
 from cams.search.family_documents import (
     ClinicalAssociation,
     Enrichment,
@@ -19,7 +18,7 @@ from cams.search.family_documents import (
     FollowUp,
 )
 from cams.search.follow_up import leave_one_out_seconds
-from cams.tables import as_table
+from cams.tables import as_frame, as_table
 from cams.validation.documents import Prediction
 from cams.validation.prediction import Placement
 from cams_api.access import CHANGES_NOTHING, CallerDep, StoreDep
@@ -27,9 +26,10 @@ from cams_api.paging import CountedPage, Paging, PagingDep
 from cams_api.prognosis.schemas import NewPatients
 from cams_api.results import ResultDep
 from cams_api.subtypes.access import Subtype, SubtypeDep, search_of
-from cams_api.tables import DOWNLOADS, TableFormat, download, table_page
+from cams_api.tables import DOWNLOADS, TableFormat, listed
 from cams_core.errors import InputError
 from cams_store.errors import Conflict
+from cams_store.keys import Caller
 from cams_store.records import find
 from cams_store.store import Store
 from cams_store.tables import datasets, files, jobs
@@ -47,7 +47,7 @@ MAX_SECONDS = 2
 
 @router.get("/jobs/{job_id}/follow-up")
 def get_follow_up(result: ResultDep) -> FollowUp:
-    """A search's honest accuracy and its leading families. 409 if it ran without them."""
+    """A search's nested cross-validation and its leading families. 409 if it ran without them."""
     if (follow_up := search_of(result).follow_up) is None:
         raise Conflict("The search ran with follow_up off. Submit a job of the kind prognosis.")
     return follow_up
@@ -56,10 +56,7 @@ def get_follow_up(result: ResultDep) -> FollowUp:
 @router.get("/jobs/{job_id}/families", response_model=CountedPage[FamilyRow], responses=DOWNLOADS)
 def list_families(result: ResultDep, paging: PagingDep, format: TableFormat = "json") -> Any:
     """A search's families of like subtypes, best first."""
-    table = search_of(result).families
-    if format == "json":
-        return table_page(table, paging)
-    return download(table, format, f"{result.job_id}-families")
+    return listed(search_of(result).families, paging, format, f"{result.job_id}-families")
 
 
 @router.get("/subtypes/{subtype_id}/family")
@@ -75,10 +72,7 @@ def get_prognosis(subtype: SubtypeDep) -> Prognosis:
     In a large cohort only the leading families' are served; the others give 409, and need a job.
     """
     search = subtype.search
-    leading = (
-        [family.subtype_id for family in search.follow_up.families] if search.follow_up else []
-    )
-    if subtype.id not in leading and leave_one_out_seconds(search.cohort) > MAX_SECONDS:
+    if not search.followed(subtype.id) and leave_one_out_seconds(search.cohort) > MAX_SECONDS:
         raise Conflict("In a cohort this large, submit a job of the kind prognosis for it.")
     return _kept(subtype, "prognosis", search.prognosis)
 
@@ -92,7 +86,7 @@ def list_clinical_associations(
     subtype: SubtypeDep, paging: PagingDep, format: TableFormat = "json"
 ) -> Any:
     """The subtype against every clinical column, the closest first."""
-    rows = _kept(subtype, "clinical", subtype.search.clinical_associations)
+    rows = _kept(subtype, "clinical", subtype.search.clinical_rows)
     return _listed(subtype, "clinical", rows, ClinicalAssociation, paging, format)
 
 
@@ -110,19 +104,23 @@ def list_enrichment(
     format: TableFormat = "json",
 ) -> Any:
     """Gene sets among the subtype's identifier genes, and then among its outcome genes."""
-    search, file = subtype.search, None
-    if gene_sets_file is not None:
-        file = store.database.run(find, files, caller.project_id, gene_sets_file)
+    rows = enrichment_rows(store, caller, subtype, gene_sets_file)
+    return _listed(subtype, "enrichment", rows, Enrichment, paging, format)
+
+
+def enrichment_rows(
+    store: Store, caller: Caller, subtype: Subtype, file_id: str | None
+) -> list[Enrichment]:
+    if file_id is None:
+        return _kept(subtype, "enrichment", subtype.search.enrichment_rows)
+    file = store.database.run(find, files, caller.project_id, file_id)
 
     def enrichment(subtype_id: str) -> list[Enrichment]:
-        if file is None:
-            return search.enrichment(subtype_id)
         with store.cache.scratch(subtype.result.job_id) as scratch:
             store.blobs.fetch(file_key(file.id), scratch / file.name, file.sha256)
-            return search.enrichment(subtype_id, read_gmt(scratch / file.name))
+            return subtype.search.enrichment_rows(subtype_id, scratch / file.name)
 
-    rows = _kept(subtype, f"enrichment {gene_sets_file}", enrichment)
-    return _listed(subtype, "enrichment", rows, Enrichment, paging, format)
+    return _kept(subtype, f"enrichment {file_id}", enrichment)
 
 
 @router.get("/subtypes/{subtype_id}/model")
@@ -176,8 +174,5 @@ def _listed(
     paging: Paging,
     format: str,
 ) -> Response | dict[str, Any]:
-    if format != "json":
-        own_id = subtype.search.subtype_id(subtype.search.index(subtype.id))
-        return download(as_table(rows, model), format, f"{own_id}-{name}")
-    window, token = paging.window(len(rows))
-    return {"items": rows[window], "next_page_token": token, "total": len(rows)}
+    table = (as_frame if format == "json" else as_table)(rows, model)
+    return listed(table, paging, format, f"{subtype.id}-{name}")

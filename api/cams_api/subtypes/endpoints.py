@@ -1,29 +1,34 @@
-from functools import partial
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
-from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
-from cams.search.documents import COHORT, FdrMethod, SearchSummary, SubtypeDetail, SubtypeRow
+from cams.search.documents import (
+    COHORT,
+    FdrMethod,
+    SearchSummary,
+    SubtypeDetail,
+    SubtypeName,
+    SubtypeRow,
+)
 from cams.search.result import SearchResult
 from cams_api.access import CallerDep, StoreDep
+from cams_api.fields import Id
 from cams_api.paging import CountedPage, Paging, PagingDep
-from cams_api.results import JobResult, ResultDep, job_result, recall
+from cams_api.results import JobResult, ResultDep, recall
 from cams_api.subtypes.access import SubtypeDep, SubtypeId, find_subtype, search_of
-from cams_api.subtypes.listing import (
-    EVERYTHING,
-    Selection,
-    encoded_rows,
-    page_of_subtypes,
-    selected_rows,
-)
-from cams_api.tables import DOWNLOADS, TableFormat, download, table_page
-from cams_store.cache import MAP_BYTES
+from cams_api.subtypes.listing import Selection, selected_rows
+from cams_api.tables import DOWNLOADS, TableFormat, listed
 
 router = APIRouter(tags=["subtypes"])
 
 Method = Annotated[FdrMethod, Query(description="How the FDR is estimated.")]
+
+
+class StoredSubtype(SubtypeDetail):
+    """A subtype with its patients and genes, and the search that found it."""
+
+    job_id: Id
 
 
 class GeneRow(BaseModel):
@@ -47,43 +52,27 @@ def get_search_summary(result: ResultDep) -> SearchSummary:
 
 
 @router.get("/jobs/{job_id}/subtypes", response_model=CountedPage[SubtypeRow], responses=DOWNLOADS)
-async def list_subtypes(
-    store: StoreDep,
-    caller: CallerDep,
-    job_id: str,
+def list_subtypes(
+    result: ResultDep,
     selection: Annotated[Selection, Query()],
     paging: PagingDep,
     format: TableFormat = "json",
-) -> Response:
+) -> Any:
     """The rows of subtypes.tsv, best first. 409 until the job has succeeded."""
-    result = partial(job_result, store, caller, job_id)
-
-    def table() -> Response:
-        found = result()
-        rows = search_of(found).subtypes.iloc[selected_rows(found, selection)]
-        return download(rows, format, f"{found.job_id}-subtypes")
-
-    if format != "json":
-        return await run_in_threadpool(table)
-    encoded = await recall(
-        store, caller, job_id, "rows", lambda: encoded_rows(result()), lambda _: MAP_BYTES
-    )
-    selected = None
-    if selection != EVERYTHING:
-        selected = await run_in_threadpool(lambda: selected_rows(result(), selection))
-    return Response(page_of_subtypes(encoded, selected, paging), media_type="application/json")
+    table, rows = search_of(result).subtypes, selected_rows(result, selection)
+    return listed(table, paging, format, f"{result.job_id}-subtypes", rows)
 
 
-@router.get("/subtypes/{subtype_id}", response_model=SubtypeDetail)
+@router.get("/subtypes/{subtype_id}", response_model=StoredSubtype)
 async def get_subtype(store: StoreDep, caller: CallerDep, subtype_id: SubtypeId) -> Response:
     """A subtype's row, with its patients, identifier genes and outcome genes."""
+    name = SubtypeName.of(subtype_id)
 
-    def describe() -> bytes:
-        search = find_subtype(store, caller, subtype_id).search
-        return search.subtype(subtype_id).model_dump_json().encode()
+    def describe() -> str:
+        detail = find_subtype(store, caller, subtype_id).search.subtype(subtype_id)
+        return StoredSubtype(**dict(detail), job_id=name.prefix).model_dump_json()
 
-    job_id, _, rank = subtype_id.partition("-")
-    document = await recall(store, caller, job_id, ("subtype", rank), describe, len)
+    document = await recall(store, caller, name.prefix, name, describe, len)
     return Response(document, media_type="application/json")
 
 
@@ -119,7 +108,5 @@ def _genes(
     table = result.remember(
         (group, method), lambda: search.gene_table(group, method), lambda genes: 100 * len(genes)
     )
-    if format == "json":
-        return table_page(table, paging)
-    index = search.index(group)
-    return download(table, format, f"{result.job_id}-{COHORT if index < 0 else index + 1}-genes")
+    name = f"{result.job_id}-{COHORT}" if group == COHORT else group
+    return listed(table, paging, format, f"{name}-genes")

@@ -1,20 +1,14 @@
-"""Filtering, sorting and paging a search's subtypes, at a cost that does not grow with them."""
+"""Filtering and sorting a search's subtypes."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-import pyarrow as pa
 from pydantic import BaseModel, ConfigDict, Field
-from pydantic_core import to_json
 
 from cams.search.documents import SubtypeRow
-from cams.search.result import records
-from cams_api.paging import Paging
 from cams_api.results import JobResult
 from cams_api.subtypes.access import search_of
 from cams_core.arrays import Ints
 from cams_core.inference.verdicts import SubtypeVerdict
-from cams_core.version import __version__
 
 if TYPE_CHECKING:
     SortKey = str
@@ -43,9 +37,6 @@ class Selection(BaseModel):
     sort: SortKey = Field("rank", description="A column; with a leading minus, falling.")
 
 
-EVERYTHING = Selection()
-
-
 def selected_rows(result: JobResult, selection: Selection) -> Ints:
     def select() -> Ints:
         search = search_of(result)
@@ -70,25 +61,3 @@ def selected_rows(result: JobResult, selection: Selection) -> Ints:
         return table[column][keep].sort_values(ascending=rising, kind="stable").index.to_numpy()
 
     return result.remember(selection, select, lambda rows: rows.nbytes + 10_000)
-
-
-def page_of_subtypes(encoded: pa.Array, selected: Ints | None, paging: Paging) -> bytes:
-    """A `CountedPage` of `SubtypeRow`: of the `selected` rows or, with None, of all in order."""
-    total = len(encoded if selected is None else selected)
-    window, token = paging.window(total)
-    rows = encoded[window] if selected is None else encoded.take(selected[window])
-    items = b",".join(rows.to_pylist())
-    return b'{"items":[%b],"next_page_token":%b,"total":%d}' % (items, to_json(token), total)
-
-
-def encoded_rows(result: JobResult) -> pa.Array:
-    """Each subtype's JSON, mapped from disk, so that a page needs nothing else in memory."""
-
-    def write(path: Path) -> None:
-        rows = [to_json(row, inf_nan_mode="null") for row in records(search_of(result).subtypes)]
-        batch = pa.record_batch({"json": pa.array(rows, pa.large_binary())})
-        with pa.OSFile(str(path), "w") as file, pa.ipc.new_file(file, batch.schema) as writer:
-            writer.write(batch)
-
-    path = result.store.cache.derived(result.job_id, f"rows-{__version__}.arrow", write)
-    return pa.ipc.open_file(pa.memory_map(str(path))).get_batch(0)["json"]

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from cams.differential.result import DifferentialResult
+from cams.differential.tables import DifferentialTables
 from cams.report import charts
 from cams.report.charts import layer, number, panel
 from cams.report.figure import Figure
@@ -17,7 +17,7 @@ _QUANTITIES = {
 }
 
 
-def cluster_count(result: DifferentialResult) -> Figure:
+def cluster_count(result: DifferentialTables) -> Figure:
     table = result.cluster_counts
     bars = pd.DataFrame({"from": table["clusters"] - 0.5, "to": table["clusters"] + 0.5})
     ends = (max(0, bars["from"].min() - 1), bars["to"].max() + 1)
@@ -32,7 +32,7 @@ def cluster_count(result: DifferentialResult) -> Figure:
     )
 
 
-def convergence(result: DifferentialResult) -> Figure:
+def convergence(result: DifferentialTables) -> Figure:
     traces, checks = result.traces, result.summary.convergence
     every = max(1, len(traces) // _POINTS)
     table = traces[traces["sweep"] % every == 0].reset_index(drop=True)

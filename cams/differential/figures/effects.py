@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from cams.differential.result import DifferentialResult
+from cams.differential.tables import DifferentialTables
 from cams.report import charts
 from cams.report.charts import Chart, layer, number, panel, rule, thinned
 from cams.report.figure import Figure
@@ -34,7 +34,7 @@ def _forest(
     return chart, centres
 
 
-def ranked_genes(result: DifferentialResult) -> Figure | None:
+def ranked_genes(result: DifferentialTables) -> Figure | None:
     if result.verdict == "modules":
         return None
     columns = ["rank", "gene", "symbol", "called", "fdr", "contrast", "effect", "lower", "upper"]
@@ -55,7 +55,7 @@ def ranked_genes(result: DifferentialResult) -> Figure | None:
     )
 
 
-def fdr_by_rank(result: DifferentialResult) -> Figure | None:
+def fdr_by_rank(result: DifferentialTables) -> Figure | None:
     if result.verdict == "modules":
         return None
     counts, rate = result.summary.counts, result.summary.parameters["fdr"]
@@ -76,7 +76,7 @@ def fdr_by_rank(result: DifferentialResult) -> Figure | None:
     )
 
 
-def contrasts(result: DifferentialResult, gene: str) -> Figure:
+def contrasts(result: DifferentialTables, gene: str) -> Figure:
     table = result.effects(gene).query("role != 'group'")[
         ["name", "role", "estimate", "lower", "upper"]
     ]
@@ -87,7 +87,7 @@ def contrasts(result: DifferentialResult, gene: str) -> Figure:
     return Figure("contrasts", "Contrasts", caption, table, chart)
 
 
-def group_effects(result: DifferentialResult, gene: str) -> Figure | None:
+def group_effects(result: DifferentialTables, gene: str) -> Figure | None:
     """A line for each treatment over the times, or without times a point for each."""
     effects = result.effects(gene)
     table = effects[effects["role"] == "group"].drop(columns="role")

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from cams.differential.result import DifferentialResult
+from cams.differential.tables import DifferentialTables
 from cams.report import charts
 from cams.report.charts import Chart, note, pixels
 from cams.report.figure import Figure
@@ -17,7 +17,7 @@ MOST_CLUSTERS, MOST_GENES = 20, 24
 _GAP = 4
 
 
-def _effects(result: DifferentialResult, rows: Ints) -> tuple[pd.DataFrame, Floats]:
+def _effects(result: DifferentialTables, rows: Ints) -> tuple[pd.DataFrame, Floats]:
     """The groups and terms, and these genes' estimates for them."""
     names = pd.DataFrame([effect.model_dump() for effect in result.summary.effects])
     groups = names[names["role"] == "group"]
@@ -57,7 +57,7 @@ def _plot(groups: pd.DataFrame, bands: list[Floats], height: float, width: float
     return [*layers, charts.column_labels(names, lefts + step / 2, (height + 2) * len(bands) + 4)]
 
 
-def _table(result: DifferentialResult, rows: Ints) -> pd.DataFrame:
+def _table(result: DifferentialTables, rows: Ints) -> pd.DataFrame:
     groups, values = _effects(result, rows)
     genes = result.genes[["cluster", "gene", "symbol"]].iloc[rows].reset_index(drop=True)
     return pd.concat(
@@ -69,7 +69,7 @@ def _width(groups: pd.DataFrame) -> float:
     return float(np.clip(56 * len(groups), 260, 700))
 
 
-def leading_clusters(result: DifferentialResult) -> Figure:
+def leading_clusters(result: DifferentialTables) -> Figure:
     order = ["size"] if result.verdict == "modules" else ["called", "q"]
     clusters = result.clusters.sort_values(order, ascending=False, kind="stable").head(
         MOST_CLUSTERS
@@ -103,7 +103,7 @@ def leading_clusters(result: DifferentialResult) -> Figure:
     )
 
 
-def cluster_of(result: DifferentialResult, gene: str) -> Figure | None:
+def cluster_of(result: DifferentialTables, gene: str) -> Figure | None:
     row, labels = result.position(gene), result.arrays["cluster"]
     members = np.flatnonzero(labels == labels[row])
     if len(members) == 1:

@@ -9,7 +9,7 @@ from cams.report.charts import DASHED, SOLID, Chart, layer, number, panel, rule
 from cams.report.figure import Figure
 from cams.report.palette import BLUE, GREY, INK, VERMILION
 from cams.report.text import gene_names, label
-from cams.search.result import SearchResult
+from cams.search.tables import SearchTables
 from cams_core.arrays import Floats
 from cams_core.fdr.bins import CENTRES, EDGES, LEVEL, Curves
 from cams_core.fdr.n01 import can_count
@@ -97,11 +97,11 @@ def fdr(genes: pd.DataFrame) -> Figure:
     )
 
 
-def outcome_genes(result: SearchResult, subtype_id: str, genes: pd.DataFrame) -> Figure:
+def outcome_genes(result: SearchTables, subtype_id: str, genes: pd.DataFrame) -> Figure:
     """The strongest of `genes` inside and outside a subtype, or in the whole cohort."""
     table = genes[["gene", "symbol"]].head(MOST_GENES)
     rows = pd.Index(result.gene_ids).get_indexer(pd.Index(table["gene"]))
-    members, whole = result.members(subtype_id), result.index(subtype_id) < 0
+    members, whole = result.mask(subtype_id), result.index(subtype_id) is None
     sides = {"All patients": members} if whole else {"Inside": members, "Outside": ~members}
     step = 17
     centres = charts.row_centres(len(table), step)
@@ -143,7 +143,7 @@ def outcome_genes(result: SearchResult, subtype_id: str, genes: pd.DataFrame) ->
     )
 
 
-def _effect_title(result: SearchResult) -> str:
+def _effect_title(result: SearchTables) -> str:
     outcome = result.summary.outcome
     if slope := result.cohort.outcome.family.slope_name:
         return f"Slope of expression on {slope.format(column=label(outcome.column))}"

@@ -12,7 +12,7 @@ from cams.report.palette import BLUE, BLUES, DIVERGING, GREY, INK, PALE, rgb, sh
 from cams.report.raster import board, picture, ramp_key
 from cams.report.text import gene_names, label
 from cams.search.figures.tracks import Track, clinical_track, outcome_track
-from cams.search.result import SearchResult
+from cams.search.tables import SearchTables
 from cams_core.arrays import Ints
 from cams_core.families import consensus
 from cams_core.inference.verdicts import NONE, SUBTYPE_VERDICTS
@@ -22,10 +22,10 @@ MOST_GENES, MOST_TRACKS, MOST_FAMILIES = 40, 5, 20
 _GAP, _TRACK, _CLIP = 6, 14, 2.5
 
 
-def heatmap(result: SearchResult, subtype_id: str, columns: Iterable[str]) -> Figure | None:
+def heatmap(result: SearchTables, subtype_id: str, columns: Iterable[str]) -> Figure | None:
     """The identifier genes, under the outcome and the first of `columns` that can be drawn."""
-    inside = result.members(subtype_id)
-    identifier = result.findings.subtypes.identifier(result.index(subtype_id))
+    inside = result.mask(subtype_id)
+    identifier = result.findings.subtypes.identifier(result.row(subtype_id))
     if not len(identifier) or inside.all():
         return None
     values = result.dataset.values[result.cohort.prepared.genes[identifier]].astype(float)
@@ -77,7 +77,7 @@ def heatmap(result: SearchResult, subtype_id: str, columns: Iterable[str]) -> Fi
     )
 
 
-def patient_map(result: SearchResult) -> Figure | None:
+def patient_map(result: SearchTables) -> Figure | None:
     """For the leading families, the share of each one's proposals that hold each patient."""
     found = result.findings
     leaders = np.unique(found.leaders)[:MOST_FAMILIES]
@@ -137,6 +137,6 @@ def _legends(tracks: Sequence[Track], top: float) -> list[Chart]:
     return [row_labels(names, centres, fontWeight="bold"), *(track.key for track in tracks)]
 
 
-def _patients(result: SearchResult, tracks: Sequence[Track]) -> pd.DataFrame:
+def _patients(result: SearchTables, tracks: Sequence[Track]) -> pd.DataFrame:
     columns = [pd.Series(track.values, name=track.name) for track in tracks]
     return pd.concat([pd.Series(result.dataset.sample_ids, name="sample"), *columns], axis=1)

@@ -9,8 +9,10 @@ from cams.report.figure import Figure
 from cams.report.palette import BLUE, GREY, VERMILION
 from cams.report.text import decimal
 from cams.search.figures.genes import p_histogram
-from cams.search.result import SearchResult
+from cams.search.tables import SearchTables
 from cams_core.arrays import Floats
+from cams_core.inference.association import ASSOCIATION_SCORES
+from cams_core.inference.specificity import CONTRAST
 
 Comparison = tuple[str, Floats, float]
 """A score's name, its values under chance, and its observed value."""
@@ -40,33 +42,32 @@ def _against_chance(comparisons: list[Comparison], width: int) -> tuple[pd.DataF
     return pd.concat(tables, ignore_index=True)[columns], charts.side_by_side(panels)
 
 
-def search_null(result: SearchResult) -> Figure:
-    names = [
-        f"{group}, {score} score"
-        for group in ("Best subtype", "Whole cohort")
-        for score in ("plain", "whitened")
+def search_null(result: SearchTables) -> Figure:
+    found = result.findings
+    nulls = {"Best subtype": found.null} if len(found.subtypes) else {}
+    comparisons = [
+        (f"{group}, {score} score", null[score][1:], null[score][0])
+        for group, null in (nulls | {"Whole cohort": found.cohort_null}).items()
+        for score in ASSOCIATION_SCORES
     ]
-    rows = zip(names, result.findings.association_null, strict=True)
-    comparisons = [(name, null[1:], null[0]) for name, null in rows]
     return Figure(
         "search_null",
         "The data against chance",
         "The outcome was shuffled and every candidate scored again. Grey bars show the best score "
         "of each shuffle, and the line the real data's. A line within the bars is what chance "
         "gives.",
-        *_against_chance(comparisons[0 if len(result.findings.subtypes) else 2 :], 205),
+        *_against_chance(comparisons, 205),
     )
 
 
-def subtype_score(result: SearchResult, subtype_id: str) -> Figure:
-    found = result.findings
-    plain, whitened, contrast = found.scores[result.index(subtype_id)]
+def subtype_score(result: SearchTables, subtype_id: str) -> Figure:
+    null, scores = result.findings.null, result.findings.evidence(result.row(subtype_id)).scores
+    tests = dict.fromkeys(ASSOCIATION_SCORES, "Association") | {CONTRAST: "Specificity"}
     comparisons = [
-        ("Association, plain score", found.association_null[0, 1:], plain),
-        ("Association, whitened score", found.association_null[1, 1:], whitened),
+        (f"{test}, {score} score", null[score][1:], float(scores[score]))
+        for score, test in tests.items()
+        if np.isfinite(scores[score])
     ]
-    if len(found.specificity_null) and np.isfinite(contrast):
-        comparisons.append(("Specificity, contrast score", found.specificity_null[1:], contrast))
     return Figure(
         "score",
         "Its score against the whole search under chance",
@@ -77,7 +78,7 @@ def subtype_score(result: SearchResult, subtype_id: str) -> Figure:
     )
 
 
-def n01_p_values(result: SearchResult) -> Figure | None:
+def n01_p_values(result: SearchTables) -> Figure | None:
     if not np.isfinite(result.findings.n01_p).any():
         return None
     return Figure(
@@ -89,7 +90,7 @@ def n01_p_values(result: SearchResult) -> Figure | None:
     )
 
 
-def n01_fdr(result: SearchResult) -> Figure | None:
+def n01_fdr(result: SearchTables) -> Figure | None:
     table = result.subtypes[["subtype_id", "n01_p", "n01_q"]].dropna()
     if table.empty:
         return None
@@ -111,7 +112,7 @@ def n01_fdr(result: SearchResult) -> Figure | None:
     )
 
 
-def ratios(result: SearchResult) -> Figure | None:
+def ratios(result: SearchTables) -> Figure | None:
     values = result.subtypes["ratio"].dropna().to_numpy()
     if not len(values):
         return None

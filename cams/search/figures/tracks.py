@@ -11,7 +11,7 @@ from cams.report.charts import Chart
 from cams.report.palette import CATEGORIES, PALE, PURPLES, VERMILION, WHITE, rgb, shades
 from cams.report.raster import category_key, ramp_key
 from cams.report.text import label
-from cams.search.result import SearchResult
+from cams.search.tables import SearchTables
 from cams_core.arrays import Floats, Ints
 
 
@@ -41,7 +41,7 @@ def _numbers(name: str, values: Floats) -> Track:
     )
 
 
-def outcome_track(result: SearchResult) -> Track:
+def outcome_track(result: SearchTables) -> Track:
     reading, values = result.summary.outcome, result.cohort.outcome.values
     if not result.cohort.outcome.family.has_events:
         return _numbers(reading.column, values)
@@ -52,7 +52,7 @@ def outcome_track(result: SearchResult) -> Track:
     return _categories(reading.column, levels, codes, [VERMILION, PALE])
 
 
-def clinical_track(result: SearchResult, name: str) -> Track | None:
+def clinical_track(result: SearchTables, name: str) -> Track | None:
     """None for a column that colours cannot show: a constant, or many different labels."""
     column = column_categories(result.dataset, name)
     if len(column.levels) < 2:

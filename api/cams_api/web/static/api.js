@@ -64,8 +64,14 @@ export function upload(file, onProgress) {
 
 let reference;
 
+const schemas = async () =>
+  (reference ??= (await (await fetch("openapi.json")).json()).components.schemas);
+
 // A request body's fields, with the descriptions, defaults and limits that the server checks.
-export async function fieldsOf(model) {
-  reference ??= (await (await fetch("openapi.json")).json()).components.schemas;
-  return reference[model].properties;
-}
+export const fieldsOf = async (model) => (await schemas())[model].properties;
+
+// The name and the title of each kind of job that the server has.
+export const kinds = async () =>
+  Object.entries(await schemas())
+    .filter(([name]) => /^New\w+Job$/.test(name))
+    .map(([, { properties }]) => [properties.kind.const, properties.kind.title]);

@@ -1,17 +1,11 @@
 // The list of analyses, which is the start page.
 
-import { get, post } from "./api.js";
+import { get, kinds, post } from "./api.js";
 import { action, fill, go, h, link, pageTitle } from "./dom.js";
 import { choice, group } from "./fields.js";
 import { pagedTable } from "./table.js";
-import { isUnfinished, jobName, jobState, moment } from "./words.js";
+import { isUnfinished, jobState, moment } from "./words.js";
 
-const KINDS = {
-  subtype_search: "Subtype search",
-  prognosis: "Prognosis",
-  validation: "Validation",
-  differential_expression: "Differential expression",
-};
 const STATES = ["queued", "running", "succeeded", "failed", "cancelled"];
 
 const datasets = new Map();
@@ -31,7 +25,7 @@ export function datasetLink(id) {
 }
 
 const COLUMNS = [
-  { heading: "Analysis", cell: (job) => link(`#/jobs/${job.id}`, jobName(job)) },
+  { heading: "Analysis", cell: (job) => link(`#/jobs/${job.id}`, job.name) },
   { heading: "Result", cell: jobState },
   { heading: "Dataset", cell: (job) => datasetLink(job.dataset_id) },
   { heading: "Started", cell: (job) => moment(job.created_at) },
@@ -86,7 +80,7 @@ export async function homePage({ root, signal }) {
     return;
   }
   const filters = group({
-    kind: choice("Kind", [["", "All"], ...Object.entries(KINDS)]),
+    kind: choice("Kind", [["", "All"], ...(await kinds())]),
     state: choice("State", [["", "All"], ...STATES.map((state) => [state, state])]),
   });
   const table = jobTable(filters.read, signal);

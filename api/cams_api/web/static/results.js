@@ -7,7 +7,7 @@ import { drawFigures } from "./figures.js";
 import { datasetLink, jobTable } from "./jobs.js";
 import { geneTable, rankedGeneTable, subtypeTable } from "./listings.js";
 import { startJob } from "./submit.js";
-import { duration, isUnfinished, jobName, moment } from "./words.js";
+import { duration, isUnfinished, moment } from "./words.js";
 
 const WAITS = {
   dataset: "Waiting for the dataset to be read",
@@ -30,7 +30,7 @@ async function showFragment(place, path, { query, signal, slots = {} }) {
   }
 }
 
-const jobLink = (job) => link(`#/jobs/${job.id}`, jobName(job));
+const jobLink = (job) => link(`#/jobs/${job.id}`, job.name);
 const validateLink = (source, text) =>
   h("a", { class: "button writes", href: `#/datasets?validate=${source}` }, text);
 
@@ -76,7 +76,7 @@ export async function jobPage({ root, id, query, signal }) {
   if (job.source_job_id)
     kicker.push(" · ", link(`#/jobs/${job.source_job_id}`, "The search behind it"));
   if (isUnfinished(job)) {
-    fill(root, pageTitle(kicker, jobName(job)), place);
+    fill(root, pageTitle(kicker, job.name), place);
     job = await follow(place, job, signal);
   }
 
@@ -97,7 +97,7 @@ export async function jobPage({ root, id, query, signal }) {
     const reason = job.error
       ? alertBox(job.error)
       : h("p", { role: "status" }, "This analysis was cancelled.");
-    fill(root, pageTitle(kicker, jobName(job), again, remove), reason);
+    fill(root, pageTitle(kicker, job.name, again, remove), reason);
     return;
   }
   const files = [
@@ -105,18 +105,16 @@ export async function jobPage({ root, id, query, signal }) {
     download(address(`jobs/${id}/archive`), "", "All files"),
   ];
   const validate = job.verdict === "cohort_wide" && validateLink(id, "Validate the cohort's model");
-  fill(root, pageTitle(kicker, jobName(job), files, validate, again, remove), place);
+  fill(root, pageTitle(kicker, job.name, files, validate, again, remove), place);
   const slots = {
     subtypes: (slot) => subtypeTable(id, JSON.parse(slot.dataset.familySizes)),
     genes: () => geneTable(`jobs/${id}/cohort/genes`, false),
     "ranked-genes": () => rankedGeneTable(id),
   };
   await showFragment(place, `jobs/${id}/page`, { signal, slots });
-  if (job.kind === "subtype_search") {
-    const later = jobTable({ source_job_id: id }, signal);
-    if ((await later.loaded)?.items.length)
-      place.append(h("h2", {}, "Analyses that build on it"), later.element);
-  }
+  const later = jobTable({ source_job_id: id }, signal);
+  if ((await later.loaded)?.items.length)
+    place.append(h("h2", {}, "Analyses that build on it"), later.element);
 }
 
 async function genePage(root, job, gene, signal) {
@@ -129,10 +127,8 @@ async function genePage(root, job, gene, signal) {
 }
 
 export async function subtypePage({ root, id, signal }) {
-  const [subtype, job] = await Promise.all([
-    get(`subtypes/${id}`, {}, signal),
-    get(`jobs/${id.split("-")[0]}`, {}, signal),
-  ]);
+  const subtype = await get(`subtypes/${id}`, {}, signal);
+  const job = await get(`jobs/${subtype.job_id}`, {}, signal);
   const submit = (kind) => () => startJob({ kind, parameters: { subtype_id: id } });
   const supported = subtype.verdict !== "none" && job.verdict !== "cohort_wide";
   const place = h("div", { "data-stem": id });

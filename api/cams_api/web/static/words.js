@@ -29,15 +29,6 @@ export function duration(seconds) {
   return counted(Math.round(seconds / 3600), "hour");
 }
 
-export function jobName({ kind, parameters }) {
-  const subtype = parameters.whole_cohort ? "the whole cohort's model" : parameters.subtype_id;
-  if (kind === "subtype_search") return `Subtype search: ${parameters.outcome}`;
-  if (kind === "prognosis") return `Prognosis of ${subtype ?? "the best subtype"}`;
-  if (kind === "validation") return `Validation of ${subtype ?? "a subtype"}`;
-  if (subtype) return `Gene modules of ${subtype}`;
-  return `Differential expression: ${parameters.treatment ?? parameters.term}`;
-}
-
 // The style of each verdict, and its words where they differ from its name.
 const VERDICTS = {
   subtype_specific: ["specific", "subtype found"],

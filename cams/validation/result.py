@@ -1,0 +1,64 @@
+"""The result of a validation."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from cams.jobs.result import Result, inputs_account
+from cams.report.figure import Figures
+from cams.report.pages import render
+from cams.tables import as_frame, write_table
+from cams.validation.documents import PlacedPatient, ValidationSummary
+from cams.validation.figures import figures
+
+
+class ValidationResult(Result[ValidationSummary]):
+    """Whether a subtype holds in new patients. The fields of `summary` are its attributes too."""
+
+    document = ValidationSummary
+    files = (*Result.files, "patients.tsv")
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in ValidationSummary.model_fields:
+            raise AttributeError(f"A validation has no attribute {name!r}.")
+        return getattr(self.summary, name)
+
+    @property
+    def patients(self) -> pd.DataFrame:
+        """A row for each new patient: `patients.tsv`."""
+        return as_frame(self.summary.patients, PlacedPatient)
+
+    @property
+    def title(self) -> str:
+        return f"Validation: {self.summary.subtype_id}"
+
+    def figures(self) -> Figures:
+        return figures(self.summary)
+
+    def page(self, *, app: bool = False) -> str:
+        context = {"result": self.summary, "figures": self.figures(), "app": app}
+        return render("validation/validation.html", **context)
+
+    def preview(self) -> pd.DataFrame:
+        return self.patients
+
+    def account(self) -> list[str]:
+        summary = self.summary
+        said = inputs_account(summary.reading, summary.outcome) + summary.notes
+        if len(summary.patients) == 1:
+            said.append(_placed(summary.patients[0], summary.risk_scale))
+        return said + super().account()
+
+    def _write(self, folder: Path, summary: ValidationSummary) -> None:
+        super()._write(folder, summary)
+        write_table(self.patients, folder / "patients.tsv")
+
+
+def _placed(patient: PlacedPatient, scale: str | None) -> str:
+    side = "inside" if patient.member else "outside"
+    line = f"{patient.sample} is {side} the subtype (confidence {patient.confidence:.2f})."
+    if patient.risk_group and scale:
+        risk = f"{scale.replace('_', ' ')} {patient.risk:.2f}"
+        line += f" Risk: {risk}, in the {patient.risk_group} group."
+    return line
