@@ -1,45 +1,104 @@
-"""Putting a result into a folder of the user's, where no file is ever overwritten."""
+"""Putting a result into a folder of the user's, where no file is ever overwritten.
+
+An earlier result moves, whole, to `earlier/N`. A file that CAMS did not write never moves.
+"""
 
 import itertools
+import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from os.path import lexists
 from pathlib import Path
 
-from cams.wording import quoted
+from cams.jobs.manifest import MANIFEST, files_in, find_manifest
+from cams.wording import listing, quoted
 from cams_core.errors import InputError
 
 EARLIER = "earlier"
 
 
 def check_folder(out: Path, files: Iterable[str] = (), source: Path | None = None) -> None:
-    """Refuse the folder that holds the result or the model that the job builds on."""
-    if source and (
-        source.resolve() == out.resolve() or source.resolve().parent == out.resolve() / "models"
-    ):
+    """Refuse, before any work, a folder that could not take the result. It is left as it was.
+
+    Args:
+        files: The names that the result may need. One that ends in "/" is a folder.
+        source: The result folder or the model file that the job builds on.
+    """
+    with _scratch(out):
+        earlier = _earlier_files(out)
+    if source and source.resolve() in [(out / name).resolve() for name in ["", *earlier]]:
         raise InputError("The search's own folder cannot take these results. Choose another.")
+    if taken := _in_the_way(out, files, earlier):
+        raise InputError(f"{_not_ours(out, taken)} Move that away, or choose another folder.")
 
 
 @contextmanager
 def filling(out: Path) -> Iterator[Path]:
-    """An empty folder whose contents move into `out` once they are complete.
+    """An empty folder whose contents move into `out` once they are complete."""
+    with _scratch(out) as scratch:
+        yield scratch
+        # The manifest comes first and leaves last, so it covers what an interruption leaves.
+        new = sorted(files_in(scratch), key=lambda name: name != MANIFEST)
+        earlier = _earlier_files(out)
+        if taken := _in_the_way(out, new, earlier):
+            kept = scratch.rename(_unused(out, "result-"))
+            raise InputError(f"{_not_ours(out, taken)} The result is in {kept} instead.")
+        _move(earlier, out, _unused(out / EARLIER))
+        _move(new, scratch, out)
 
-    Nothing is overwritten: what is in the way, such as the last run's result, moves to
-    `out/earlier/N`.
-    """
+
+@contextmanager
+def _scratch(out: Path) -> Iterator[Path]:
+    """A hidden folder inside `out`. What was made for it goes again, unless it was filled."""
+    made, scratch = [folder for folder in (out, *out.parents) if not lexists(folder)], None
     try:
         out.mkdir(parents=True, exist_ok=True)
-        scratch = tempfile.TemporaryDirectory(prefix=".unfinished-", dir=out)
+        scratch = Path(tempfile.mkdtemp(prefix=".unfinished-", dir=out))
+        yield scratch
     except OSError as error:
-        raise InputError(
-            f"Results cannot be written to {quoted(str(out))}: {error.strerror}."
-        ) from None
-    with scratch as name:
-        yield Path(name)
-        numbered = (out / EARLIER / str(number) for number in itertools.count(1))
-        aside = next(folder for folder in numbered if not folder.exists())
-        for entry in list(Path(name).iterdir()):
-            if (out / entry.name).exists():
-                aside.mkdir(parents=True, exist_ok=True)
-                (out / entry.name).rename(aside / entry.name)
-            entry.rename(out / entry.name)
+        raise InputError(f"Results cannot be written to {quoted(out)}: {error.strerror}.") from None
+    finally:
+        if scratch:
+            shutil.rmtree(scratch, ignore_errors=True)
+        _remove_if_empty(made)
+
+
+def _earlier_files(out: Path) -> list[str]:
+    manifest = find_manifest(out)
+    names = [*manifest.files, MANIFEST] if manifest else []
+    return [name for name in names if (out / name).is_file()]
+
+
+def _in_the_way(out: Path, files: Iterable[str], earlier: list[str]) -> list[str]:
+    """What has the name of one of `files`, or is no folder where they need one."""
+    files = [*files, *([f"{EARLIER}/"] if earlier else [])]
+    folders = {name.rpartition("/")[0] for name in files} - {""}
+    names = {name for name in files if not name.endswith("/")}
+    names |= {name for name in folders if not (out / name).is_dir()}
+    return sorted(name for name in names - set(earlier) if lexists(out / name))
+
+
+def _not_ours(out: Path, taken: list[str]) -> str:
+    return (
+        f"The folder {quoted(out)} holds {listing(taken)}, which is no part of an earlier result, "
+        "and the new result needs that name."
+    )
+
+
+def _unused(folder: Path, stem: str = "") -> Path:
+    numbered = (folder / f"{stem}{number}" for number in itertools.count(1))
+    return next(path for path in numbered if not lexists(path))
+
+
+def _move(names: list[str], source: Path, target: Path) -> None:
+    for name in names:
+        (target / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.move(source / name, target / name)
+    _remove_if_empty({(source / name).parent for name in names} - {source})
+
+
+def _remove_if_empty(folders: Iterable[Path]) -> None:
+    for folder in folders:
+        with suppress(OSError):
+            folder.rmdir()

@@ -23,7 +23,7 @@ from cams.report.figure import Figures
 from cams.report.pages import render, write_page
 from cams.wording import counted, quoted
 from cams_core.errors import InputError
-from cams_core.stages import one_blas_thread
+from cams_core.stages import Stopped, one_blas_thread
 
 Document = TypeVar("Document", bound=Summary)
 
@@ -116,7 +116,14 @@ class Result(ABC, Generic[Document]):
         """
         self._write(folder, self.summary.model_copy(update={"format_version": FORMAT_VERSION}))
         fault = None
-        self.write_report(folder / "report.html")
+        try:
+            self.write_report(folder / "report.html")
+        except Stopped:
+            raise
+        except Exception as error:
+            fault = error
+            page = render("unfinished.html", result=self, fault=type(error).__name__)
+            (folder / "report.html").write_text(page, "utf-8")
         manifest = ResultManifest(kind=self.summary.kind, files=files_in(folder))
         (folder / MANIFEST).write_text(manifest.model_dump_json(indent=2), "utf-8")
         return fault

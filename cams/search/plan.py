@@ -7,12 +7,14 @@ import numpy as np
 from cams.jobs.kind import Follows, Inputs, Kind, Submitted
 from cams.reading.outcome import read_outcome
 from cams.search.documents import SubtypeName
+from cams.search.enrichment import GeneSets
 from cams.search.family_documents import FollowUp
 from cams.search.follow_up import family_stage, nested_stage
 from cams.search.parameters import SearchParameters
 from cams.search.result import SearchResult
 from cams.search.summary import summarise
 from cams.search.supplied import supplied_groups
+from cams.search.tables import kept_names
 from cams_core.arrays import Bools, Ints
 from cams_core.cohort import Cohort
 from cams_core.errors import InputError
@@ -31,6 +33,8 @@ class SearchPlan:
             self.dataset, parameters, parameters.groups, parameters.patient_groups
         )
         self.cohort = Cohort(self.dataset.values, outcome)
+        if self.dataset.gene_sets:  # Refuses sets that match no gene.
+            GeneSets(self.dataset.gene_sets, *kept_names(self.dataset, self.cohort))
         # The folds are scored even without a follow-up, so that a later job can do it.
         self.folds = NestedCrossValidation(self.cohort, parameters.seed)
         self.search = SubtypeSearch(self.cohort, self.parameters, groups, self.folds.labelings())
