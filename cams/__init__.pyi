@@ -17,7 +17,8 @@ from .kinds import save_result as save_result
 from .model.portable import SubtypeModel as SubtypeModel
 from .prognosis.parameters import PrognosisParameters as PrognosisParameters
 from .prognosis.result import PrognosisResult as PrognosisResult
-from .reading.library import Dataset as Dataset
+from .reading.dataset import Dataset as Dataset
+from .reading.library import ReadingWarning as ReadingWarning
 from .reading.library import read_dataset as read_dataset
 from .reading.options import ReadOptions as ReadOptions
 from .report.figure import Figure as Figure

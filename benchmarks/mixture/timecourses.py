@@ -19,7 +19,7 @@ def main():
             data, treatment="treatment", time="time", block=block, model=model, threads=1
         )
         genes = result.genes.set_index("gene").loc[data.gene_ids]
-        columns = [data.clinical[column] for column in ("treatment", "time", *block)]
+        columns = [data.clinical[column].astype(str) for column in ("treatment", "time", *block)]
         p, fdr = peers.limma(np.array(data.values, float), *columns)
         nulls = np.sort(1 - genes["mixture_probability"].dropna())
         cells = [

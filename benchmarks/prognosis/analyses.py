@@ -4,6 +4,7 @@ import numpy as np
 
 from cams.jobs.kind import Inputs
 from cams.reading.cells import as_text
+from cams.reading.column_types import clinical_frame
 from cams.reading.dataset import Dataset, Reading
 from cams.search.parameters import SearchParameters
 from cams.search.plan import SearchPlan
@@ -12,14 +13,14 @@ from cams_core.stages import one_blas_thread
 
 def as_dataset(values, **clinical):
     genes, samples = values.shape
+    ids = [f"p{sample}" for sample in range(samples)]
+    cells = {name: list(map(as_text, column.tolist())) for name, column in clinical.items()}
     return Dataset(
         values=np.ascontiguousarray(values, np.float32),
         gene_ids=[f"g{gene}" for gene in range(genes)],
-        sample_ids=[f"p{sample}" for sample in range(samples)],
+        sample_ids=ids,
         symbols=None,
-        clinical={
-            name: [as_text(cell) for cell in column.tolist()] for name, column in clinical.items()
-        },
+        clinical=clinical_frame(cells, ids),
         reading=Reading(genes=genes, samples=samples, missing=0),
     )
 

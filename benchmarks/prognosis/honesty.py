@@ -24,7 +24,7 @@ def main(shuffles=50):
         figures = {"honest": [], "whole cohort, same patients": [], "the paper's": []}
         for seed in range(shuffles):
             order = random.permutation(len(data.sample_ids))
-            clinical = {c: [data.clinical[c][i] for i in order] for c in outcome.values()}
+            clinical = data.clinical[list(outcome.values())].iloc[order].set_axis(data.sample_ids)
             result = analyse(replace(data, clinical=clinical), known, seed=seed, **outcome, **QUICK)
             honest = result.follow_up.honest
             found = honest.subtype, honest.whole_cohort, result.prognosis(1).same_data

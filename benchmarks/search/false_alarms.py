@@ -3,7 +3,8 @@
 import numpy as np
 
 from benchmarks.search.runs import arguments, recorded
-from cams.reading.outcome import OutcomeChoice, read_outcome
+from cams.reading.outcome import OutcomeChoice
+from cams.reading.outcome_coding import read_outcome
 from tests.core.judged import judge
 from tests.public import dataset
 

@@ -1,14 +1,15 @@
 """From the design table, or from a subtype, to the samples, the genes and the hypothesis."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from cams.differential.parameters import Question
-from cams.reading.columns import column_categories, column_numbers, level_key
+from cams.reading.cells import level_key, plain
+from cams.reading.columns import column_categories, column_numbers
 from cams.reading.dataset import Dataset
+from cams.reading.vocabulary import SUBJECT_IDS
 from cams.search.result import SearchResult
 from cams.wording import counted, listing, quoted
 from cams_core.arrays import Floats, Ints
@@ -16,8 +17,6 @@ from cams_core.errors import InputError
 from cams_core.mixture.hypotheses import Hypothesis, state_hypothesis
 from cams_core.mixture.layout import Layout, lay_out
 from cams_core.mixture.prepare import FEWEST_GENES
-
-SUBJECT_COLUMN = re.compile(r"(subject|patient|donor|individual|animal|mouse)[ _.]?(id)?", re.I)
 
 
 @dataclass(frozen=True)
@@ -56,8 +55,8 @@ def _repeated_subjects(dataset: Dataset, used: Sequence[str]) -> list[str]:
     return [
         f"Samples repeat in the column {quoted(name)} but were taken as independent. If they come "
         "from the same subjects, make that column a block."
-        for name in dataset.clinical
-        if SUBJECT_COLUMN.fullmatch(name)
+        for name in dataset.clinical.columns
+        if plain(name) in SUBJECT_IDS
         and name not in used
         and column_categories(dataset, name).counts.max(initial=0) > 1
     ]

@@ -7,6 +7,7 @@ import pandas as pd
 
 from cams.reading.dataset import Dataset
 from cams.reading.frames import dataset_from_frames
+from cams.reading.library import warned
 from cams.reading.options import ReadOptions
 from cams_core.errors import InputError, validated
 
@@ -31,7 +32,8 @@ def dataset_and_parameters(
     columns = _take_columns(parameters, roles)
     if not isinstance(expression, Dataset):
         options = validated(ReadOptions, defaults | reading)
-        return dataset_from_frames(expression, _joined(clinical, columns), options), parameters
+        dataset = dataset_from_frames(expression, _joined(clinical, columns), options)
+        return warned(dataset), parameters
     if columns or reading or clinical is not None:
         raise InputError(
             "A dataset is already read, so it takes no other table and no reading options. Name "

@@ -15,7 +15,7 @@ from cams_core.stages import Progress, one_blas_thread, run_stages
 def local_prefix(dataset: Dataset, parameters: BaseModel) -> str:
     """The start of SubtypeIDs: the same for the same analysis, and never read as a number."""
     digest = hashlib.sha256(parameters.model_dump_json().encode())
-    digest.update(repr(dataset.clinical).encode())
+    digest.update(dataset.clinical.to_csv().encode())
     digest.update(np.ascontiguousarray(dataset.values).data)
     return "s" + digest.hexdigest()[:6]
 

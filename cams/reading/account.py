@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from cams.reading.dataset import Dropped, Match
-from cams.wording import counted, listing
 
 
 @dataclass
@@ -28,4 +27,4 @@ class Account:
         dropped = Dropped(what=what, reason=reason, count=len(ids), ids=listed)
         if dropped not in self.dropped:  # Every file of a set has the same summary rows.
             self.dropped.append(dropped)
-            self.note(f"Dropped {counted(len(ids), what)} ({listing(ids, 3)}): {reason}.")
+            self.note(dropped.sentence)

@@ -51,6 +51,12 @@ def as_text(value: object) -> str | None:
     return str(value)
 
 
+def level_key(label: str) -> str:
+    """What the spellings of one value share: 'Yes' and 'yes ', or '1' and '1.0'."""
+    value = number(label.strip())
+    return " ".join(label.casefold().split()) if value is None else str(as_text(value))
+
+
 def float32_text(values: Iterable[object]) -> list[str | None]:
     """NumPy's float32 values by their shortest digits: 84.1, and not 84.0999984741211."""
     return [cleaned(as_text(float(str(value)))) for value in values]

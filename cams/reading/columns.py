@@ -1,23 +1,20 @@
 """Clinical columns as numbers or as categories."""
 
-from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 from pydantic import BaseModel, Field
 
-from cams.reading.cells import as_text, number
+from cams.reading.cells import as_text, level_key, number
+from cams.reading.column_types import MOST_LEVELS
 from cams.reading.dataset import Dataset
 from cams.reading.events import plain_event
 from cams.reading.options import option
 from cams.wording import quoted, unknown
 from cams_core.arrays import Floats, Ints
 from cams_core.errors import InputError
-
-MOST_LEVELS = 20
-# Words for "we do not know". They are kept as text, but are never a class to compare.
-UNKNOWN = {"unknown", "not available", "not reported", "not applicable", "missing", "n.d."}
 
 ColumnType = Literal["empty", "constant", "binary", "numeric", "categorical", "text"]
 
@@ -47,87 +44,66 @@ class ColumnSummary(BaseModel):
 
 @dataclass(frozen=True)
 class Categories:
-    """A column as labels, of which those that differ only in case or spacing are one.
+    """A column as labels.
 
     Attributes:
-        levels: The labels, in numerical order if all are numbers and otherwise alphabetical.
-        codes: Each sample's index into `levels`, or -1 where it has no value.
+        levels: The labels that occur, in numerical order if they are numbers.
+        codes: (samples,) Each sample's index into `levels`, or -1 where it has no value.
+        numeric: Whether the labels are numbers, and were not declared to be categories.
     """
 
     levels: list[str]
     codes: Ints
+    numeric: bool
 
     @property
     def counts(self) -> Ints:
         return np.bincount(self.codes[self.codes >= 0], minlength=len(self.levels))
 
-    @property
-    def numeric(self) -> bool:
-        return all(number(level) is not None for level in self.levels)
-
-
-def level_key(label: str) -> str:
-    """What the spellings of one value share: 'Yes' and 'yes ', or '1' and '1.0'."""
-    value = number(label.strip())
-    return " ".join(label.casefold().split()) if value is None else str(as_text(value))
-
 
 def column_name(dataset: Dataset, name: str) -> str:
     """The column that `name` means, whatever its case, or an error that lists the columns."""
-    if not dataset.clinical:
+    names = list(dataset.clinical.columns)
+    if not names:
         raise InputError(
             f"There is no column {quoted(name)}, because the dataset has no clinical table. "
             "Give a clinical file with it."
         )
-    if name in dataset.clinical:
-        return name
-    alike = [known for known in dataset.clinical if level_key(known) == level_key(name)]
+    alike = [name] if name in names else [n for n in names if level_key(n) == level_key(name)]
     if len(alike) != 1:
-        raise unknown("column", name, "the clinical table", dataset.clinical)
+        raise unknown("column", name, "the clinical table", names)
     return alike[0]
 
 
-def column_text(dataset: Dataset, name: str) -> list[str | None]:
-    """A clinical column as it was read."""
-    return dataset.clinical[column_name(dataset, name)]
+def column_categories(dataset: Dataset, name: str) -> Categories:
+    column = dataset.clinical[column_name(dataset, name)]
+    codes, values = pd.factorize(column, sort=True)
+    levels = [str(as_text(value)) for value in values.tolist()]
+    numeric = column.dtype != "category" and None not in map(number, levels)
+    if numeric and column.dtype.kind == "O":  # Text sorts 10 before 9.
+        order = np.argsort([number(level) or 0 for level in levels])
+        levels, codes = [levels[i] for i in order], np.append(np.argsort(order), -1)[codes]
+    return Categories(levels, codes, numeric)
 
 
 def column_numbers(dataset: Dataset, name: str) -> Floats:
-    """A clinical column as float64, NaN where missing. A cell that is no number is an error."""
-    values = np.full(len(dataset.sample_ids), np.nan)
-    for index, cell in enumerate(column_text(dataset, name)):
-        if cell is None or cell.casefold() in UNKNOWN:
-            continue
-        if (value := number(cell)) is None:
-            advice = "Correct or empty it."
-            if "," in cell:
-                advice = f"Set {option('decimal')} to the file's decimal mark, or correct the cell."
-            raise InputError(
-                f"The column {quoted(name)} must hold numbers, but sample "
-                f"{quoted(dataset.sample_ids[index])} has {quoted(cell)}. {advice}"
-            )
-        values[index] = value
+    """(samples,) A column as float64, NaN where missing. A cell that is no number is an error."""
+    column = column_categories(dataset, name)
+    values = np.array([*map(number, column.levels), None], float)[column.codes]
+    for sample in np.flatnonzero(np.isnan(values) & (column.codes >= 0)):
+        cell, advice = column.levels[column.codes[sample]], "Correct or empty it."
+        if "," in cell:
+            advice = f"Set {option('decimal')} to the file's decimal mark, or correct the cell."
+        raise InputError(
+            f"The column {quoted(name)} must hold numbers, but sample "
+            f"{quoted(dataset.sample_ids[sample])} has {quoted(cell)}. {advice}"
+        )
     return values
-
-
-def column_categories(dataset: Dataset, name: str) -> Categories:
-    """A clinical column as labels, each under its commonest spelling."""
-    cells = column_text(dataset, name)
-    keys = {cell: level_key(cell) for cell in set(cells) if cell is not None}
-    labels: dict[str, str] = {}
-    for cell, _ in sorted(Counter(filter(None, cells)).items(), key=lambda n: (-n[1], n[0])):
-        if keys[cell] not in UNKNOWN:
-            labels.setdefault(keys[cell], cell)
-    numeric = all(number(key) is not None for key in labels)
-    order = sorted(labels, key=float) if numeric else sorted(labels)
-    code = {key: index for index, key in enumerate(order)}
-    codes = np.array([code.get(keys[cell], -1) if cell else -1 for cell in cells], dtype=np.intp)
-    return Categories([labels[key] for key in order], codes)
 
 
 def describe_columns(dataset: Dataset) -> list[ColumnSummary]:
     """A summary of each clinical column, from which a user can choose an outcome."""
-    return [_summary(name, column_categories(dataset, name)) for name in dataset.clinical]
+    return [_summary(name, column_categories(dataset, name)) for name in dataset.clinical.columns]
 
 
 def _summary(name: str, column: Categories) -> ColumnSummary:

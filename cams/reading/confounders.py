@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from cams.reading.cells import number
-from cams.reading.columns import MOST_LEVELS, Categories, column_categories, column_numbers
+from cams.reading.column_types import MOST_LEVELS
+from cams.reading.columns import Categories, column_categories, column_numbers
 from cams.reading.dataset import Dataset
 from cams.reading.options import option
 from cams.reading.outcome import OutcomeChoice
@@ -61,7 +62,9 @@ def _coded(dataset: Dataset, name: str, column: Categories, tested: Bools) -> di
     """Numbers as they are; labels as indicators against the commonest."""
     numbers = sum(number(level) is not None for level in column.levels)
     # Ages with one "90+" among them are a typing slip to report, not sixty categories.
-    if column.numeric or (numbers > MOST_LEVELS / 2 and numbers > 0.8 * len(column.levels)):
+    if column.numeric or max(MOST_LEVELS / 2, 0.8 * len(column.levels)) < numbers < len(
+        column.levels
+    ):
         return {name: column_numbers(dataset, name)}
     counts = np.bincount(column.codes[tested], minlength=len(column.levels))
     present = np.flatnonzero(counts)
@@ -108,11 +111,10 @@ def _check_explained(
     outcome: Outcome, covariates: dict[str, Floats], tested: Bools, choice: OutcomeChoice
 ) -> None:
     columns = [column[tested] for column in covariates.values()]
-    targets = {choice.outcome: outcome.values[tested]}
-    if outcome.kind == "survival" and outcome.time is not None and np.ptp(outcome.time[tested]):
-        targets[str(choice.time)] = outcome.time[tested]
-    for name, target in targets.items():
-        if _spanned(target, columns):
+    for name, target in zip(
+        (choice.outcome, choice.time), outcome.take(tested).responses, strict=False
+    ):
+        if np.ptp(target) and _spanned(target, columns):
             alone = [key for key, one in covariates.items() if _spanned(target, [one[tested]])]
             raise InputError(
                 f"{quoted(name)} follows exactly from the covariates "
@@ -135,9 +137,8 @@ def _crossed(columns: list[Categories]) -> tuple[Ints, list[str]]:
 
 def _check_permutable(outcome: Outcome, choice: OutcomeChoice) -> None:
     assert outcome.strata is not None
-    rows = [outcome.strata, outcome.values]
-    if outcome.kind == "survival" and outcome.time is not None:
-        rows.append(outcome.time * outcome.values)
+    # The times of the censored tell no patient's outcome from another's.
+    rows = [outcome.strata, outcome.values, np.prod(outcome.responses, axis=0)]
     if np.unique(rows, axis=1).shape[1] == len(np.unique(outcome.strata)):
         raise InputError(
             f"The outcome {quoted(choice.outcome)} does not vary within any stratum of "

@@ -1,17 +1,24 @@
 """A cohort as it was read: the matrix, the clinical table, and the account of the reading."""
 
+import html
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
+import pandas as pd
 from pydantic import BaseModel, Field
 
+from cams.reading.column_types import clinical_frame
+from cams.versions import check_format
+from cams.wording import counted, listing
 from cams_core.arrays import Floats
-from cams_core.errors import InputError
 
-FORMAT_VERSION = 1
+if TYPE_CHECKING:
+    from anndata import AnnData
+
+FORMAT_VERSION = 2
 
 Orientation = Literal["genes_in_rows", "samples_in_rows"]
 Scale = Literal["counts", "linear", "log"]
@@ -24,6 +31,11 @@ class Dropped(BaseModel):
     reason: str = Field(description="Why they were dropped.")
     count: int = Field(description="How many.")
     ids: list[str] = Field(description="Their names; of genes, the first hundred.")
+
+    @property
+    def sentence(self) -> str:
+        names = listing(self.ids[:3]) + f" and {self.count - 3:,} more" * (self.count > 3)
+        return f"Dropped {counted(self.count, self.what)} ({names}): {self.reason}."
 
 
 class Match(BaseModel):
@@ -63,16 +75,17 @@ class Reading(BaseModel):
     )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Dataset:
     """Expression on a log scale, with the clinical table joined to it by sample id.
 
     Attributes:
-        values: Genes by samples, float32, NaN where missing. It may be a read-only memory map.
+        values: (genes, samples) float32, NaN where missing. It may be a read-only memory map.
         gene_ids: One unique id per row.
         sample_ids: One unique id per column.
         symbols: One gene symbol per row ("" where unknown), or None if there are none.
-        clinical: Each clinical column as text in sample order, None where missing.
+        clinical: A row per sample, indexed by sample id, like AnnData's `obs`. A file's columns
+            are numbers, categories or text; a data frame's keep their types.
         reading: What the reader found and did.
         gene_sets: The genes of each set of a GMT file, if one came with the data.
     """
@@ -81,25 +94,41 @@ class Dataset:
     gene_ids: list[str]
     sample_ids: list[str]
     symbols: list[str] | None
-    clinical: dict[str, list[str | None]]
+    clinical: pd.DataFrame
     reading: Reading
     gene_sets: dict[str, list[str]] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return (
-            f"<Dataset of {len(self.gene_ids):,} genes, {len(self.sample_ids):,} samples "
-            f"and {len(self.clinical):,} clinical columns>"
+            f"<Dataset of {counted(len(self.gene_ids), 'gene')}, "
+            f"{counted(len(self.sample_ids), 'sample')} and "
+            f"{counted(self.clinical.shape[1], 'clinical column')}>"
         )
+
+    def _repr_html_(self) -> str:
+        notes = "".join(f"<li>{html.escape(note)}</li>" for note in self.reading.notes)
+        table = self.clinical.to_html(max_rows=6, max_cols=20) if self.clinical.size else ""
+        return f"<p><strong>{repr(self)[1:-1]}</strong></p><ul>{notes}</ul>{table}"
+
+    def to_anndata(self) -> "AnnData":
+        """A copy as samples by genes, with the clinical table as `obs` and symbols in `var`."""
+        from anndata import AnnData
+
+        symbols = {} if self.symbols is None else {"symbol": self.symbols}
+        genes = pd.DataFrame(symbols, pd.Index(self.gene_ids, name="gene"))
+        # AnnData cannot write an index that has the name of a column.
+        samples = self.clinical.rename_axis(None if "sample" in self.clinical else "sample")
+        return AnnData(np.array(self.values.T, order="C"), samples, genes)
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         np.save(folder / "values.npy", self.values)
+        self.clinical.reset_index(drop=True).to_feather(folder / "clinical.arrow")
         document = {
             "format_version": FORMAT_VERSION,
             "gene_ids": self.gene_ids,
             "sample_ids": self.sample_ids,
             "symbols": self.symbols,
-            "clinical": self.clinical,
             "reading": self.reading.model_dump(mode="json"),
             "gene_sets": self.gene_sets,
         }
@@ -108,10 +137,14 @@ class Dataset:
     @classmethod
     def load(cls, folder: Path) -> "Dataset":
         document = json.loads((folder / "dataset.json").read_bytes())
-        if (version := document.pop("format_version")) > FORMAT_VERSION:
-            raise InputError(
-                f"This dataset was stored in format {version} by a newer CAMS, and this one reads "
-                f"up to format {FORMAT_VERSION}. Upgrade CAMS."
+        check_format("dataset", version := document.pop("format_version"), FORMAT_VERSION)
+        samples = pd.Index(document["sample_ids"], name="sample")
+        if version == 1:  # It held every column as text.
+            document["clinical"] = clinical_frame(
+                document["clinical"], list(samples), respell=False
             )
+        else:  # A table without columns is stored without rows.
+            stored = pd.read_feather(folder / "clinical.arrow").reindex(range(len(samples)))
+            document["clinical"] = stored.set_axis(samples)
         document["reading"] = Reading.model_validate(document["reading"])
         return cls(values=np.load(folder / "values.npy", mmap_mode="r"), **document)

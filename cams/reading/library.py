@@ -1,6 +1,12 @@
 """Reading files from a notebook or a script."""
 
+import os
+import sys
+import traceback
+import warnings
 from collections.abc import Sequence
+from itertools import takewhile
+from pathlib import Path
 from typing import Any
 
 from cams.reading import read
@@ -8,7 +14,11 @@ from cams.reading.dataset import Dataset
 from cams.reading.options import DEFAULTS, ReadOptions
 from cams_core.errors import validated
 
-__all__ = ["Dataset", "read_dataset"]
+_PACKAGE = str(Path(__file__).parents[1]) + os.sep
+
+
+class ReadingWarning(UserWarning):
+    """Samples were dropped, or values became logarithms. `Dataset.reading` has the details."""
 
 
 def read_dataset(
@@ -32,6 +42,9 @@ def read_dataset(
         gene_sets: A GMT file.
         **settings: Single options by name, such as `scale="counts"`.
 
+    Warns:
+        ReadingWarning: Samples were dropped, or the values became logarithms.
+
     Raises:
         InputError: A file is damaged, ambiguous or too large; the message says what to do.
 
@@ -40,4 +53,17 @@ def read_dataset(
         >>> dataset.reading.notes  # doctest: +SKIP
     """
     options = validated(ReadOptions, options.model_dump() | settings)
-    return read.read_dataset(expression, clinical, annotation, options, gene_sets)
+    return warned(read.read_dataset(expression, clinical, annotation, options, gene_sets))
+
+
+def warned(dataset: Dataset) -> Dataset:
+    """The dataset, after a warning at the user's own line for each change that they must know."""
+    reading = dataset.reading
+    changes = [dropped.sentence for dropped in reading.dropped if dropped.what == "sample"]
+    if reading.scale != "log":
+        changes.append(f"The values were taken as {reading.scale}, and became {reading.transform}.")
+    callers = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe()))
+    level = sum(1 for _ in takewhile(lambda file: file.startswith(_PACKAGE), callers)) + 1
+    for change in changes:
+        warnings.warn(change, ReadingWarning, stacklevel=level)
+    return dataset

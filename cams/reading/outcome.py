@@ -1,14 +1,10 @@
 """The user's choice of an outcome, and the account of how its columns were understood."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from cams.reading.cells import as_text
-
-if TYPE_CHECKING:
-    from cams.reading.dataset import Dataset
-    from cams_core.outcome import Outcome
 
 
 def _label(value: object) -> object:
@@ -66,10 +62,3 @@ class OutcomeReading(BaseModel):
     covariates: list[str] = Field([], description="The name of each column of the covariates.")
     strata: list[str] = Field([], description="The name of each stratum, in the order of codes.")
     notes: list[str] = Field([], description="What was inferred or left out, a sentence each.")
-
-
-def read_outcome(dataset: "Dataset", choice: OutcomeChoice) -> "tuple[Outcome, OutcomeReading]":
-    """The outcome of each sample of `dataset`, and an account of it for the user."""
-    from cams.reading.outcome_coding import coded_outcome  # The API needs the models without NumPy.
-
-    return coded_outcome(dataset, choice)

@@ -4,13 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from cams.reading.columns import (
-    Categories,
-    column_categories,
-    column_name,
-    column_numbers,
-    level_key,
-)
+from cams.reading.cells import level_key
+from cams.reading.columns import Categories, column_categories, column_name, column_numbers
 from cams.reading.confounders import with_confounders
 from cams.reading.dataset import Dataset
 from cams.reading.events import plain_event, same_answer
@@ -19,13 +14,15 @@ from cams.reading.outcome import OutcomeChoice, OutcomeReading
 from cams.wording import counted, listing, quoted
 from cams_core.arrays import Bools, Floats
 from cams_core.errors import InputError
-from cams_core.outcome import Outcome, OutcomeKind
+from cams_core.outcome import Outcome
+from cams_core.outcome_families import OUTCOME_FAMILIES, OutcomeKind
 
 # Fewer different numbers than this are more likely codes, such as a stage, than measurements.
 FEWEST_CONTINUOUS_VALUES = 10
 
 
-def coded_outcome(dataset: Dataset, choice: OutcomeChoice) -> tuple[Outcome, OutcomeReading]:
+def read_outcome(dataset: Dataset, choice: OutcomeChoice) -> tuple[Outcome, OutcomeReading]:
+    """The outcome of each sample of `dataset`, and an account of it for the user."""
     choice = choice.model_copy(
         update={
             "outcome": column_name(dataset, choice.outcome),
@@ -50,11 +47,11 @@ def coded_outcome(dataset: Dataset, choice: OutcomeChoice) -> tuple[Outcome, Out
     kind = _kind(choice, column)
     notes: list[str] = []
     event = reference = None
-    if kind == "continuous":
-        outcome = Outcome(kind, column_numbers(dataset, choice.outcome))
-    else:
+    if OUTCOME_FAMILIES[kind].has_events:
         values, event, reference = _indicator(column, choice, notes)
-        outcome = Outcome(kind, values)
+    else:
+        values = column_numbers(dataset, choice.outcome)
+    outcome = Outcome(kind, values)
     if unrecorded := int((column.codes < 0).sum()):
         notes.append(f"Left out of the tests: {counted(unrecorded, 'patient')} without an outcome.")
     if choice.time is not None:
@@ -64,7 +61,7 @@ def coded_outcome(dataset: Dataset, choice: OutcomeChoice) -> tuple[Outcome, Out
     _check_variation(outcome.values[tested], choice, notes)
     _check_independence(dataset, tested, choice)
     patients = int(tested.sum())
-    events = None if kind == "continuous" else int(outcome.values[tested].sum())
+    events = outcome.family.event_count(outcome.values[tested])
     return outcome, OutcomeReading(
         column=choice.outcome,
         kind=kind,
@@ -203,7 +200,7 @@ def _times(dataset: Dataset, name: str) -> Floats:
 def _timed(outcome: Outcome, times: Floats, choice: OutcomeChoice, notes: list[str]) -> Outcome:
     values, horizon = outcome.values, choice.horizon
     recorded = np.isfinite(values)
-    needed = outcome.kind == "survival" or horizon is not None
+    needed = outcome.family.timed or horizon is not None
     if untimed := int((recorded & np.isnan(times)).sum()):
         where = "the tests" if needed else "the survival curves"
         notes.append(f"Left out of {where}: {counted(untimed, 'patient')} without a time.")
@@ -213,15 +210,15 @@ def _timed(outcome: Outcome, times: Floats, choice: OutcomeChoice, notes: list[s
         values = np.where(np.isnan(times), np.nan, values)
     if horizon is not None:
         values = np.where(recorded & (times > horizon), 0.0, values)
-        if outcome.kind == "binary":
+        if outcome.family.timed:
+            notes.append(f"Follow-up is censored at time {horizon:g}.")
+        else:
             early = (values == 0) & (times < horizon)
             values[early] = np.nan
             notes.append(
                 f"The outcome is the event by time {horizon:g}. Left out of the tests: "
                 f"{counted(int(early.sum()), 'patient')} censored before then."
             )
-        else:
-            notes.append(f"Follow-up is censored at time {horizon:g}.")
         # A later event now counts as none, so its curve must end at the horizon too.
         times = np.minimum(times, horizon)
     return replace(outcome, values=values, time=times)
@@ -240,7 +237,7 @@ def _check_independence(dataset: Dataset, tested: Bools, choice: OutcomeChoice) 
     name = dataset.reading.patient_column
     if name is None or name in choice.strata:
         return
-    patients = [p for p, used in zip(dataset.clinical[name], tested, strict=True) if used and p]
+    patients = dataset.clinical[name][tested].dropna()
     if len(set(patients)) < len(patients):
         raise InputError(
             f"By the column {quoted(name)}, {len(patients):,} samples come from "

@@ -24,6 +24,7 @@ PATIENT_IDS = _words("""
     caseid patientnumber patientno patientcode subjectid subject usubjid participantid participant
     individualid individual donorid donor
 """)
+SUBJECT_IDS = (*PATIENT_IDS, *_words("animalid animal mouseid mouse"))
 OTHER_IDS = _words("id name names rowname rownames index unnamed0 submitterid indexlevel0")
 IDS = frozenset((*SYMBOLS, *GENE_IDS, *SAMPLE_IDS, *PATIENT_IDS, *OTHER_IDS))
 

@@ -11,7 +11,7 @@ from cams_core.contingency import column_test, with_fdr
 
 def clinical_associations(dataset: Dataset, members: Bools) -> list[ClinicalAssociation]:
     """One entry per column, the smallest p-value first."""
-    columns = {name: column_categories(dataset, name) for name in dataset.clinical}
+    columns = {name: column_categories(dataset, name) for name in dataset.clinical.columns}
     tests = [
         column_test(
             c.codes, len(c.levels), np.array(c.levels, float) if c.numeric else None, members

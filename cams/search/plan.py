@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from cams.jobs.kind import Follows, Inputs, Kind, Submitted
-from cams.reading.outcome import read_outcome
+from cams.reading.outcome_coding import read_outcome
 from cams.search.documents import SubtypeName
 from cams.search.enrichment import GeneSets
 from cams.search.family_documents import FollowUp

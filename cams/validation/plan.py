@@ -3,7 +3,8 @@
 from cams.jobs.kind import Inputs, Kind
 from cams.model.parameters import named_model
 from cams.reading.options import option
-from cams.reading.outcome import OutcomeChoice, OutcomeReading, read_outcome
+from cams.reading.outcome import OutcomeChoice, OutcomeReading
+from cams.reading.outcome_coding import read_outcome
 from cams.search.documents import COHORT
 from cams.search.follow_up import fit_seconds
 from cams.search.plan import FOLLOWS_SEARCH
@@ -50,7 +51,7 @@ class ValidationPlan:
         given = self.parameters.model_dump(
             include=set(OutcomeChoice.model_fields), exclude_defaults=True
         )
-        columns = self.dataset.clinical
+        columns = list(self.dataset.clinical)
         if given.get("outcome", discovery.outcome) != discovery.outcome:
             return read_outcome(self.dataset, OutcomeChoice(**given))
         inherited = discovery.model_dump()

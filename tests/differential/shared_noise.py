@@ -67,7 +67,7 @@ def split(name, size, seed, planted, **parameters):
     cohort = timecourse(name) if name in ("mouse_flu", "endotoxin") else dataset(name)
     column, level, _ = REAL[name]
     rng = np.random.default_rng([seed, size, planted])
-    arrays = rng.permutation(np.flatnonzero(np.array(cohort.clinical[column]) == level))
+    arrays = rng.permutation(np.flatnonzero(cohort.clinical[column].astype(str) == level))
     rows = rng.permutation(len(cohort.values))[:REAL_GENES]
     values = cohort.values[np.ix_(rows, arrays[: 2 * size])]
     truth = (np.arange(len(rows)) < len(rows) // 10) & planted

@@ -152,10 +152,7 @@ def test_batches_are_seen_whatever_their_coding(study):
         "constant": ["x"] * 100,
         "known inside only": ["a", "b"] * 20 + [None] * 60,
     }
-    clinical = {
-        name: [None if c is None else str(c) for c in cells] for name, cells in columns.items()
-    }
-    dataset = replace(study.result.dataset, clinical=clinical)
+    dataset = replace(study.result.dataset, clinical=pd.DataFrame(columns))
     rows = {row.column: row for row in clinical_associations(dataset, members)}
     assert {n for n, row in rows.items() if row.mirrors} == {"plate number", "plate name", "purity"}
     assert [name for name, row in rows.items() if row.test is None] == list(columns)[-3:]

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from cams import read_dataset
+from cams.reading.columns import column_categories
 from cams.reading.frames import dataset_from_frames
 from cams_core.errors import InputError
 
@@ -51,6 +52,12 @@ def assert_holds(dataset, frame):
     assert dataset.values.dtype == np.float32
     assert dataset.values.flags.c_contiguous
     assert dataset.reading.missing == frame.isna().to_numpy().sum()
+
+
+def shown(dataset):
+    """Each clinical column as a list of its labels, None where missing."""
+    columns = {name: column_categories(dataset, name) for name in dataset.clinical}
+    return {name: [[*c.levels, None][code] for code in c.codes] for name, c in columns.items()}
 
 
 def dropped(dataset, reason):

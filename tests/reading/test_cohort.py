@@ -4,8 +4,17 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cams.reading.outcome import OutcomeChoice, read_outcome
-from tests.reading.tables import assert_holds, dropped, expression, read, read_counts, refusal
+from cams.reading.outcome import OutcomeChoice
+from cams.reading.outcome_coding import read_outcome
+from tests.reading.tables import (
+    assert_holds,
+    dropped,
+    expression,
+    read,
+    read_counts,
+    refusal,
+    shown,
+)
 
 
 def described(**columns):
@@ -59,7 +68,7 @@ def test_the_outcome_in_a_combined_table_is_no_gene(tmp_path):
     combined = matrix.T.rename_axis("patient").assign(relapse=[1, 0, 0, 1], site=list("abab"))
     dataset = read(tmp_path, combined)
     assert_holds(dataset, matrix)
-    assert dataset.clinical == {"site": list("abab"), "relapse": list("1001")}
+    assert shown(dataset) == {"site": list("abab"), "relapse": list("1001")}
 
 
 def test_repeated_gene_names_stay_apart(tmp_path):

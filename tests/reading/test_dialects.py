@@ -10,7 +10,7 @@ import pytest
 
 from cams import read_dataset
 from cams.reading.columns import column_numbers
-from tests.reading.tables import assert_holds, expression, read, refusal, write
+from tests.reading.tables import assert_holds, expression, read, refusal, shown, write
 
 ID_STYLES = ["AD{}", "{:05}", "{}hr-control", "Tumör {}", "=P{}", "a,b;{}", 'say "{}"']
 
@@ -66,7 +66,7 @@ def test_random_dialect(tmp_path, either_parser, seed):
     dataset = read(tmp_path, spelled(laid_out, random, marks), spelled(shuffled, random, marks))
 
     assert_holds(dataset, matrix)
-    assert dataset.clinical["site"] == site
+    assert shown(dataset)["site"] == site
     np.testing.assert_array_equal(column_numbers(dataset, "months"), months)
 
 
@@ -124,7 +124,7 @@ def test_days_with_a_point_for_thousands_are_not_read_as_fractions(tmp_path):
     clinical = "sample;days\nAD1;2.584\nAD2;585\nAD3;1.200\n"
     assert "--decimal" in refusal(read, tmp_path, expression(samples=3), clinical)
     dataset = read(tmp_path, expression(samples=3), clinical, decimal="comma")
-    assert dataset.clinical["days"] == ["2584", "585", "1200"]
+    assert shown(dataset)["days"] == ["2584", "585", "1200"]
 
 
 @pytest.mark.parametrize("second", ["Composite Element REF" + "\tsignal" * 8, "\t-" * 8])

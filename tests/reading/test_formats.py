@@ -11,7 +11,7 @@ from scipy import sparse
 
 from cams import Dataset, read_dataset
 from cams.reading.gene_sets import read_gmt
-from tests.reading.tables import assert_holds, expression, read, read_counts, refusal, write
+from tests.reading.tables import assert_holds, expression, read, read_counts, refusal, shown, write
 
 GSM = ["GSM1", "GSM2", "GSM3"]
 SERIES = (
@@ -31,8 +31,8 @@ def series_matrix(frame):
 def test_geo_characteristics_go_by_key(tmp_path, either_parser):
     dataset = read(tmp_path, series_matrix(expression(100, GSM)))
     assert_holds(dataset, expression(100, GSM))
-    assert dataset.clinical["age"] == ["50", None, "70"]
-    assert dataset.clinical["relapse"] == ["yes", "no", "no"]
+    assert shown(dataset)["age"] == ["50", None, "70"]
+    assert shown(dataset)["relapse"] == ["yes", "no", "no"]
 
 
 def test_a_series_matrix_that_ends_early(tmp_path, either_parser):
@@ -43,7 +43,7 @@ def test_a_series_matrix_that_ends_early(tmp_path, either_parser):
 def test_an_empty_series_matrix_describes_counts_named_by_title(tmp_path):
     counts = read_counts(samples=["T.three", "T.one", "T.two"])
     dataset = read(tmp_path, counts, series_matrix(expression(0, GSM)))
-    assert dataset.clinical["age"] == ["70", "50", None]
+    assert shown(dataset)["age"] == ["70", "50", None]
 
 
 def gct(frame, genes):
@@ -63,7 +63,7 @@ def test_gct_must_have_the_rows_it_promises(tmp_path, either_parser):
 )
 def test_cls(tmp_path, labels, classes):
     dataset = read(tmp_path, expression(samples=4), f"4 2 1\n# A B\n{labels}\n")
-    assert dataset.clinical["class"] == list(classes)
+    assert shown(dataset)["class"] == list(classes)
 
 
 def test_cls_of_another_length(tmp_path):
@@ -110,7 +110,7 @@ def test_parquet(tmp_path, index):
     pd.DataFrame({"id": ["7", "007", "07"], "os": [3.5, 1, None]}).to_parquet(tmp_path / "table")
     dataset = read_dataset(tmp_path / "matrix", tmp_path / "table")
     assert_holds(dataset, frame)
-    assert dataset.clinical == {"os": ["1", None, "3.5"]}
+    assert shown(dataset) == {"os": ["1", None, "3.5"]}
 
 
 def test_workbook_sheets(tmp_path):
@@ -135,7 +135,7 @@ def test_sparse_h5ad_layer(tmp_path, kind):
     assert "--layer" in refusal(read_dataset, path)
     dataset = read_dataset(path, layer="logged")
     assert_holds(dataset, frame)
-    assert dataset.clinical == {"age": ["50", None, "70"]}
+    assert shown(dataset) == {"age": ["50", None, "70"]}
 
 
 @pytest.mark.parametrize(
@@ -170,8 +170,8 @@ def test_a_stored_dataset(tmp_path):
     dataset.save(tmp_path / "stored")
     loaded = Dataset.load(tmp_path / "stored")
     np.testing.assert_array_equal(loaded.values, dataset.values)
-    assert (loaded.reading, loaded.clinical) == (dataset.reading, dataset.clinical)
+    assert (loaded.reading, shown(loaded)) == (dataset.reading, shown(dataset))
     assert loaded.gene_sets == {"A": ["KRT1"]}
     path = tmp_path / "stored" / "dataset.json"
-    path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": 2}))
-    assert "newer CAMS" in refusal(Dataset.load, tmp_path / "stored")
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": 3}))
+    assert "newer release" in refusal(Dataset.load, tmp_path / "stored")

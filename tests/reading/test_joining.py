@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 
 from cams.reading.frames import dataset_from_frames
-from cams.reading.outcome import OutcomeChoice, read_outcome
-from tests.reading.tables import assert_holds, expression, read, refusal
+from cams.reading.outcome import OutcomeChoice
+from cams.reading.outcome_coding import read_outcome
+from tests.reading.tables import assert_holds, expression, read, refusal, shown
 
 
 def table(ids, heading="sample"):
@@ -32,7 +33,7 @@ def table(ids, heading="sample"):
 )
 def test_spellings_of_one_id(tmp_path, samples, ids):
     dataset = read(tmp_path, expression(samples=samples), table(ids))
-    assert dataset.clinical["place"] == [str(place) for place in range(len(ids))]
+    assert shown(dataset)["place"] == [str(place) for place in range(len(ids))]
 
 
 @pytest.mark.parametrize(
@@ -45,7 +46,7 @@ def test_spellings_of_one_id(tmp_path, samples, ids):
 )
 def test_a_doubtful_likeness_is_no_match(tmp_path, samples, ids):
     dataset = read(tmp_path, expression(samples=samples), table(ids))
-    assert dataset.clinical["place"] == ["0", None]
+    assert shown(dataset)["place"] == ["0", None]
     assert any("No clinical row for 1 sample" in note for note in dataset.reading.notes)
 
 
@@ -61,7 +62,7 @@ def test_two_columns_that_match_differently(tmp_path):
     clinical = "sample,sample_id,os\nAD1,AD2,5\nAD2,AD1,6\n"
     assert "--id-column" in refusal(read, tmp_path, expression(samples=2), clinical)
     dataset = read(tmp_path, expression(samples=2), clinical, id_column="sample_id")
-    assert dataset.clinical["os"] == ["6", "5"]
+    assert shown(dataset)["os"] == ["6", "5"]
 
 
 def test_a_first_column_of_numbers_does_not_win_by_its_place(tmp_path):
@@ -78,7 +79,7 @@ def test_patients_are_reached_through_the_sample_table(tmp_path):
     patients = "PATIENT_ID,os\n2,20\n1,10\n3,30\n"
     samples = "SAMPLE_ID,PATIENT_ID\n1,3\n2,1\n3,2\n"
     dataset = read(tmp_path, expression(samples=["1", "2", "3"]), patients, samples)
-    assert dataset.clinical["os"] == ["30", "10", "20"]
+    assert shown(dataset)["os"] == ["30", "10", "20"]
 
 
 def test_repeated_rows_count_only_where_they_disagree(tmp_path):
@@ -91,12 +92,12 @@ def test_repeated_rows_count_only_where_they_disagree(tmp_path):
 
 def test_a_clinical_table_with_samples_in_columns(tmp_path):
     dataset = read(tmp_path, expression(samples=3), "id,AD3,AD1,AD2\nos,3,1,2\nsex,F,M,F\n")
-    assert dataset.clinical == {"os": ["1", "2", "3"], "sex": ["M", "F", "F"]}
+    assert shown(dataset) == {"os": ["1", "2", "3"], "sex": ["M", "F", "F"]}
 
 
 def test_a_minus_beside_a_plus_is_a_value(tmp_path):
     dataset = read(tmp_path, expression(samples=2), "sample,er,age\nAD1,-,-999\nAD2,+,50\n")
-    assert dataset.clinical == {"er": ["-", "+"], "age": [None, "50"]}
+    assert shown(dataset) == {"er": ["-", "+"], "age": [None, "50"]}
 
 
 def test_orientation_is_asked_when_nothing_shows_it(tmp_path):
@@ -132,7 +133,7 @@ def test_frames_join_by_id_or_else_in_order(clinical, turned):
     frame = expression(samples=3)
     dataset = dataset_from_frames(frame.T if turned else frame, clinical)
     assert_holds(dataset, frame)
-    assert dataset.clinical["os"] == ["1", "2", "3"]
+    assert shown(dataset)["os"] == ["1", "2", "3"]
 
 
 @pytest.mark.parametrize(
@@ -152,14 +153,14 @@ def test_a_bare_array_takes_a_series_in_order_and_is_left_alone():
     values = (2 ** expression(samples=3)).to_numpy(np.float32)
     before = values.copy()
     dataset = dataset_from_frames(values, SHUFFLED)
-    assert (dataset.sample_ids, dataset.clinical["os"]) == (["AD3", "AD1", "AD2"], ["3", "1", "2"])
+    assert (dataset.sample_ids, shown(dataset)["os"]) == (["AD3", "AD1", "AD2"], ["3", "1", "2"])
     assert dataset.reading.scale == "linear"
     np.testing.assert_array_equal(values, before)
 
 
 def test_default_labels_align_as_in_pandas():
     frame = pd.DataFrame(expression(samples=3).to_numpy())
-    assert dataset_from_frames(frame, pd.Series([7, 5, 6], [2, 0, 1])).clinical == {
+    assert shown(dataset_from_frames(frame, pd.Series([7, 5, 6], [2, 0, 1]))) == {
         "outcome": ["5", "6", "7"]
     }
 
@@ -181,4 +182,4 @@ def test_an_object_with_the_attributes_of_anndata():
     )
     dataset = dataset_from_frames(data)
     assert_holds(dataset, frame)
-    assert dataset.clinical == {"os": ["84.1", "2", None]}
+    assert shown(dataset) == {"os": ["84.1", "2", None]}

@@ -5,7 +5,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from cams.reading.columns import describe_columns
-from cams.reading.outcome import OutcomeChoice, read_outcome
+from cams.reading.outcome import OutcomeChoice
+from cams.reading.outcome_coding import read_outcome
 from tests.reading.tables import cohort, refusal
 
 NAN = np.nan

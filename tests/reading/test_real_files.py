@@ -6,9 +6,10 @@ import pytest
 
 from cams import read_dataset
 from cams.reading.gene_sets import read_gmt
-from cams.reading.outcome import OutcomeChoice, read_outcome
+from cams.reading.outcome import OutcomeChoice
+from cams.reading.outcome_coding import read_outcome
 from tests.needs import shared_data
-from tests.reading.tables import dropped, refusal
+from tests.reading.tables import dropped, refusal, shown
 
 BEER = ((200, 86), "D10326_s_at", "L99", 9.9231)
 FILES = {
@@ -83,7 +84,7 @@ def test_outcomes(files, column, event, counts):
 def test_soft_and_series_matrix_agree():
     soft, matrix = real("GSE51280_family.soft.gz"), real("GSE51280_series_matrix.txt.gz")
     np.testing.assert_array_equal(soft.values, matrix.values)
-    assert soft.clinical == matrix.clinical
+    assert shown(soft) == shown(matrix)
     assert soft.reading.missing == 29
     assert soft.symbols[0] == "ACTR3B"
 
@@ -97,7 +98,7 @@ def test_cbioportal(tables):
     names = [f"cbioportal_data_clinical_{table}.txt" for table in tables]
     dataset = real("cbioportal_data_mrna.txt", *names)
     sample = dataset.sample_ids.index("TCGA-A1-A0SK-01")
-    assert dataset.clinical["OS_MONTHS"][sample] == "31.77"
+    assert shown(dataset)["OS_MONTHS"][sample] == "31.77"
     outcome, reading = read_outcome(dataset, OutcomeChoice(outcome="OS_STATUS", time="OS_MONTHS"))
     assert (reading.event, outcome.values[sample]) == ("1:DECEASED", 1)
 
@@ -105,21 +106,21 @@ def test_cbioportal(tables):
 def test_xena_keeps_one_tumour_per_patient():
     dataset = real("xena_KIRC_miRNA_HiSeq_gene.tsv", "xena_KIRC_clinicalMatrix.gz")
     assert len(dropped(dataset, "normal tissue")) == 70
-    assert set(dataset.clinical["sample_type"]) == {"Primary Tumor"}
-    assert len(set(dataset.clinical["_PATIENT"])) == len(dataset.sample_ids) == 240
+    assert set(shown(dataset)["sample_type"]) == {"Primary Tumor"}
+    assert len(set(shown(dataset)["_PATIENT"])) == len(dataset.sample_ids) == 240
 
 
 def test_gct_annotations():
     dataset = real("l1000_v1.3.gct")
-    assert len(dataset.clinical) == 35
-    assert dataset.clinical["pert_dose"][0] is None
+    assert len(shown(dataset)) == 35
+    assert shown(dataset)["pert_dose"][0] is None
     assert dataset.symbols[0] == "PSME1"
 
 
 def test_bare_carriage_returns():
     matrix = shared_data("cohorts/breast_nki272_expr.tsv.gz")
     dataset = read_dataset(matrix, shared_data("formats/NKI295_pdata_bare_cr.txt"))
-    assert dataset.clinical["event_death"].count("1") == 77
+    assert shown(dataset)["event_death"].count("1") == 77
     assert dataset.reading.matches[0].unused_rows == 23
 
 

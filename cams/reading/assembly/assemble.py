@@ -21,6 +21,7 @@ from cams.reading.assembly.scale import (
     to_log_scale,
 )
 from cams.reading.cells import distinct
+from cams.reading.column_types import clinical_frame
 from cams.reading.dataset import Dataset, Reading
 from cams.reading.options import ReadOptions, option
 from cams.reading.tables import NumberTable, TextTable
@@ -101,7 +102,8 @@ def assemble(
     )
     symbols = symbols and [symbol or "" for symbol in matrix.gene_labels["symbol"]]
     samples = distinct(matrix.sample_ids)
-    return Dataset(values, matrix.gene_ids, samples, symbols, matrix.sample_labels, reading)
+    frame = clinical_frame(matrix.sample_labels, samples)
+    return Dataset(values, matrix.gene_ids, samples, symbols, frame, reading)
 
 
 def _check_ignored(table: NumberTable, options: ReadOptions) -> None:

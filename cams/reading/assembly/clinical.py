@@ -7,8 +7,7 @@ import numpy as np
 from cams.reading.account import Account
 from cams.reading.assembly.matrix import Matrix
 from cams.reading.assembly.sample_ids import Pairing, pair
-from cams.reading.cells import plain
-from cams.reading.columns import level_key
+from cams.reading.cells import level_key, plain
 from cams.reading.dataset import Match
 from cams.reading.formats.row_ids import is_row_counter
 from cams.reading.options import ReadOptions, option

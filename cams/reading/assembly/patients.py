@@ -7,7 +7,7 @@ import numpy as np
 
 from cams.reading.account import Account
 from cams.reading.assembly.matrix import Matrix, picked
-from cams.reading.assembly.sample_ids import barcode
+from cams.reading.assembly.sample_ids import PRIMARY_TYPES, barcode
 from cams.reading.assembly.samples import copies
 from cams.reading.cells import distinct, number, plain
 from cams.reading.options import ReadOptions, option
@@ -34,7 +34,6 @@ _SUBTYPE = re.compile(r"basal|\blum(inal)? ?[ab]\b|her2")
 _LATER = re.compile(r"metasta|recurr|relaps|\bpost|after|resistan")
 _VISIT_COLUMN = re.compile(r"time(point)?|visit|days?|hours?|weeks?")
 _TECHNICAL_COLUMN = re.compile(r"rep(licate)?|techrep|batch|lane|plate|vial(number)?|run|array")
-PRIMARY_TYPES = (1, 3, 9)  # TCGA's codes for a primary solid, blood and marrow tumour.
 
 
 def choose_samples(

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from cams.reading.tables import Column
 
@@ -13,6 +14,7 @@ _BARCODE = re.compile(
     r"(?:[-._](\d\d)([A-Z])?(?:[-._].*)?)?",
     re.IGNORECASE,
 )
+PRIMARY_TYPES = (1, 3, 9)  # TCGA's codes for a primary solid, blood and marrow tumour.
 _FILE_ENDING = re.compile(
     r"([._-]?Aligned|[._](sortedByCoord|out|sorted|dedup|markdup|htseq|counts?|genes|results|quant"
     r"|bam|sam|cram|txt|tsv|csv|tab|sf|cel|gz|xlsx|parquet)|[._-]?ReadsPerGene|_htseq)+$",
@@ -20,8 +22,7 @@ _FILE_ENDING = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Barcode:
+class Barcode(NamedTuple):
     patient: str
     sample_type: int | None
     vial: str
@@ -69,32 +70,19 @@ def _zero_padded(names: Sequence[str]) -> bool:
     return any(re.fullmatch(r"X?0\d+", name) for name in names)
 
 
-def _vial(name: str) -> str | None:
-    code = barcode(name)
-    return f"{code.patient}-{code.sample_type}{code.vial}" if code and code.vial else None
-
-
-def _tissue(name: str) -> str | None:
-    code = barcode(name)
-    return f"{code.patient}-{code.sample_type}" if code and code.sample_type else None
-
-
-def _patient(name: str) -> str | None:
-    code = barcode(name)
-    return code.patient if code else None
-
-
-def _patient_only(name: str) -> str | None:
-    code = barcode(name)
-    return code.patient if code and code.sample_type is None else None
-
-
-def _primary_tumour(name: str) -> str | None:
-    code = barcode(name)
-    return code.patient if code and code.sample_type in (1, 3, 9) else None
-
-
 Key = Callable[[str], str | None]
+
+
+def _by_barcode(parts: int, fits: Callable[[Barcode], object]) -> Key:
+    """The first `parts` of patient, sample type and vial, for the barcodes that fit."""
+    return lambda name: str(code[:parts]) if (code := barcode(name)) and fits(code) else None
+
+
+_vial = _by_barcode(3, lambda code: code.vial)
+_tissue = _by_barcode(2, lambda code: code.sample_type)
+_patient = _by_barcode(1, bool)
+_patient_only = _by_barcode(1, lambda code: code.sample_type is None)
+_primary_tumour = _by_barcode(1, lambda code: code.sample_type in PRIMARY_TYPES)
 
 
 @dataclass(frozen=True)

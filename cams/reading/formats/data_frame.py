@@ -9,6 +9,7 @@ import pandas as pd
 from cams.reading import limits
 from cams.reading.account import Account
 from cams.reading.cells import as_text, distinct, float32_text, plain, tidy
+from cams.reading.column_types import with_types
 from cams.reading.formats.delimited import text_column
 from cams.reading.formats.row_ids import labelled_table
 from cams.reading.options import ReadOptions
@@ -122,4 +123,6 @@ def frame_text(frame: pd.DataFrame, source: str) -> TextTable:
     columns += [(name, texts(frame.iloc[:, column])) for column, name in enumerate(names)]
     keys = distinct(name for name, _ in columns)
     table = {key: text_column(cells) for key, (_, cells) in zip(keys, columns, strict=True)}
+    for key, (_, column) in zip(keys[len(keys) - len(names) :], frame.items(), strict=True):
+        table[key] = with_types(table[key], column)
     return TextTable(source, table)
