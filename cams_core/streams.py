@@ -11,6 +11,9 @@ class Stream(IntEnum):
     N01 = 5
     SVD = 6
     BROAD_STARTS = 7
+    PROGRAMS = 21
+    SPLITS = 22
+    MULTIPLIERS = 23
     OUTER_FOLDS = 101
     PENALTY = 102
     PLACEMENT = 103

@@ -1,0 +1,1 @@
+"""Gene programs, the cohort's main splits, and where a program predicts the outcome."""

@@ -1,0 +1,73 @@
+"""The variable genes and their principal axes, from which programs and splits are made."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cams_core.arrays import Floats, Ints
+
+MOST_GENES, COMPONENTS = 5000, 60
+_FARTHEST_Z = 4
+"""Clipping here keeps an outlying array from making an axis of its own."""
+_BLOCK = 2048
+
+
+@dataclass(frozen=True)
+class Axes:
+    """The most variable genes, and their singular value decomposition.
+
+    Attributes:
+        genes: Their rows in the prepared matrix.
+        deviations: Their standard deviations within studies.
+        z: Genes by patients: standardised within each study, and clipped.
+        loadings: Genes by components, orthonormal.
+        components: Components by patients, so that `loadings @ components` approximates `z`.
+    """
+
+    genes: Ints
+    deviations: Floats
+    z: Floats
+    loadings: Floats
+    components: Floats
+
+
+def standardised(values: Floats, studies: Ints | None = None) -> Floats:
+    """Each row at mean 0 and variance 1 within each study; 0 in one where it is constant."""
+    centred = _centred(values, studies)
+    for patients in _parts(studies):
+        part = centred[:, patients]
+        deviations = np.sqrt(np.square(part).sum(axis=1) / max(part.shape[1] - 1, 1))
+        varies = np.ptp(values[:, patients], axis=1) > 0
+        centred[:, patients] = part / np.where(varies, deviations, np.inf)[:, None]
+    return centred
+
+
+def _parts(studies: Ints | None) -> list[slice | Ints]:
+    if studies is None:
+        return [slice(None)]
+    return [np.flatnonzero(studies == study) for study in np.unique(studies)]
+
+
+def _centred(values: Floats, studies: Ints | None) -> Floats:
+    centred = values.copy()
+    for patients in _parts(studies):
+        centred[:, patients] -= values[:, patients].mean(axis=1, keepdims=True)
+    return centred
+
+
+def principal_axes(values: Floats, count: int) -> tuple[Floats, Floats]:
+    """Genes by components, and components by patients; fewer if the rank is lower."""
+    from sklearn.utils.extmath import randomized_svd
+
+    loadings, sizes, scores = randomized_svd(values, min(count, *values.shape), random_state=0)
+    kept = sizes > 1e-3 * sizes[0]
+    return loadings[:, kept], sizes[kept, None] * scores[kept]
+
+
+def find_axes(values: Floats, studies: Ints | None = None) -> Axes:
+    """`values` is genes by patients without gaps, and `studies` has a code for each patient."""
+    blocks = np.array_split(values, -(-len(values) // _BLOCK))
+    deviations = np.concatenate([_centred(block, studies).std(axis=1) for block in blocks])
+    genes = np.sort(np.argsort(-deviations, kind="stable")[:MOST_GENES])
+    z = _centred(standardised(values[genes], studies).clip(-_FARTHEST_Z, _FARTHEST_Z), studies)
+    return Axes(genes, deviations[genes], z, *principal_axes(z, COMPONENTS))

@@ -1,0 +1,123 @@
+"""The cohort's main splits: a few dozen ways to divide the patients, made without the outcome."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.cluster.vq import kmeans, vq
+
+from cams_core.arrays import Bools, Floats, random_stream
+from cams_core.overlap import jaccard
+from cams_core.programs.axes import Axes, principal_axes
+from cams_core.programs.discovery import (
+    KEPT_PATIENTS,
+    MOST_LEADING,
+    RUNS,
+    Component,
+    signed_mean,
+)
+from cams_core.stages import checkpoint
+from cams_core.streams import Stream
+from cams_core.whitening import strongest
+
+CLUSTERS = (2, 3, 4, 5)
+_CLUSTERED_GENES, _CLUSTERED_AXES = 500, 10
+_RESAMPLES, _STARTS = 24, 3
+_MOST_CLUSTERED = 2000
+"""More patients than this do not move a centroid, so a resample takes no more."""
+_SAME_SPLIT = 0.9
+
+
+@dataclass(frozen=True)
+class Split:
+    """A division of the patients in two.
+
+    Attributes:
+        smaller: The patients on its smaller side.
+        stability: That side's mean Jaccard index with its like in each resampled run.
+        separation: The share of the variance along its markers that lies between the sides.
+            Cutting one normal population in two gives 0.64, and two distinct groups nearly 1.
+        clusters: The k of the k-means that gave it, or 0 for a threshold on a program.
+    """
+
+    smaller: Bools
+    stability: float
+    separation: float
+    clusters: int
+
+
+def find_splits(axes: Axes, components: Sequence[Component], least: int, seed: int) -> list[Split]:
+    """Each cluster against the rest, then the two levels of each program. Sides have `least`."""
+    if axes.z.shape[1] < 2 * least:
+        return []
+    splits: list[Split] = []
+    voted = [*_cluster_votes(axes, seed), *_program_votes(axes.z, components, least)]
+    for versions, runs, clusters in voted:
+        members = versions.mean(axis=0) > 0.5
+        if 2 * members.sum() > len(members):
+            members, versions = ~members, ~versions
+        known = np.array([split.smaller for split in splits], bool).reshape(-1, len(members))
+        repeats = jaccard(np.vstack([known, ~known]), members).max(initial=0) >= _SAME_SPLIT
+        if members.sum() >= least and not repeats:
+            stability = float(jaccard(versions, members).sum() / runs)
+            separation = np.corrcoef(_along_markers(axes.z, members), members)[0, 1] ** 2
+            splits.append(Split(members, stability, float(separation), clusters))
+    return splits
+
+
+def _cluster_votes(axes: Axes, seed: int) -> Iterator[tuple[Bools, int, int]]:
+    """For each cluster of k-means, its like in each resample, by patients.
+
+    Genes keep their own scale here: those that switch on and off then outweigh the rest, which
+    follows known tumour subtypes more closely than standardised genes do.
+    """
+    shared = axes.deviations * np.linalg.norm(axes.loadings @ np.diag(_sizes(axes)), axis=1)
+    genes = strongest(shared, _CLUSTERED_GENES)
+    values = axes.z[genes] * axes.deviations[genes, None]
+    points = principal_axes(values - values.mean(axis=0), _CLUSTERED_AXES)[1].T.astype(float)
+    points /= max(points.std(), 1e-30)
+    size = min(round(KEPT_PATIENTS * len(points)), _MOST_CLUSTERED)
+    for clusters in CLUSTERS:
+        runs = []
+        for run in range(_RESAMPLES):
+            checkpoint()
+            random = random_stream(seed, Stream.SPLITS, clusters, run)
+            centres = kmeans(random.permutation(points)[:size], clusters, _STARTS, 1e-4, rng=random)
+            runs.append(vq(points, centres[0])[0] == np.arange(clusters)[:, None])
+        every = np.vstack(runs)
+        alike = jaccard(every, every).reshape(_RESAMPLES, clusters, _RESAMPLES, clusters)
+        typical = alike.max(axis=3).sum(axis=(1, 2)).argmax()
+        for closest in alike[typical].argmax(axis=2):
+            yield np.array(runs)[np.arange(_RESAMPLES), closest], _RESAMPLES, clusters
+
+
+def _sizes(axes: Axes) -> Floats:
+    return np.linalg.norm(axes.components, axis=1)
+
+
+def _program_votes(
+    z: Floats, components: Sequence[Component], least: int
+) -> Iterator[tuple[Bools, int, int]]:
+    """For each program, its high side in each run that found it, redrawn on that side's markers."""
+    for component in components:
+        checkpoint()
+        high = np.array([two_means(signed_mean(one, z), least) for one in component.versions])
+        yield np.array([two_means(s, least) for s in _along_markers(z, high)]), len(RUNS), 0
+
+
+def _along_markers(z: Floats, groups: Bools) -> Floats:
+    """Groups by patients: the score of the genes that set each group apart most."""
+    sides = np.atleast_2d(groups).astype(np.float32)
+    differences = (sides - sides.mean(axis=1, keepdims=True)) @ z.T
+    markers = [strongest(row, MOST_LEADING) for row in differences]
+    return np.array([row[genes] @ z[genes] for row, genes in zip(differences, markers, strict=True)])
+
+
+def two_means(scores: Floats, least: int) -> Bools:
+    """The upper side of the cut with the largest sum of squares between its sides."""
+    order, total = np.argsort(scores, kind="stable"), len(scores)
+    below = np.arange(least, total - least + 1)
+    sums = np.cumsum(scores[order] - scores.mean(), dtype=float)[below - 1]
+    upper = np.zeros(total, bool)
+    upper[order[below[np.argmax(sums**2 / (below * (total - below)))] :]] = True
+    return upper
