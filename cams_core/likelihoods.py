@@ -7,12 +7,12 @@ patients and terms are models by terms by patients, both in the order of `Likeli
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from scipy.special import expit, logit
 
 from cams_core.arrays import Floats, Ints
-from cams_core.outcome import Outcome
 
 
 @dataclass(frozen=True)
@@ -41,10 +41,10 @@ class Likelihood(ABC):
         patients: The outcome's patients in the order that all arrays follow.
     """
 
-    def __init__(self, outcome: Outcome, *keys: Floats) -> None:
-        strata = np.zeros(len(outcome.values), int) if outcome.strata is None else outcome.strata
-        self.patients: Ints = np.lexsort((*keys, strata))
-        self._values = outcome.values[self.patients].astype(float)
+    def __init__(self, values: Floats, time: Floats | None, strata: Ints | None) -> None:
+        strata = np.zeros(len(values), int) if strata is None else strata
+        self.patients: Ints = np.lexsort((*self._order(values, time), strata))
+        self._values = values[self.patients].astype(float)
         _, self._starts, self._stratum, self._sizes = np.unique(
             strata[self.patients], return_index=True, return_inverse=True, return_counts=True
         )
@@ -61,6 +61,10 @@ class Likelihood(ABC):
         """Each patient's share of each term's score, from which a sandwich variance is made."""
         means = self._by_stratum(terms * at.mass) / at.totals
         return (terms - means[..., self._stratum]) * at.residuals
+
+    def _order(self, values: Floats, time: Floats | None) -> list[Floats]:
+        """The keys that sort patients within a stratum, the last one first."""
+        return []
 
     def _between(self, at: Evaluation, terms: Floats) -> Floats:
         """The root of the information that the baselines take."""
@@ -112,11 +116,10 @@ class CoxLikelihood(Likelihood):
     Within a stratum times fall, and tied events come last, so each risk set is a running sum.
     """
 
-    def __init__(self, outcome: Outcome) -> None:
-        assert outcome.time is not None
-        super().__init__(outcome, outcome.values, -outcome.time)
+    def __init__(self, values: Floats, time: Any, strata: Ints | None) -> None:
+        super().__init__(values, time, strata)
         self._events = np.flatnonzero(self._values)
-        when = np.array([self._stratum, outcome.time[self.patients]])[:, self._events]
+        when = np.array([self._stratum, time[self.patients]])[:, self._events]
         new = np.diff(when, prepend=np.nan).any(axis=0)
         self._first, self._tie = np.flatnonzero(new), np.cumsum(new) - 1
         self._tied = np.bincount(self._tie)
@@ -142,6 +145,9 @@ class CoxLikelihood(Likelihood):
 
     def _between(self, at: Evaluation, terms: Floats) -> Floats:
         return self._over_risk_sets(terms * at.mass) / at.totals
+
+    def _order(self, values: Floats, time: Any) -> list[Floats]:
+        return [values, -time]
 
     def _over_ties(self, by_events: Floats) -> Floats:
         if len(self._first) == len(self._events):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cams_core.arrays import Bools, Floats, Ints
+from cams_core.likelihoods import Likelihood
 from cams_core.outcome_families import OUTCOME_FAMILIES, OutcomeFamily
 from cams_core.outcome_names import OutcomeKind
 
@@ -55,6 +56,10 @@ class Outcome:
     def scores(self) -> Floats:
         """What genes are correlated with, if all patients are tested."""
         return self.family.scores(self.values, self.time, self.covariates, self.strata)
+
+    def likelihood(self) -> Likelihood:
+        """The likelihood of its regression, if all patients are tested."""
+        return self.family.likelihood(self.values, self.time, self.strata)
 
     @property
     def tested(self) -> Bools:

@@ -10,6 +10,7 @@ import numpy as np
 import scipy
 
 from cams_core.arrays import Bools, Floats, Ints
+from cams_core.likelihoods import CoxLikelihood, Likelihood, LogisticLikelihood, NormalLikelihood
 from cams_core.outcome_names import Measure, OutcomeKind, Regression, RiskScale
 from cams_core.survival import fit_cox
 
@@ -36,6 +37,7 @@ class OutcomeFamily(ABC):
     name: OutcomeKind
     regression: Regression
     loss: int
+    likelihood: type[Likelihood]
     risk_scale: RiskScale
     measure: Measure = "concordance"
     has_events = True
@@ -86,6 +88,7 @@ class OutcomeFamily(ABC):
 class Binary(OutcomeFamily):
     name, regression, loss, risk_scale = "binary", "logistic", LOGISTIC, "probability"
     measure, has_roc = "auc", True
+    likelihood = LogisticLikelihood
     needs = f"{MIN_CLASS} patients of each class"
 
     def scores(self, values: Floats, *_: Any) -> Floats:
@@ -104,6 +107,7 @@ class Binary(OutcomeFamily):
 class Survival(OutcomeFamily):
     name, regression, loss, risk_scale = "survival", "cox", COX, "relative_hazard"
     timed = True
+    likelihood = CoxLikelihood
     needs = f"{2 * MIN_CLASS} patients and {MIN_CLASS} events"
     scores_name, slope_name = "martingale residuals", "excess risk"
 
@@ -126,6 +130,7 @@ class Survival(OutcomeFamily):
 class Continuous(OutcomeFamily):
     name, regression, loss, risk_scale = "continuous", "linear", LINEAR, "response"
     has_events = False
+    likelihood = NormalLikelihood
     needs = f"{2 * MIN_CLASS} patients"
     scores_name, slope_name = "rank-normal scores", "{column} (normal score)"
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cams_core.arrays import Floats, Ints
+from cams_core.arrays import Bools, Floats, Ints
 
 MOST_GENES, COMPONENTS = 5000, 60
 _FARTHEST_Z = 4
@@ -40,6 +40,12 @@ def standardised(values: Floats, studies: Ints | None = None) -> Floats:
         varies = np.ptp(values[:, patients], axis=1) > 0
         centred[:, patients] = part / np.where(varies, deviations, np.inf)[:, None]
     return centred
+
+
+def correlations(rows: Floats | Bools, others: Floats | Bools) -> Floats:
+    """Rows by others, over the patients; 0 for a constant."""
+    left, right = (standardised(np.asarray(part, np.float32)) for part in (rows, others))
+    return left @ right.T / (left.shape[1] - 1)
 
 
 def _parts(studies: Ints | None) -> list[slice | Ints]:

@@ -64,7 +64,9 @@ def find_components(axes: Axes, seed: int) -> list[Component]:
     # Genes are the observations, so it is over them that the axes are centred and made white.
     basis, mixing = principal_axes(axes.loadings - axes.loadings.mean(axis=0), genes)
     white, scores = basis.T * np.float32(np.sqrt(genes)), mixing @ axes.components
-    most = max(1, min(len(white), genes // _GENES_PER_COMPONENT, patients // _PATIENTS_PER_COMPONENT))
+    most = max(
+        1, min(len(white), genes // _GENES_PER_COMPONENT, patients // _PATIENTS_PER_COMPONENT)
+    )
 
     found = []
     for run, count in enumerate(RUNS):

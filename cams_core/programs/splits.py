@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.cluster.vq import kmeans, vq
 
-from cams_core.arrays import Bools, Floats, random_stream
+from cams_core.arrays import Bools, Floats, Ints, random_stream
 from cams_core.overlap import jaccard
-from cams_core.programs.axes import Axes, principal_axes
+from cams_core.programs.axes import Axes, correlations, principal_axes
 from cams_core.programs.discovery import (
     KEPT_PATIENTS,
     MOST_LEADING,
@@ -26,6 +26,7 @@ _RESAMPLES, _STARTS = 24, 3
 _MOST_CLUSTERED = 2000
 """More patients than this do not move a centroid, so a resample takes no more."""
 _SAME_SPLIT = 0.9
+_FOLLOWS, _SWITCH, _ONE_POPULATION = 0.5, 0.85, 0.65
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,12 @@ class Split:
     separation: float
     clusters: int
 
+    @property
+    def weight(self) -> float:
+        """How much it looks like a real division of the patients, before any outcome is seen."""
+        distinct = 1 + 15 * max(self.separation - _ONE_POPULATION, 0)
+        return (self.stability * distinct * (2 if self.clusters else 1)) ** 1.5
+
 
 def find_splits(axes: Axes, components: Sequence[Component], least: int, seed: int) -> list[Split]:
     """Each cluster against the rest, then the two levels of each program. Sides have `least`."""
@@ -60,8 +67,7 @@ def find_splits(axes: Axes, components: Sequence[Component], least: int, seed: i
         repeats = jaccard(np.vstack([known, ~known]), members).max(initial=0) >= _SAME_SPLIT
         if members.sum() >= least and not repeats:
             stability = float(jaccard(versions, members).sum() / runs)
-            separation = np.corrcoef(_along_markers(axes.z, members), members)[0, 1] ** 2
-            splits.append(Split(members, stability, float(separation), clusters))
+            splits.append(Split(members, stability, _separation(axes.z, members), clusters))
     return splits
 
 
@@ -71,28 +77,42 @@ def _cluster_votes(axes: Axes, seed: int) -> Iterator[tuple[Bools, int, int]]:
     Genes keep their own scale here: those that switch on and off then outweigh the rest, which
     follows known tumour subtypes more closely than standardised genes do.
     """
-    shared = axes.deviations * np.linalg.norm(axes.loadings @ np.diag(_sizes(axes)), axis=1)
-    genes = strongest(shared, _CLUSTERED_GENES)
+    sizes = np.linalg.norm(axes.components, axis=1)
+    shared_spread = axes.deviations * np.linalg.norm(axes.loadings * sizes, axis=1)
+    genes = strongest(shared_spread, _CLUSTERED_GENES)
+    first = _k_means(axes, genes, 2, seed)
+    # A few genes that are only ever on or off, such as the sex chromosomes', would otherwise
+    # divide every later cluster too.
+    halves = first[0].mean(axis=0) > 0.5
+    following = np.abs(correlations(axes.z[genes], halves[None])[:, 0]) > _FOLLOWS
+    few = following.sum() < min(MOST_LEADING, len(genes) / 4)
+    yield from ((votes, _RESAMPLES, 2) for votes in first)
+    narrow = few and _separation(axes.z, halves) > _SWITCH
+    for clusters in CLUSTERS if narrow else CLUSTERS[1:]:
+        voted = _k_means(axes, genes[~following] if narrow else genes, clusters, seed)
+        yield from ((votes, _RESAMPLES, clusters) for votes in voted)
+
+
+def _k_means(axes: Axes, genes: Ints, clusters: int, seed: int) -> Bools:
+    """Clusters by resamples by patients: the most typical run's clusters, and their like."""
     values = axes.z[genes] * axes.deviations[genes, None]
     points = principal_axes(values - values.mean(axis=0), _CLUSTERED_AXES)[1].T.astype(float)
     points /= max(points.std(), 1e-30)
     size = min(round(KEPT_PATIENTS * len(points)), _MOST_CLUSTERED)
-    for clusters in CLUSTERS:
-        runs = []
-        for run in range(_RESAMPLES):
-            checkpoint()
-            random = random_stream(seed, Stream.SPLITS, clusters, run)
-            centres = kmeans(random.permutation(points)[:size], clusters, _STARTS, 1e-4, rng=random)
-            runs.append(vq(points, centres[0])[0] == np.arange(clusters)[:, None])
-        every = np.vstack(runs)
-        alike = jaccard(every, every).reshape(_RESAMPLES, clusters, _RESAMPLES, clusters)
-        typical = alike.max(axis=3).sum(axis=(1, 2)).argmax()
-        for closest in alike[typical].argmax(axis=2):
-            yield np.array(runs)[np.arange(_RESAMPLES), closest], _RESAMPLES, clusters
+    runs = np.empty((_RESAMPLES, clusters, len(points)), bool)
+    for run in range(_RESAMPLES):
+        checkpoint()
+        random = random_stream(seed, Stream.SPLITS, clusters, run)
+        centres, _ = kmeans(random.permutation(points)[:size], clusters, _STARTS, 1e-4, rng=random)
+        runs[run] = vq(points, centres)[0] == np.arange(clusters)[:, None]
+    every = runs.reshape(-1, len(points))
+    alike = jaccard(every, every).reshape(_RESAMPLES, clusters, _RESAMPLES, clusters)
+    typical = alike.max(axis=3).sum(axis=(1, 2)).argmax()
+    return runs[np.arange(_RESAMPLES), alike[typical].argmax(axis=2)]
 
 
-def _sizes(axes: Axes) -> Floats:
-    return np.linalg.norm(axes.components, axis=1)
+def _separation(z: Floats, members: Bools) -> float:
+    return float(correlations(_along_markers(z, members), members[None])[0, 0] ** 2)
 
 
 def _program_votes(
@@ -110,7 +130,9 @@ def _along_markers(z: Floats, groups: Bools) -> Floats:
     sides = np.atleast_2d(groups).astype(np.float32)
     differences = (sides - sides.mean(axis=1, keepdims=True)) @ z.T
     markers = [strongest(row, MOST_LEADING) for row in differences]
-    return np.array([row[genes] @ z[genes] for row, genes in zip(differences, markers, strict=True)])
+    return np.array(
+        [row[genes] @ z[genes] for row, genes in zip(differences, markers, strict=True)]
+    )
 
 
 def two_means(scores: Floats, least: int) -> Bools:

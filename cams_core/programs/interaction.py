@@ -1,0 +1,194 @@
+"""Does a program's effect on the outcome differ between the two sides of a split?
+
+Each side has its own baseline and its own effects of the covariates, so a program's effect on one
+side is what a regression of those patients alone gives. `sides` holds 1 for a patient inside, 0
+for one outside, and -1 for one who is left out. Outcomes here hold tested patients only.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cams_core.arrays import Bools, Floats, Ints
+from cams_core.likelihoods import Evaluation, Likelihood
+from cams_core.outcome import Outcome
+from cams_core.programs.axes import standardised
+from cams_core.regression import regress
+
+LEAST_EVENTS = 8
+"""On each side, and two more for each covariate and each further stratum of a binary outcome."""
+_LARGEST_ERROR = 1e3
+
+
+@dataclass(frozen=True)
+class Effects:
+    """Log hazard ratios, log odds ratios or slopes, with standard errors; NaN if infinite."""
+
+    estimates: Floats
+    errors: Floats
+
+    @property
+    def z(self) -> Floats:
+        return self.estimates / self.errors
+
+
+@dataclass(frozen=True)
+class ScoreTests:
+    """One test for each program, of a larger effect inside than outside.
+
+    Attributes:
+        z: The score over the larger of its model-based and its sandwich standard error.
+        shares: Programs by sources of noise, at unit length: each patient's share of the score,
+            and then any random effect's. Their product with normal draws is the joint null.
+    """
+
+    z: Floats
+    shares: Floats
+
+
+def can_fit(outcome: Outcome) -> bool:
+    """Whether these patients can carry a program's effect beside the covariates and strata."""
+    terms = 0 if outcome.covariates is None else outcome.covariates.shape[1]
+    strata = 1 if outcome.strata is None else len(np.unique(outcome.strata))
+    count = len(outcome.values)
+    # Intercepts of many small strata would bias a logistic model.
+    enough = outcome.family.enough(outcome.events.sum(), count, LEAST_EVENTS + 2 * terms)
+    return bool(enough and count >= 8 * strata)
+
+
+def covariate_terms(outcome: Outcome) -> Floats:
+    """Covariates by patients, standardised."""
+    if outcome.covariates is None:
+        return np.zeros((0, len(outcome.values)))
+    return standardised(outcome.covariates.T.astype(float))
+
+
+def _beside(varying: Floats, fixed: Floats) -> Floats:
+    """Models by terms by patients: one row of `varying`, and then all of `fixed`."""
+    return np.hstack([varying[:, None], np.broadcast_to(fixed, (len(varying), *fixed.shape))])
+
+
+def effects(outcome: Outcome, rows: Floats) -> Effects:
+    """The effect of each row, one at a time, adjusted for the covariates and strata."""
+    likelihood, fixed = outcome.likelihood(), covariate_terms(outcome)
+    order, scale = likelihood.patients, rows.std(axis=1)
+    parts = []
+    for block in np.array_split(rows, -(-rows.size * (1 + len(fixed)) // 2**21) or 1):
+        if len(block):
+            fit = regress(likelihood, _beside(standardised(block)[:, order], fixed[:, order]))
+            parts.append([fit.coefficients[:, 0], fit.errors[:, 0]])
+    estimates, errors = np.hstack(parts) if parts else np.zeros((2, 0))
+    unit = np.sqrt(outcome.family.loss_scale(outcome.values))
+    finite = (errors < _LARGEST_ERROR * unit) & (scale > 0) & (np.abs(estimates) < 12 * unit)
+    scale = np.where(finite, rows.std(axis=1, ddof=1), np.nan)
+    return Effects(estimates / scale, errors / scale)
+
+
+class SplitModel:
+    """The null model of one split: a baseline and covariate effects for each side."""
+
+    def __init__(self, outcome: Outcome, sides: Ints) -> None:
+        known = np.flatnonzero(sides >= 0)
+        self._count, outcome, inside = len(sides), outcome.take(known), sides[known] == 1
+        strata = inside + 2 * (0 if outcome.strata is None else outcome.strata)
+        self._likelihood: Likelihood = replace(outcome, strata=strata).likelihood()
+        order = self._likelihood.patients
+        self._patients, self._inside = known[order], inside[order]
+        covariates = covariate_terms(outcome)[:, order]
+        self._covariates = np.vstack([covariates * self._inside, covariates * ~self._inside])
+
+    def differs(self, scores: Floats) -> tuple[ScoreTests, Floats]:
+        """Score tests of two slopes against one, and the z of that one slope.
+
+        Args:
+            scores: Programs by patients.
+        """
+        x = scores[:, self._patients]
+        terms = _beside(x, self._covariates)
+        fit = regress(self._likelihood, terms, tolerance=1e-4)
+        terms = np.hstack([(x * self._inside)[:, None], terms])
+        information = self._likelihood.information(fit.at, terms)
+        slopes = np.linalg.solve(fit.information, information[:, 1:, :1])
+        contrasts = terms[:, :1] - slopes.mT @ terms[:, 1:]
+        variances = information[:, 0, 0] - (information[:, :1, 1:] @ slopes)[:, 0, 0]
+        tests = self._tests(fit.at, contrasts, variances, np.zeros((len(x), 0)), 0)
+        return tests, fit.coefficients[:, 0] / fit.errors[:, 0]
+
+    def beyond(self, scores: Floats, random: "RandomEffect") -> ScoreTests:
+        """The same tests in a mixed model, whose random effect is the cohort-wide signal.
+
+        One fit serves all programs, each of which then enters by a single Newton step.
+        """
+        x, free = scores[:, self._patients], np.zeros(len(self._covariates))
+        shared = np.vstack([self._covariates, random.features[:, self._patients]])
+        penalties = np.append(free, np.full(len(random.features), random.precision))
+        start = np.append(free, random.coefficients)
+        fit = regress(self._likelihood, shared[None], penalties, start, tolerance=1e-3)
+        tested = np.vstack([x, x * self._inside])
+        information = self._likelihood.information(fit.at, np.vstack([tested, shared])[None])[0]
+        own, across = np.split(information[: len(tested)], [len(tested)], axis=1)
+        slopes = np.linalg.solve(fit.information[0], across.T).T
+        left = own - slopes @ across.T
+        main, product = np.split(np.arange(len(tested)), 2)
+        along = left[product, main] / np.maximum(left[main, main], 1e-300)
+        variances = left[product, product] - along * left[product, main]
+        slopes = slopes[product] - along[:, None] * slopes[main]
+        contrasts = x * (self._inside - along[:, None]) - slopes @ shared
+        prior = (slopes * np.sqrt(penalties))[:, len(free) :]
+        pull = slopes @ (penalties * fit.coefficients[0])
+        return self._tests(fit.at, contrasts[:, None], variances, prior, pull)
+
+    def _tests(
+        self,
+        at: Evaluation,
+        contrasts: Floats,
+        variances: Floats,
+        prior: Floats,
+        pull: Floats | float,
+    ) -> ScoreTests:
+        """`prior` and `pull` are what a random effect adds to the scores' noise and value."""
+        shares = np.zeros((len(contrasts), self._count))
+        shares[:, self._patients] = self._likelihood.score_residuals(at, contrasts)[:, 0]
+        scores = shares.sum(axis=1) + pull
+        shares = np.hstack([shares, prior])
+        sandwich = np.square(shares).sum(axis=1)
+        # A program that is constant on one side has no slope there.
+        testable: Bools = variances > 1e-6 * at.weights.sum(axis=(1, 2))
+        errors = np.where(testable, np.sqrt(np.maximum(variances, sandwich)), np.inf)
+        lengths = np.where(testable & (sandwich > 0), np.sqrt(sandwich), np.inf)
+        return ScoreTests(scores / errors, (shares / lengths[:, None]).astype(np.float32))
+
+
+@dataclass(frozen=True)
+class RandomEffect:
+    """One model of the whole cohort: ridge regression on features that span its main variation.
+
+    Attributes:
+        features: Features by patients.
+        precision: That of the normal prior on each coefficient.
+        coefficients: The posterior mode.
+    """
+
+    features: Floats
+    precision: float
+    coefficients: Floats
+
+
+def fit_random_effect(outcome: Outcome, features: Floats) -> RandomEffect:
+    """The ridge regression whose precision has the largest Laplace marginal likelihood.
+
+    `features` is features by patients, with variances that add up to 1.
+    """
+    likelihood, covariates = outcome.likelihood(), covariate_terms(outcome)
+    terms = np.vstack([covariates, features])[None, :, likelihood.patients]
+    penalised = np.arange(terms.shape[1]) >= len(covariates)
+    start, best = np.zeros(terms.shape[1]), (-np.inf, 0.0, np.zeros(len(features)))
+    for variance in 2.0 ** np.arange(-7, 6) * outcome.family.loss_scale(outcome.values):
+        fit = regress(likelihood, terms, penalised / variance, start, tolerance=1e-3)
+        start = fit.coefficients[0]
+        volume = np.linalg.slogdet(fit.information[0])[1] + len(features) * np.log(variance)
+        if (evidence := fit.objective[0] - volume / 2) > best[0]:
+            best = evidence, 1 / variance, start[penalised]
+        elif evidence < best[0] - 3:
+            break
+    return RandomEffect(features, *best[1:])
