@@ -84,8 +84,8 @@ class Findings:
         n01_p: Equation 24; `n01_q` is the FDR over them.
         in_subtypes: The evidence in each subtype.
         in_cohort: That in the whole cohort, as one group.
-        null: By score, the largest of any subtype, shape (labelings,). The real outcome is the
-            first labeling. There is a `contrast` only if the specificity test ran.
+        null: By score, the largest of any subtype, shape (labelings,). The observed outcome is
+            the first labeling. There is a `contrast` only if the specificity test ran.
         cohort_null: The same for the whole cohort's scores.
     """
 

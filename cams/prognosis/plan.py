@@ -45,25 +45,25 @@ class PrognosisPlan:
 
     def result(self, state: State) -> PrognosisResult:
         prognosis, follow_up = state["fit"]["prognosis"], self.search.follow_up
-        honest = follow_up.honest if follow_up else state["nested"]["accuracy"]
-        verdict, sentence = self._conclude(prognosis, honest)
+        nested = follow_up.honest if follow_up else state["nested"]["accuracy"]
+        verdict, sentence = self._conclude(prognosis, nested)
         summary = PrognosisSummary(
             verdict=verdict,
             sentence=sentence,
             outcome=self.search.summary.outcome.column,
-            honest=honest,
+            honest=nested,
             prognosis=prognosis,
         )
         return PrognosisResult(summary, self.search.dataset, [state["fit"]["model"]])
 
     def _conclude(
-        self, prognosis: Prognosis, honest: NestedAccuracy
+        self, prognosis: Prognosis, nested: NestedAccuracy
     ) -> tuple[Literal["predictive", "not_shown", "too_few"], str]:
         if prognosis.unavailable:
             return "too_few", prognosis.unavailable
-        figure, parts = honest.subtype, [honest.sentence]
+        figure, parts = nested.subtype, [nested.sentence]
         if self.study.is_cohort:
-            figure = honest.whole_cohort_everyone
+            figure = nested.whole_cohort_everyone
             parts = [f"Held-out patients are predicted with {spelled(figure)}."] if figure else []
         elif 2 * prognosis.folds_agreeing > FOLDS:
             parts.append(

@@ -39,10 +39,11 @@ class SubtypeRow(BaseModel):
     n01_q: float | None = Field(description="The standard FDR over all subtypes' `n01_p`.")
     ratio: float | None = Field(description="P-values up to 0.2, over the number expected.")
     p_association: float = Field(
-        description="Do genes predict the outcome inside it? Allows for the whole search."
+        description="Do genes predict the outcome inside it? An empirical p-value, adjusted for "
+        "the whole search (Westfall-Young)."
     )
     p_specific: float | None = Field(
-        description="Is that relation different outside it? Allows for the whole search. "
+        description="Is that relation different outside it? Adjusted likewise. "
         "Null when no subtype is associated."
     )
     verdict: SubtypeVerdict = Field(description="What the search-wide tests support.")

@@ -25,8 +25,8 @@ class SearchParameters(SearchSettings, OutcomeChoice):
     )
     follow_up: bool = Field(
         True,
-        description="Add the honest accuracy and, for the leading families, prognosis, stability, "
-        "markers, clinical tables, enrichment and models.",
+        description="Add nested cross-validation and, for the leading families, prognosis, "
+        "stability, markers, clinical tables, enrichment and models.",
     )
     leading_families: int = Field(3, ge=1, le=100, description="How many families to follow up.")
 

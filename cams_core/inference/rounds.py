@@ -1,7 +1,8 @@
 """A search-wide permutation test as two stages, the second of which may be skipped.
 
-Every subtype gets the same permutations. A shard scores a block of subtypes on a block of
-labelings, and returns only their observed scores and each labeling's maximum.
+A labeling is the observed outcome or a permuted one, and every subtype gets the same ones. A shard
+scores a block of subtypes on a block of labelings, and returns only their observed scores and each
+labeling's maximum.
 """
 
 from collections.abc import Callable, Sequence
@@ -30,10 +31,10 @@ class Scored:
     """What a test gave for the subtypes, or for the whole cohort. Scores go by their names.
 
     Attributes:
-        observed: Each group's score on the real outcome, shape (groups,).
+        observed: Each group's score on the observed outcome, shape (groups,).
         genes: The genes behind it, shape (groups, TOP), padded with -1.
         in_folds: Its score on each training fold's outcomes alone, shape (groups, folds).
-        null: The largest score of any of the groups, shape (labelings,), the real outcome first.
+        null: The largest score of any of the groups, shape (labelings,), the observed first.
     """
 
     observed: dict[str, Floats]

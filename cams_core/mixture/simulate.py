@@ -24,7 +24,7 @@ SIMTAC_CLUSTERS: dict[int, dict[tuple[int, ...], int]] = {
 
 
 @dataclass(frozen=True)
-class Experiment:
+class SimulatedExperiment:
     """Simulated data with their truth.
 
     Attributes:
@@ -53,7 +53,7 @@ def _experiment(
     replicates: int,
     correlation: float,
     rng: np.random.Generator,
-) -> Experiment:
+) -> SimulatedExperiment:
     """`differs` has shape (clusters, times); `clusters` and `noise_sd` have shape (genes,)."""
     count, times = differs.shape
     a, redrawn = rng.normal(0, EFFECT_SD, (2, count, times))
@@ -63,7 +63,7 @@ def _experiment(
     shared = rng.standard_normal((count, means.shape[1]))[clusters]
     noise = np.sqrt(1 - correlation) * own + np.sqrt(correlation) * shared
     values = rng.normal(8, 1, (len(clusters), 1)) + means + noise_sd[:, None] * noise
-    return Experiment(
+    return SimulatedExperiment(
         values,
         [level for level in "AB" for _ in range(times * replicates)],
         [str(time + 1) for _ in "AB" for time in range(times) for _ in range(replicates)],
@@ -81,7 +81,7 @@ def simulate_bemma_study(
     differential_share: float = 0.25,
     correlation: float = 0.0,
     seed: int = 0,
-) -> Experiment:
+) -> SimulatedExperiment:
     """Clusters of equal size that share their means and their precision.
 
     Args:
@@ -103,7 +103,7 @@ def simulate_bemma_study(
 
 def simulate_simtac_study(
     *, replicates: int = 3, correlation: float = 0.0, seed: int = 0
-) -> Experiment:
+) -> SimulatedExperiment:
     """720 genes in 216 clusters of unequal size, with noise levels that ignore the clusters."""
     rng = np.random.default_rng(seed)
     kinds = [

@@ -1,16 +1,11 @@
 """`cams figures`: a result's figures as files."""
 
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
-
-class Format(StrEnum):
-    svg = "svg"
-    png = "png"
-    pdf = "pdf"
+Format = Literal["svg", "png", "pdf"]
 
 
 def figures(
@@ -18,7 +13,7 @@ def figures(
     out: Annotated[Path, typer.Option(file_okay=False, help="The folder to write them to.")],
     subtype: Annotated[str | None, typer.Option(help="Draw this SubtypeID or rank.")] = None,
     gene: Annotated[str | None, typer.Option(help="Draw this gene of `cams de`.")] = None,
-    format: Annotated[Format, typer.Option(help="The type of picture.")] = Format.svg,
+    format: Annotated[Format, typer.Option(help="The type of picture.")] = "svg",
 ) -> None:
     """Write a result's figures, each with its numbers as TSV."""
     from cams import drawing

@@ -1,9 +1,8 @@
 """`cams show`: one subtype of a result folder."""
 
 import sys
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -14,12 +13,7 @@ if TYPE_CHECKING:
 
 SHOWN = 20
 SHOWN_BRIEFLY = 5
-
-
-class Method(StrEnum):
-    corrected = "corrected"
-    standard = "standard"
-    svd = "svd"
+Method = Literal["corrected", "standard", "svd"]
 
 
 def show(
@@ -27,7 +21,7 @@ def show(
     subtype_id: Annotated[str, typer.Argument(help="A SubtypeID, a rank, or `cohort`.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print all of it as JSON.")] = False,
     genes: Annotated[bool, typer.Option("--genes", help="Print every gene's test as TSV.")] = False,
-    method: Annotated[Method, typer.Option(help="The FDR estimate of --genes.")] = Method.corrected,
+    method: Annotated[Method, typer.Option(help="The FDR estimate of --genes.")] = "corrected",
     model: Annotated[bool, typer.Option("--model", help="Print its model as JSON.")] = False,
     gene_sets: Annotated[
         Path | None, typer.Option(help="Print its enrichment in this GMT file's sets as TSV.")
@@ -41,7 +35,7 @@ def show(
 
     result = SearchResult.load(result_dir)
     if genes:
-        write_table(result.gene_table(subtype_id, method.value), sys.stdout.buffer)
+        write_table(result.gene_table(subtype_id, method), sys.stdout.buffer)
         return
     if model:
         print(result.model(subtype_id).model_dump_json())

@@ -53,8 +53,8 @@ def search_null(result: SearchTables) -> Figure:
     return Figure(
         "search_null",
         "The data against chance",
-        "The outcome was shuffled and every candidate scored again. Grey bars show the best score "
-        "of each shuffle, and the line the real data's. A line within the bars is what chance "
+        "Every candidate was scored again on permuted outcomes. Grey bars show the best score of "
+        "each permutation, and the line the observed one. A line within the bars is what chance "
         "gives.",
         *_against_chance(comparisons, 205),
     )
@@ -71,8 +71,8 @@ def subtype_score(result: SearchTables, subtype_id: str) -> Figure:
     return Figure(
         "score",
         "Its score against the whole search under chance",
-        "Grey bars show the best score of any candidate in each run under chance: a shuffle of the "
-        "outcome, or for specificity a bootstrap. The line is this one's score on the real data. "
+        "Grey bars show the best score of any candidate under the null: with permuted outcomes, "
+        "or for specificity a wild bootstrap. The line is this one's observed score. "
         "A line within the bars is what a search of this size gives by chance.",
         *_against_chance(comparisons, 290),
     )
