@@ -124,8 +124,8 @@ def _outcome(
 
 def _term(clinical: dict[str, Cells], covariates: list[str], term: str) -> Floats:
     """A covariate's numbers, or for `column=level` that level's indicator."""
-    if term in covariates:
-        return _numbers(clinical[term])
+    if term in covariates and np.isfinite(numbers := _numbers(clinical[term])).any():
+        return numbers
     column = max((name for name in covariates if term.startswith(f"{name}=")), key=len)
     return _is(clinical[column], term.removeprefix(f"{column}="))
 
