@@ -21,6 +21,7 @@ from cams_api.operations.metrics import Metrics
 from cams_api.problems import PROBLEM_RESPONSES, Problem, answer_with_problems
 from cams_api.prognosis import endpoints as prognosis
 from cams_api.projects import endpoints as projects
+from cams_api.repeats import refuse_repeats
 from cams_api.session import endpoints as session
 from cams_api.subtypes import endpoints as subtypes
 from cams_api.web import endpoints as web
@@ -75,7 +76,7 @@ def create_app(store: Store, admin_token: str, closing: Callable[[], bool]) -> F
 
     v1 = APIRouter(
         prefix="/v1",
-        dependencies=[Depends(authorize)],
+        dependencies=[Depends(authorize), Depends(refuse_repeats)],
         responses=PROBLEM_RESPONSES,
         max_body_size=MAX_JSON_BYTES,
     )

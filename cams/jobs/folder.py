@@ -6,7 +6,7 @@ An earlier result moves, whole, to `earlier/N`. A file that CAMS did not write n
 import itertools
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from os.path import lexists
 from pathlib import Path
@@ -16,6 +16,7 @@ from cams.wording import listing, quoted
 from cams_core.errors import InputError
 
 EARLIER = "earlier"
+REDRAWABLE = ".cams-figures"
 
 
 def check_folder(out: Path, files: Iterable[str] = (), source: Path | None = None) -> None:
@@ -29,7 +30,7 @@ def check_folder(out: Path, files: Iterable[str] = (), source: Path | None = Non
         earlier = _earlier_files(out)
     if source and source.resolve() in [(out / name).resolve() for name in ["", *earlier]]:
         raise InputError("The search's own folder cannot take these results. Choose another.")
-    if taken := _in_the_way(out, files, earlier):
+    if taken := _in_the_way(out, [*files, f"{EARLIER}/"], earlier):
         raise InputError(f"{_not_ours(out, taken)} Move that away, or choose another folder.")
 
 
@@ -41,11 +42,25 @@ def filling(out: Path) -> Iterator[Path]:
         # The manifest comes first and leaves last, so it covers what an interruption leaves.
         new = sorted(files_in(scratch), key=lambda name: name != MANIFEST)
         earlier = _earlier_files(out)
-        if taken := _in_the_way(out, new, earlier):
+        if taken := _in_the_way(out, [*new, f"{EARLIER}/"], earlier):
             kept = scratch.rename(_unused(out, "result-"))
             raise InputError(f"{_not_ours(out, taken)} The result is in {kept} instead.")
         _move(earlier, out, _unused(out / EARLIER))
         _move(new, scratch, out)
+
+
+def write_redrawable(out: Path, files: Mapping[str, bytes]) -> None:
+    """Write figures. They replace only earlier figures, which the folder lists in a hidden file."""
+    with _scratch(out):
+        ours = (out / REDRAWABLE).read_text("utf-8").split() if lexists(out / REDRAWABLE) else []
+        taken = _in_the_way(out, files, ours)
+        if taken := [name for name in taken if (out / name).read_bytes() != files.get(name)]:
+            raise InputError(
+                f"Figures would replace {listing(taken)} in {quoted(out)}. Choose another folder."
+            )
+        (out / REDRAWABLE).write_text("\n".join(sorted({*ours, *files})), "utf-8")
+        for name, content in files.items():
+            (out / name).write_bytes(content)
 
 
 @contextmanager
@@ -72,7 +87,6 @@ def _earlier_files(out: Path) -> list[str]:
 
 def _in_the_way(out: Path, files: Iterable[str], earlier: list[str]) -> list[str]:
     """What has the name of one of `files`, or is no folder where they need one."""
-    files = [*files, *([f"{EARLIER}/"] if earlier else [])]
     folders = {name.rpartition("/")[0] for name in files} - {""}
     names = {name for name in files if not name.endswith("/")}
     names |= {name for name in folders if not (out / name).is_dir()}

@@ -107,7 +107,8 @@ def _outcome(
         [*dict.fromkeys(spelt.get(name) or spelt[_key(name)] for name in parameters[role])]
         for role in ("covariates", "strata")
     )
-    tested = marked = np.isfinite(values)
+    marked: Any = np.isfinite(values)
+    tested = marked
     for name in (*covariates, *strata):
         tested = tested & (_codes(clinical[name]) >= 0)
     if terms := [_term(clinical, covariates, name) for name in recorded["covariates"]]:

@@ -10,11 +10,13 @@ from cams_cli.de import de, modules
 from cams_cli.figures import figures
 from cams_cli.inspect import inspect
 from cams_cli.prognosis import prognosis, validate
+from cams_cli.repeats import StrictGroup
 from cams_cli.run import run
 from cams_cli.show import show
 from cams_core.version import __version__
 
 app = typer.Typer(
+    cls=StrictGroup,
     help="Find patient subtypes inside which genes predict an outcome.",
     no_args_is_help=True,
     add_completion=False,

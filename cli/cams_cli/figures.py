@@ -17,16 +17,17 @@ def figures(
 ) -> None:
     """Write a result's figures, each with its numbers as TSV."""
     from cams import drawing
+    from cams.jobs.folder import write_redrawable
     from cams_core.errors import InputError
 
     drawn = drawing.figures(result_dir, subtype, gene=gene)
     if not drawn:
         raise InputError("That gene was not tested, so it has no figures.")
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-        for name, figure in drawn.items():
-            figure.save(picture := out / f"{name}.{format}")
-            figure.save(out / f"{name}.tsv")
-            print(f"{picture}: {figure.title}")
-    except OSError as error:
-        raise InputError(f"Cannot write to {out}: {error.strerror}.") from None
+    files = {
+        f"{name}.{ending}": figure.encoded(ending)
+        for name, figure in drawn.items()
+        for ending in (format, "tsv")
+    }
+    write_redrawable(out, files)
+    for name, figure in drawn.items():
+        print(f"{out / name}.{format}: {figure.title}")

@@ -5,14 +5,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from cams_cli.repeats import StrictGroup
 from cams_cli.server import DataDir, opened_store
 
 if TYPE_CHECKING:
     from cams_store.store import Store
 
 commands = typer.Typer()
-project = typer.Typer(help="Manage a server's projects and quotas.", no_args_is_help=True)
-key = typer.Typer(help="Manage a project's API keys.", no_args_is_help=True)
+project = typer.Typer(
+    cls=StrictGroup, help="Manage a server's projects and quotas.", no_args_is_help=True
+)
+key = typer.Typer(cls=StrictGroup, help="Manage a project's API keys.", no_args_is_help=True)
 commands.add_typer(project, name="project")
 commands.add_typer(key, name="key")
 

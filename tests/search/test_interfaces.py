@@ -176,12 +176,13 @@ def with_a_word(expression):
 def test_bad_input_gives_one_message(command, cohort, tmp_path, change, flags, named):
     if change:
         change(*cohort)
-    words = ["run", "x.tsv.gz", "--clinical", "y.csv", "--outcome", "relapse", "--out", "out"]
-    status, _, errors = command(*words, *flags)
+    words = ["run", "x.tsv.gz", "--clinical", "y.csv", "--out", "out"]
+    outcome = [] if "--outcome" in flags else ["--outcome", "relapse"]
+    status, _, errors = command(*words, *outcome, *flags)
     assert status == 2
     assert errors.count("Error:") == 1
     assert all(part in errors for part in named), errors
-    assert not (tmp_path / "out/result.json").exists()
+    assert not (tmp_path / "out").exists()
 
 
 def test_help_loads_no_numerical_library():
