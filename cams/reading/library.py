@@ -9,6 +9,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
+from cams.keywords import with_keywords
 from cams.reading import read
 from cams.reading.dataset import Dataset
 from cams.reading.options import DEFAULTS, ReadOptions
@@ -21,6 +22,7 @@ class ReadingWarning(UserWarning):
     """Samples were dropped, or values became logarithms. `Dataset.reading` has the details."""
 
 
+@with_keywords(ReadOptions)
 def read_dataset(
     expression: read.File | Sequence[read.File],
     clinical: read.File | Sequence[read.File] | None = None,
@@ -40,7 +42,6 @@ def read_dataset(
         annotation: A table from probe ids to gene symbols.
         options: Settles what the files leave open.
         gene_sets: A GMT file.
-        **settings: Single options by name, such as `scale="counts"`.
 
     Warns:
         ReadingWarning: Samples were dropped, or the values became logarithms.

@@ -107,8 +107,7 @@ def _outcome(
         [*dict.fromkeys(spelt.get(name) or spelt[_key(name)] for name in parameters[role])]
         for role in ("covariates", "strata")
     )
-    marked: Any = np.isfinite(values)
-    tested = marked
+    tested = marked = np.isfinite(values)
     for name in (*covariates, *strata):
         tested = tested & (_codes(clinical[name]) >= 0)
     if terms := [_term(clinical, covariates, name) for name in recorded["covariates"]]:
@@ -116,9 +115,9 @@ def _outcome(
         marked = marked & np.isfinite(np.sum(terms, axis=0))
     if strata:
         table = np.column_stack([_codes(clinical[name]) for name in strata])
-        known, outcome["strata"] = (table >= 0).all(axis=1), np.full(len(table), -1)
-        outcome["strata"][known] = np.unique(table[known], axis=0, return_inverse=True)[1]
-        marked = marked & known
+        complete, outcome["strata"] = (table >= 0).all(axis=1), np.full(len(table), -1)
+        outcome["strata"][complete] = np.unique(table[complete], axis=0, return_inverse=True)[1]
+        marked = marked & complete
     # Those who lack only a covariate that was dropped as redundant were left out too.
     return outcome | {"values": np.where(marked & ~tested, np.nan, values)}, np.flatnonzero(tested)
 
