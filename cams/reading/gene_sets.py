@@ -4,7 +4,7 @@ from pathlib import Path
 
 from cams.reading import limits
 from cams.reading.cells import distinct, tidy
-from cams.reading.formats.detect import container
+from cams.reading.formats.containers import container
 from cams.reading.text.source import open_source
 from cams_core.errors import InputError
 

@@ -8,6 +8,8 @@ MAX_GENES = 2_000_000
 MAX_SAMPLES = 20_000
 MAX_CELLS = 500_000_000
 MAX_LINE_BYTES = 64 * 2**20
+MAX_ARCHIVE_FILES = 100_000
+MAX_ARCHIVE_DEPTH = 3
 
 # Clinical, annotation and gene-set files and workbooks are held whole, cell by cell.
 MAX_TABLE_BYTES = 256 * 2**20

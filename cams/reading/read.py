@@ -7,11 +7,15 @@ from pathlib import Path
 
 from cams.reading.account import Account
 from cams.reading.assembly.assemble import assemble
+from cams.reading.assembly.swapped import check_not_swapped, telling_a_swap
 from cams.reading.dataset import Dataset
+from cams.reading.folders import NamedFile, data_files, listed
+from cams.reading.formats.containers import Unpacker
 from cams.reading.formats.detect import read_text_file
 from cams.reading.formats.file_sets import read_expression
 from cams.reading.gene_sets import read_gmt
 from cams.reading.options import DEFAULTS, ReadOptions
+from cams_core.errors import InputError
 
 File = str | PathLike[str]
 
@@ -25,25 +29,37 @@ def read_dataset(
 ) -> Dataset:
     """The dataset that these files hold; `cams.read_dataset` describes the arguments."""
     account = Account()
-    # The small files go first, so that a slip in one of them costs no wait.
-    described = _paths(clinical)
-    tables = [read_text_file(path, "clinical_sheet", options, account) for path in described]
-    probes = [read_text_file(path, "annotation", options, account) for path in _paths(annotation)]
-    sets = read_gmt(Path(gene_sets)) if gene_sets else {}
-    files = [file for path in _paths(expression) for file in _files(path, described)]
-    table, sheets = read_expression(files, tables, options, account)
-    dataset = assemble(table, tables + sheets, probes[0] if probes else None, options, account)
-    return replace(dataset, gene_sets=sets)
+    with Unpacker() as unpacker:
+        # The small files go first, so that a slip in one of them costs no wait.
+        described = _files(clinical, unpacker)
+        tables = [read_text_file(f.path, "clinical_sheet", options, account) for f in described]
+        probes = _only(annotation, unpacker)
+        symbols = read_text_file(probes, "annotation", options, account) if probes else None
+        sets = read_gmt(path) if (path := _only(gene_sets, unpacker)) else {}
+        files = [
+            file
+            for file in _files(expression, unpacker)
+            if not (file.found and any(map(file.path.samefile, described)))
+        ]
+        with telling_a_swap(tables, options):
+            table, own = read_expression(files, tables, options, account)
+    check_not_swapped(table, tables, options)
+    # Where two tables disagree the later one wins, and that is the one that the user added.
+    return replace(assemble(table, own + tables, symbols, options, account), gene_sets=sets)
 
 
-def _paths(given: File | Sequence[File] | None) -> list[Path]:
-    files = [given] if isinstance(given, str | PathLike) else given or ()
-    return [Path(file) for file in files]
+def _files(given: File | Sequence[File] | None, unpacker: Unpacker) -> list[NamedFile]:
+    """The files themselves, and those that hold the data of any folders and archives."""
+    paths = [given] if isinstance(given, str | PathLike) else given or ()
+    uploads = [path for path in paths if isinstance(path, NamedFile)]
+    if len(uploads) > 1:
+        uploads = [f for f in uploads if not f.found] + data_files([f for f in uploads if f.found])
+    files = [f for path in paths if not isinstance(path, NamedFile) for f in listed(Path(path))]
+    return [each for file in dict.fromkeys([*files, *uploads]) for each in unpacker.files(file)]
 
 
-def _files(path: Path, clinical: list[Path]) -> list[Path]:
-    """The file itself, or the files of a folder other than hidden ones and the clinical table."""
-    if not path.is_dir():
-        return [path]
-    inside = sorted(file for file in path.iterdir() if file.is_file() and file.name[0] != ".")
-    return [file for file in inside if not any(map(file.samefile, clinical))]
+def _only(given: File | None, unpacker: Unpacker) -> Path | None:
+    files = _files(given, unpacker)
+    if given and len(files) != 1:
+        raise InputError(f"{Path(given).name} holds {len(files)} tables, where one is needed.")
+    return files[0].path if files else None

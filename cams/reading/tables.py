@@ -4,8 +4,13 @@ from dataclasses import dataclass, field
 
 from cams.reading.dataset import Orientation, Scale
 from cams_core.arrays import Floats
+from cams_core.errors import InputError
 
 Column = list[str | None]
+
+
+class NoNumbers(InputError):
+    """What was given as the expression has text where it should have numbers."""
 
 
 @dataclass

@@ -28,6 +28,11 @@ SUBJECT_IDS = (*PATIENT_IDS, *_words("animalid animal mouseid mouse"))
 OTHER_IDS = _words("id name names rowname rownames index unnamed0 submitterid indexlevel0")
 IDS = frozenset((*SYMBOLS, *GENE_IDS, *SAMPLE_IDS, *PATIENT_IDS, *OTHER_IDS))
 
+# What qPCR and protein assays call the thing that they measure, and qPCR its values.
+TARGETS = _words("targetname detectorname detector target assayname assay analyte protein")
+CYCLES = _words("ct cq cp crt cт ctvalue cqvalue ctmean cqmean meanct meancq")
+DELTA_CYCLES = _words("dct dcq deltact deltacq δct δcq")
+
 FAMILIAR_GENES = frozenset(
     _words("TP53 EGFR MYC ESR1 ERBB2 GAPDH ACTB BRCA1 KRAS PTEN CDH1 MKI67 A2M VIM CCND1 BCL2")
 )
@@ -59,6 +64,15 @@ CLINICAL_NUMBERS = frozenset(
         time os ostime osstatus osevent osmonths osdays dfs dfstime dfsstatus dfsmonths rfs rfstime
         pfs pfstime pfi pfitime dss dsstime survival survtime survivaltime futime fustat followup
         relapse recurrence death dead vitalstatus censored treatment subtype months days years y
+    """)
+)
+
+# What instruments write among numbers where they have none. In a clinical table these are values.
+NO_VALUE = frozenset(
+    _words("""
+        none nan nat
+        undetermined undet noct nocq noamp nd notdetected undetected nodata novalue missing
+        filtered invalid failed excluded ndef lod lloq loq belowlod blq bloq bdl oor
     """)
 )
 

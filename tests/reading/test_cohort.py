@@ -48,7 +48,7 @@ def test_a_sample_whose_column_is_text_does_not_vanish(tmp_path):
 
 
 def test_a_long_table(tmp_path):
-    assert "Pivot" in refusal(read, tmp_path, expression().stack().rename("value").to_frame())
+    assert_holds(read(tmp_path, expression().stack().rename("value").to_frame()), expression())
 
 
 def test_ignored_columns(tmp_path):

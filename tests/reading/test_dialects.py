@@ -151,7 +151,7 @@ def test_whole_numbers_in_the_first_column_are_a_sample_if_the_ids_come_last(tmp
         (expression().to_csv(header=False), "has no header"),
         (gzip.compress(expression(500).to_csv().encode())[:-200], "incomplete gzip"),
         (b"<!DOCTYPE html><html>404</html>", "web page"),
-        (gzip.compress(b"X\n\0\0\0\3"), "R objects"),
+        (gzip.compress(b"X\n\0\0\0\3"), "R object"),
         (b"PK\x03\x04 and then nothing", "cannot be opened as a workbook"),
         (b"PAR1\x15 and then nothing", "Parquet"),
         (b"\x89HDF\r\n\x1a\n and then nothing", "damaged"),

@@ -14,7 +14,13 @@ from cams.reading.tables import Column, NumberTable, TextTable
 from cams.reading.text.blocks import BLOCK_BYTES, read_body
 from cams.reading.text.grid import Grid
 from cams.reading.text.layout import Row, find_layout, is_filler, read_head, split_rows, wrong_width
-from cams.reading.text.numbers import NumberStyle, looks_numeric, number_style, open_mark
+from cams.reading.text.numbers import (
+    NumberStyle,
+    looks_numeric,
+    number_style,
+    open_mark,
+    values_among,
+)
 from cams.reading.text.source import TextSource
 from cams.reading.vocabulary import IDS
 from cams.wording import counted, listing, quoted
@@ -49,7 +55,7 @@ def start_grid(
     column_labels: dict[str, Column] = {}
     while len(rows) > 1 and len(rows[0].cells) >= grid.width and len(grid.numeric) > 1:
         cells = [cleaned(rows[0].cells[column]) for column in grid.numeric]
-        words = list(filter(None, cells))
+        words = values_among(filter(None, cells))
         if 2 * len(words) <= len(cells) or any(map(looks_numeric, words)):
             break
         name = tidy(rows.pop(0).cells[0])

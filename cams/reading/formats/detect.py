@@ -3,62 +3,14 @@
 from pathlib import Path
 from typing import Literal
 
-from isal import isal_zlib
-from isal.igzip_lib import IsalError
-
 from cams.reading import limits
 from cams.reading.account import Account
-from cams.reading.formats import delimited, gct, geo
+from cams.reading.formats import delimited, gct, geo, rcc
+from cams.reading.formats.containers import container
 from cams.reading.options import ReadOptions
 from cams.reading.tables import NumberTable, TextTable
-from cams.reading.text.source import GZIP, TextSource, open_source
+from cams.reading.text.source import TextSource, open_source
 from cams_core.errors import InputError
-
-Container = Literal["text", "workbook", "parquet", "hdf5"]
-
-SIGNATURES: dict[bytes, Container] = {
-    b"PK\x03\x04": "workbook",
-    b"\xd0\xcf\x11\xe0": "workbook",
-    b"PAR1\x15": "parquet",
-    b"\x89HDF": "hdf5",
-}
-UNREAD = {
-    (b"BZh9", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf", b"Rar!"): "is packed with "
-    "something other than gzip. Unpack it first",
-    (b"RDX2\n", b"RDX3\n", b"X\n\0\0"): "holds R objects. Write the table out with write.csv",
-    (b"%PDF",): "is a PDF. Find the table as text or as a workbook",
-    (b"<!DOCTYPE", b"<!doctype", b"<html", b"<?xml"): "is a web page or XML, not a table. "
-    "The download may have failed",
-    (b"version https://git-lfs",): "is a Git LFS pointer, not the data. Fetch it with git lfs pull",
-    (b"%%MatrixMarket",): "is a Matrix Market file, which has no ids. Convert it to h5ad or TSV",
-}
-
-
-def container(path: Path) -> Container:
-    """What kind of file this is. One that is absent, too large or of no use is refused."""
-    try:
-        if path.stat().st_size > limits.MAX_FILE_BYTES:
-            raise limits.too_large(path.name, limits.MAX_FILE_BYTES, "bytes")
-        if not path.is_file():
-            raise InputError(f"{path} is a folder or a pipe, where a file is needed.")
-        with path.open("rb") as file:
-            start = file.read(4096)
-        packed = start.startswith(GZIP)
-        start = isal_zlib.decompressobj(31).decompress(start, 512) if packed else start
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
-    except IsalError:  # type: ignore[misc]
-        return "text"  # Reading it will say that it is damaged.
-    if start[257:262] == b"ustar":
-        raise InputError(f"{path.name} is a tar archive. Unpack it and give the files inside.")
-    for signatures, cause in UNREAD.items():
-        if start.startswith(signatures):
-            raise InputError(f"{path.name} {cause}.")
-    found = [kind for signature, kind in SIGNATURES.items() if start.startswith(signature)]
-    kind: Container = found[0] if found else "text"
-    if packed and kind != "text":
-        raise InputError(f"{path.name} is a gzipped {kind} file. Unpack it first.")
-    return kind
 
 
 def read_expression_file(
@@ -74,6 +26,10 @@ def read_expression_file(
         from cams.reading.formats.h5ad import read_h5ad
 
         return read_h5ad(path, options), []
+    if kind == "r":
+        from cams.reading.formats.r_data import read_r_expression
+
+        return read_r_expression(path, options, account)
     if kind == "parquet":
         from cams.reading.formats.data_frame import frame_numbers, read_parquet
 
@@ -84,6 +40,8 @@ def read_expression_file(
         first = _first_line(source, options, account)
         if first.strip('"\t ') in ("#1.2", "#1.3"):
             return gct.read_gct(source, options, account), []
+        if rcc.is_rcc(first):
+            return rcc.read_rcc(source), []
         if geo.is_geo(first):
             return geo.read_geo_expression(source, options, account), []
         if gct.is_cls(first) and path.suffix.lower() == ".cls":
@@ -111,6 +69,10 @@ def read_text_file(
         from cams.reading.formats.data_frame import frame_text, read_parquet
 
         return frame_text(read_parquet(path, limits.MAX_TABLE_CELLS), path.name)
+    if kind == "r":
+        from cams.reading.formats.r_data import read_r_text
+
+        return read_r_text(path, role, options, account)
     if kind == "hdf5":
         from cams.reading.formats.h5ad import read_h5ad_labels
 
@@ -127,6 +89,7 @@ def read_text_file(
 
 
 def _first_line(source: TextSource, options: ReadOptions, account: Account) -> str:
-    if source.encoding == "cp1252" and options.encoding is None:
-        account.note(f"{source.name} is not Unicode, and was read as Windows-1252.")
+    if options.encoding is None and not source.encoding.startswith("utf"):
+        name = source.encoding.replace("cp1252", "Windows-1252")
+        account.note(f"{source.name} is not Unicode, and was read as {name}.")
     return source.first_line()

@@ -1,63 +1,144 @@
 """Expression that comes as several files, most often one for each sample."""
 
-from pathlib import Path
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+from typing import Any
 
 import numpy as np
 
 from cams.reading import limits
 from cams.reading.account import Account
 from cams.reading.assembly.orientation import oriented
-from cams.reading.assembly.sample_ids import short_names
+from cams.reading.assembly.sample_ids import pair, short_names
 from cams.reading.assembly.samples import drop_non_samples
 from cams.reading.cells import distinct, plain
-from cams.reading.formats.detect import read_expression_file
+from cams.reading.folders import GENE_LIST, SAMPLE_LIST, NamedFile, id_list, is_clinical
+from cams.reading.formats.containers import container
+from cams.reading.formats.detect import read_expression_file, read_text_file
+from cams.reading.formats.long_table import widened
+from cams.reading.formats.measures import one_measure
 from cams.reading.options import ReadOptions
 from cams.reading.tables import NumberTable, TextTable
-from cams.reading.vocabulary import QUANTIFIER_COUNTS
+from cams.reading.vocabulary import PATIENT_IDS, QUANTIFIER_COUNTS, SAMPLE_IDS
 from cams.wording import listing, quoted
 from cams_core.errors import InputError
 
 
 def read_expression(
-    paths: list[Path], clinical: list[TextTable], options: ReadOptions, account: Account
+    files: list[NamedFile], clinical: list[TextTable], options: ReadOptions, account: Account
 ) -> tuple[NumberTable, list[TextTable]]:
-    """The one table that the files make up, and the clinical sheets of any workbooks."""
-    if not paths:
-        raise InputError("No expression file was given, or the folder is empty.")
-    limits.check_shape("The set of files", 0, len(paths))
-    names = short_names(list(map(str, paths)))
+    """The one table that the files make up, and the clinical tables that came with them."""
+    if not files:
+        raise InputError("No expression file was given, or the folder holds no table.")
+    lists = {
+        file: (id_list(file, files, GENE_LIST), id_list(file, files, SAMPLE_LIST))
+        for file in files
+        if container(file.path) == "mtx"
+    }
+    taken = {each for both in lists.values() for each in both}
+    files = [file for file in files if file not in taken]
+    described = [] if all(map(is_clinical, files)) else list(filter(is_clinical, files))
+    files = [file for file in files if file not in described]
+    limits.check_shape("The set of files", 0, len(files))
+    found = [read_text_file(file.path, "clinical_sheet", options, account) for file in described]
+    names = _sample_names(files, [*clinical, *found])
     parts: list[NumberTable] = []
-    sheets: list[TextTable] = []
-    for path, name in zip(paths, names, strict=True):
-        table, own = read_expression_file(path, options, account, with_clinical=not clinical)
-        _as_one_sample(table, name, account)
-        sheets += own
-        if len(paths) == 1:
-            return table, sheets
-        parts.append(
-            _aligned(table, parts[0] if parts else None, [*clinical, *own], options, account)
-        )
-        limits.check_shape(
-            "The set of files", len(table.values), sum(len(p.column_ids) for p in parts)
-        )
-    return _side_by_side(parts), sheets
+    for file, name in zip(files, names, strict=True):
+        if file in lists:
+            from cams.reading.formats.matrix_market import read_matrix_market
+
+            table = read_matrix_market(file, *lists[file], options)
+        else:
+            table, own = read_expression_file(file.path, options, account, bool(clinical))
+            found += own
+        table = widened(table, options, account)
+        if not _as_one_sample(table, name, account):
+            one_measure(table, options, account)
+        elif name == file.name and names.count(name) > 1:
+            raise InputError(
+                f"Several files are called {file.base}, so their samples have no names. Give "
+                f"their parent folder, or upload each with its own, as in name=S1/{file.base}."
+            )
+        if len(files) > 1:
+            if files[0].base == files[1].base and file.folder.name:
+                table.source = f"{file.folder.name}/{file.base}"
+            table = _aligned(table, next(iter(parts), None), [*clinical, *found], options, account)
+            samples = sum(len(part.column_ids) for part in [*parts, table])
+            limits.check_shape("The set of files", len(table.values), samples)
+        parts.append(table)
+    _check_not_alternatives(files, parts)
+    table = parts[0] if len(parts) == 1 else _side_by_side(parts)
+    return table, list(_about_the_samples(found, table, bool(clinical), account))
 
 
-def _as_one_sample(table: NumberTable, name: str, account: Account) -> None:
-    """Reduce a quantifier's table to its counts, under the name of the file."""
+def _sample_names(files: list[NamedFile], tables: list[TextTable]) -> list[str]:
+    """What each file's sample is called, by a GDC sample sheet or else by the file's own name."""
+    paths = [file.name for file in files]
+    names = short_names(paths)
+    if names == paths:  # As in S1/salmon/quant.sf, the name may stand further up.
+        levels = zip(*(PurePosixPath(path).parts[::-1] for path in paths), strict=False)
+        names = next((list(level) for level in levels if len(set(level)) == len(paths)), names)
+    for table in tables:
+        if {"File ID", "File Name", "Sample ID"} <= table.columns.keys():
+            samples = dict(zip(table.columns["File Name"], table.columns["Sample ID"], strict=True))
+            # A pooled sample is listed as "A, B".
+            listed = [(samples.get(file.base) or "").partition(",")[0] for file in files]
+            names = [own or name for own, name in zip(listed, names, strict=True)]
+    return names
+
+
+def _check_not_alternatives(files: list[NamedFile], parts: list[NumberTable]) -> None:
+    """A folder often has the same samples twice, as counts and as TPM."""
+    seen: dict[PurePosixPath, set[str]] = {}
+    for file, part in zip(files, parts, strict=True):
+        if file.found and len(part.column_ids) > 1:
+            earlier = seen.setdefault(file.folder, set())
+            if 2 * len(earlier.intersection(part.column_ids)) > len(part.column_ids):
+                others = [other.base for other in files if other.folder == file.folder]
+                raise InputError(
+                    f"Several tables in {quoted(file.folder.name)} hold the same samples: "
+                    f"{listing(others)}. Give the one that is meant as a file of its own."
+                )
+            earlier.update(part.column_ids)
+
+
+def _about_the_samples(
+    found: list[TextTable], table: NumberTable, with_clinical: bool, account: Account
+) -> Iterator[TextTable]:
+    """The tables that came with the expression, but for any that are about something else."""
+    carriers: list[Any] = [table.column_ids, table.column_labels.get("title", [])]
+    if table.orientation != "genes_in_rows" and len(table.row_ids) <= 10 * len(table.column_ids):
+        carriers.append(table.row_ids)
+    # A table of patients is reached through the table of samples, so that one goes first.
+    for other in sorted(found, key=lambda t: set(map(plain, t.columns)).isdisjoint(SAMPLE_IDS)):
+        ids: list[Any] = [*other.columns.values(), list(other.columns)]
+        # A workbook's only clinical sheet must fit, and joining it says why if it does not.
+        needed = other.ids == "order" or (table.format == "workbook" and not with_clinical)
+        if needed or any(pair(own, cells).matched for cells in ids for own in carriers):
+            carriers += [c for name, c in other.columns.items() if plain(name) in PATIENT_IDS]
+            yield other
+        else:
+            account.note(f"{other.source} names none of the samples, and was not used.")
+
+
+def _as_one_sample(table: NumberTable, name: str, account: Account) -> bool:
+    """Reduce a quantifier's table to its counts, under the name of the file, if it is one."""
     keys = [plain(column) for column in table.column_ids]
     column = next((keys.index(key) for key in QUANTIFIER_COUNTS if keys.count(key) == 1), None)
     if column is None:
         if len(keys) == 1 and keys[0] in ("count", "counts", "value", "x", "tpm", "fpkm"):
             table.column_ids, table.orientation = [name], "genes_in_rows"
-        return
+        return table.column_ids == [name]
     if len(keys) > 1:
         account.note(f"Each file is one sample, read from {quoted(table.column_ids[column])}.")
     table.values, table.column_ids = table.values[:, [column]].copy(), [name]
-    table.format, table.orientation, table.leading = "one file per sample", "genes_in_rows", 0
+    table.column_labels = {key: [cells[column]] for key, cells in table.column_labels.items()}
+    table.format = table.format if table.format == "NanoString RCC" else "one file per sample"
+    table.orientation, table.leading = "genes_in_rows", 0
     # A headerless file of fractions is not HTSeq's, and its scale is still to be found.
     if keys[column] != "readcount" or (np.nan_to_num(table.values, posinf=0) % 1 == 0).all():
         table.scale = "counts"
+    return True
 
 
 def _aligned(

@@ -3,7 +3,7 @@
 from cams.reading.account import Account
 from cams.reading.cells import MISSING, plain, tidy
 from cams.reading.options import ReadOptions
-from cams.reading.tables import Column, NumberTable
+from cams.reading.tables import Column, NoNumbers, NumberTable
 from cams.reading.vocabulary import GENE_IDS, IDS
 from cams.wording import counted, listing, quoted, unknown
 from cams_core.arrays import Floats
@@ -24,7 +24,7 @@ def labelled_table(
     if not len(values):
         raise InputError(f"{source} has a header but no rows of expression values.")
     if not column_ids:
-        raise InputError(
+        raise NoNumbers(
             f"{source} has no column of numbers, so it is no expression table. Its columns are "
             f"{listing(text)}. Fields may be separated by tabs, commas, semicolons or spaces."
         )

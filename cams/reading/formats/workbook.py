@@ -29,7 +29,11 @@ SHEET_NAMES = {
 def read_workbook_expression(
     path: Path, options: ReadOptions, account: Account, with_clinical: bool
 ) -> tuple[NumberTable, list[TextTable]]:
-    """The expression sheet and, if asked for and plainly named, the clinical sheet."""
+    """The expression sheet, and the clinical sheets that are plainly named.
+
+    Args:
+        with_clinical: Whether other clinical files were given, which `clinical_sheet` may mean.
+    """
     with _opened(path) as book:
         name = _choose(book, "sheet", options.sheet, path.name, account)
         rows = _rows(book, name)
@@ -39,11 +43,14 @@ def read_workbook_expression(
         table = finish_grid(grid, labels, options, account)
         table.format = "workbook"
         others = [sheet for sheet in _visible(book) if sheet != name]
-        described = any(map(SHEET_NAMES["clinical_sheet"].search, others))
-        if not with_clinical or not (described or options.clinical_sheet):
-            return table, []
-        name = _choose(book, "clinical_sheet", options.clinical_sheet, path.name, account, name)
-        return table, [_text(book, name, path, options, account)]
+        described = list(filter(SHEET_NAMES["clinical_sheet"].search, others))
+        if not with_clinical and (described or options.clinical_sheet):
+            name = _choose(book, "clinical_sheet", options.clinical_sheet, path.name, account, name)
+            return table, [_text(book, name, path, options, account)]
+        if options.clinical_sheet in others:
+            described = [str(options.clinical_sheet)]
+        tables = [sheet for sheet in described if _is_table(book, sheet)]
+        return table, [_text(book, sheet, path, options, account) for sheet in tables]
 
 
 def read_workbook_text(path: Path, role: str, options: ReadOptions, account: Account) -> TextTable:
@@ -82,8 +89,6 @@ def _check_archive(path: Path) -> None:
     """A sheet is loaded whole, empty cells included, so its stated extent is checked first."""
     with zipfile.ZipFile(path) as archive:
         members = archive.infolist()
-        if not any(member.filename.startswith(("xl/", "content.xml")) for member in members):
-            raise InputError(f"{path.name} is a zip archive. Unpack it and give the files inside.")
         if sum(member.file_size for member in members) > limits.MAX_DECOMPRESSED_BYTES:
             raise limits.too_large(path.name, limits.MAX_DECOMPRESSED_BYTES, "bytes unpacked")
         for member in members:
@@ -104,6 +109,12 @@ def _visible(book: CalamineWorkbook) -> list[str]:
     return [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
 
 
+def _is_table(book: CalamineWorkbook, name: str) -> bool:
+    """A sheet of notes has no second column."""
+    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+    return min(sheet.height, sheet.width) > 1
+
+
 def _choose(
     book: CalamineWorkbook,
     role: str,
@@ -119,9 +130,7 @@ def _choose(
     sheets = [name for name in _visible(book) if name != taken]
     fitting = [name for name in sheets if SHEET_NAMES[role].search(name)]
     if len(fitting) != 1 and len(sheets) > 1:
-        # A sheet of notes has no second column, and so is no candidate.
-        loaded = ((name, book.get_sheet_by_name(name, load_merged_cells=False)) for name in sheets)
-        tables = [name for name, sheet in loaded if min(sheet.height, sheet.width) > 1]
+        tables = [name for name in sheets if _is_table(book, name)]
         others = [pattern for other, pattern in SHEET_NAMES.items() if other != role]
         free = [name for name in tables if not any(pattern.search(name) for pattern in others)]
         fitting = [name for name in fitting if name in tables] or free or tables

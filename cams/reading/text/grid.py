@@ -1,24 +1,26 @@
 """Rows of cells gathered into a matrix and its labels, with a message for a wrong cell."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 import polars as pl
 
 from cams.reading import limits
-from cams.reading.cells import MISSING, cleaned, plain, tidy
+from cams.reading.cells import plain, tidy
 from cams.reading.options import ReadOptions, option
+from cams.reading.tables import NoNumbers
 from cams.reading.text.layout import Row, is_filler, wrong_width
 from cams.reading.text.numbers import (
     cast_numbers,
+    is_missing_value,
     looks_numeric,
     number_style,
     open_mark,
     parse_numbers,
+    values_among,
 )
-from cams.reading.vocabulary import IDS
+from cams.reading.vocabulary import GENE_ANNOTATION, IDS
 from cams.wording import quoted
 from cams_core.arrays import Floats, Ints
 from cams_core.errors import InputError
@@ -52,16 +54,20 @@ class Grid:
         self.width = max(self.width, min(len(names), max(filled, default=0) + 1))
         self.names = names[: self.width]
         stated = {options.gene_column, options.symbol_column, *options.ignore_columns}
+        if {"chr", "strand"} <= set(map(plain, self.names[:6])):
+            stated |= {"Start", "End"}  # featureCounts lists those of each exon: 11869;12613.
         self.numeric: list[int] = []
         self.textual: list[int] = []
         self._unseen: set[int] = set()
+        self._guessed_text: set[int] = set()
         seen: list[list[str]] = []
         per_column = max(3, STYLE_CELLS // self.width)
         for column, name in enumerate(self.names):
-            cells = (cleaned(row.cells[column]) for row in head if column < len(row.cells))
-            present = [cell for cell in cells if cell is not None]
+            present = values_among(row.cells[column] for row in head if column < len(row.cells))
             if column < leading_text or name in stated or _is_text(column, self.names, present):
                 self.textual.append(column)
+                if column >= max(1, leading_text) and name not in stated:
+                    self._guessed_text.add(column)
                 continue
             self.numeric.append(column)
             seen.append(present[:per_column])
@@ -73,7 +79,6 @@ class Grid:
         self.style = style
         self.labels: list[list[str]] = [[] for _ in self.textual]
         self._values = np.empty((0, len(self.numeric)), np.float32)
-        self._words: Counter[int] = Counter()
         self._first_word: dict[int, InputError] = {}
 
     @property
@@ -108,10 +113,12 @@ class Grid:
         values, labels, words = self.parse(cells, self.width)
         for row, column in (divmod(place, self.width) for place in words.tolist()):
             if column not in self._first_word:
-                self._first_word[column] = self._not_a_number(rows[row], column)
+                line, texts = rows[row]
+                gene = texts[self.textual[0]] if self.textual else ""
+                error = self._not_a_number(texts[column], column, f"line {line:,}", gene)
+                self._first_word[column] = error
             if column not in self._unseen:
                 raise self._first_word[column]
-            self._words[column] += 1
         self.add_block(values, labels)
 
     def parse(self, cells: pl.Series, fields: int) -> tuple[Floats, list[list[str]], Ints]:
@@ -138,9 +145,8 @@ class Grid:
         values.flat[gaps] = respelled.to_numpy()
         return values, labels, places[respelled.is_nan().fill_null(False).to_numpy()]
 
-    def _not_a_number(self, row: Row, column: int) -> InputError:
-        cell = tidy(row.cells[column])
-        name = f" ({quoted(row.cells[self.textual[0]])})" if self.textual else ""
+    def _not_a_number(self, cell: str, column: int, place: str, gene: str) -> InputError:
+        cell, name = tidy(cell), f" ({quoted(gene)})" if gene else ""
         mark = "point" if self.style.mark == "." else "comma"
         advice = (
             f"The other numbers were read with a decimal {mark}; see {option('decimal')}."
@@ -148,27 +154,34 @@ class Grid:
             else "Correct it, or empty it if the value is missing. If the column holds no "
             f"expression, name it in {option('ignore_columns')}."
         )
-        return InputError(
-            f"{quoted(cell)} is not a number, in line {row.line:,}{name}, column "
+        return NoNumbers(
+            f"{quoted(cell)} is not a number, in {place}{name}, column "
             f"{quoted(self.names[column])} of {self.source}. {advice}"
         )
 
+    def _check_text(self, column: int, cells: list[str]) -> None:
+        """A sample whose first rows hold a word and otherwise gaps must not pass for text."""
+        if plain(self.names[column]) in TEXT_COLUMNS | GENE_ANNOTATION:
+            return
+        present = values_among(cells[:: max(1, len(cells) // STYLE_CELLS)])
+        if 2 * sum(map(looks_numeric, present)) >= max(len(present), 1):
+            for row, cell in enumerate(cells):
+                if not all(map(looks_numeric, values_among([cell]))):
+                    raise self._not_a_number(cell, column, f"row {row + 1:,}", self.labels[0][row])
+
     def finish(self) -> tuple[Floats, list[int]]:
         """The matrix, and which of its columns began empty and turned out to hold text."""
+        for column, cells in zip(self.textual, self.labels, strict=True):
+            if column in self._guessed_text:
+                self._check_text(column, cells)
         values = self._values[: self.height]
         late_text = []
-        for column, words in self._words.items():
+        for column in self._first_word:
             position = self.numeric.index(column)
-            if words <= np.isfinite(values[:, position]).sum():
+            if np.isfinite(values[:, position]).any():
                 raise self._first_word[column]
             late_text.append(position)
         return values, late_text
-
-
-def is_missing_value(cell: str) -> bool:
-    """Whether a cell that stands among numbers says that there is no value."""
-    cell = tidy(cell)
-    return cell.casefold() in MISSING or cell in ("None", "NaT", "-nan")
 
 
 def numbers_and_words(cells: Sequence[str | None]) -> tuple[Floats, list[int]]:

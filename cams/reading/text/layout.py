@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from cams.reading import limits
 from cams.reading.account import Account
-from cams.reading.cells import cleaned, plain, tidy
-from cams.reading.text.numbers import looks_numeric
+from cams.reading.cells import plain, tidy
+from cams.reading.text.numbers import looks_numeric, values_among
 from cams.reading.text.source import TextSource
 from cams.reading.vocabulary import IDS
 from cams.wording import counted, quoted
@@ -135,7 +135,7 @@ def _column_kinds(body: list[list[str]]) -> tuple[list[int], int]:
     for column in range(max(map(len, body))):
         cells = [row[column] for row in body[-10:] if column < len(row) and row[column]]
         used += bool(cells)
-        present = list(filter(cleaned, cells))
+        present = values_among(cells)
         if column and 2 * sum(map(looks_numeric, present)) > len(present):
             numeric.append(column)
     return numeric, used
@@ -161,9 +161,7 @@ def _header_row(table: dict[int, list[str]], numeric: list[int], used: int, widt
 
 def _names(cells: list[str], numeric: list[int]) -> bool:
     """Whether a row has only words where the rows below it have numbers."""
-    present = [
-        cells[column] for column in numeric if column < len(cells) and cleaned(cells[column])
-    ]
+    present = values_among(cells[column] for column in numeric if column < len(cells))
     return bool(present) and not any(map(looks_numeric, present))
 
 
@@ -171,9 +169,7 @@ def _is_data(cells: list[str], numeric: list[int], width: int, body: list[list[s
     """Whether the would-be header is a row of values, and not of ids that are numbers."""
     if not numeric or not cells[0] or plain(cells[0]) in IDS or len(cells) == width - 1:
         return False
-    present = [
-        cells[column] for column in numeric if column < len(cells) and cleaned(cells[column])
-    ]
+    present = values_among(cells[column] for column in numeric if column < len(cells))
     if not all(map(looks_numeric, present)):
         return False
     if len(set(present)) == len(numeric) > 2 and all(map(str.isdigit, present)):

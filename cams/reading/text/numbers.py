@@ -6,7 +6,9 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from cams.reading.cells import MISSING, plain, tidy
 from cams.reading.options import ReadOptions, option
+from cams.reading.vocabulary import NO_VALUE
 from cams.wording import quoted
 from cams_core.arrays import Floats
 from cams_core.errors import InputError
@@ -25,6 +27,17 @@ _GROUPED = {
 def looks_numeric(cell: str) -> bool:
     """Whether a cell is a number in some style."""
     return _NUMERIC.fullmatch(cell) is not None
+
+
+def is_missing_value(cell: str) -> bool:
+    """Whether a cell that stands among numbers says that there is no value."""
+    cell = tidy(cell)
+    return cell.casefold() in MISSING or plain(cell) in NO_VALUE
+
+
+def values_among(cells: Iterable[str]) -> list[str]:
+    """The cells, without padding, that would not mean a missing value in a column of numbers."""
+    return [cell for cell in map(tidy, cells) if cell[-1:].isdigit() or not is_missing_value(cell)]
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, cast
 
-from charset_normalizer import from_bytes
+from bs4 import UnicodeDammit
 from isal import igzip
 from isal.igzip_lib import IsalError
 
@@ -32,7 +32,7 @@ class TextSource:
         self.encoding = encoding or _encoding(head, self.name)
         self._bytes = self._unpacked()
         # UTF-8 with LF or CRLF goes to the parser as it is; decoding it would double the time.
-        as_is = self.encoding == "utf_8" and head[:-1].count(b"\r") <= head.count(b"\r\n")
+        as_is = self.encoding == "utf-8" and head[:-1].count(b"\r") <= head.count(b"\r\n")
         self._text = None if as_is else io.TextIOWrapper(self._bytes, self.encoding)
 
     def _unpacked(self) -> BinaryIO:
@@ -103,16 +103,16 @@ class TextSource:
 
 
 def _encoding(head: bytes, name: str) -> str:
-    whole_lines = head if len(head) < HEAD_BYTES else head[: head.rfind(b"\n") & ~1]
-    match = from_bytes(
-        whole_lines, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"], threshold=100
-    ).best()
-    if match is None or "\0\0" in str(match):
+    end = len(head)
+    while end > HEAD_BYTES - 1024 and not head[end - 2 : end].isascii() and len(head) == HEAD_BYTES:
+        end -= 2  # The sample must not stop within a character.
+    text = UnicodeDammit(head[:end] or b" ", user_encodings=["utf-8", "cp1252"])
+    if not text.original_encoding or (text.unicode_markup or "").count("\0") > 3:
         raise InputError(
             f"{name} is not a table in a format or encoding that CAMS reads. If it is text, "
             f"save it as UTF-8 or name its encoding with {option('encoding')}."
         )
-    return match.encoding
+    return text.original_encoding
 
 
 @contextmanager
