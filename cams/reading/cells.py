@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 # "None" is absent on purpose: as a therapy or a response it is a value.
 MISSING = frozenset(
@@ -16,6 +16,10 @@ MISSING = frozenset(
     }
 )
 
+_MOST_RESULTS = 30
+_DASHES = str.maketrans("\u2013\u2014\u2212", "---")
+_PLUS = re.compile(r"\(?[0-4]? ?\++\)?|\+ ?/ ?-|-/\+|\u00b1|pos(itive)?")
+_NOT_NULL = re.compile(r"wt|wild.?type|non.?null|present|het(ero\w*)?|mis.?sense")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 
 
@@ -32,6 +36,24 @@ def cleaned(cell: str | None) -> str | None:
         return None
     cell = tidy(cell)
     return None if cell.casefold() in MISSING else cell
+
+
+def results_among(cells: Collection[str]) -> dict[str, str]:
+    """The different `cells` of a column that look missing but are values there, with their labels.
+
+    A minus is a result beside + or 2+, and so is "null" beside "wild type".
+    """
+    if len(cells) > _MOST_RESULTS:
+        return {}
+    said = {cell: tidy(cell).casefold() for cell in cells}
+    minus, null = (any(map(rule.fullmatch, said.values())) for rule in (_PLUS, _NOT_NULL))
+    spelt_out = any(word.startswith("neg") for word in said.values())
+    return {
+        cell: tidy(cell).translate(_DASHES)
+        for cell, word in said.items()
+        if (minus and not spelt_out and not word.translate(_DASHES).strip("-") and word)
+        or (null and word == "null" and tidy(cell) != "NULL")
+    }
 
 
 def number(cell: str) -> float | None:

@@ -17,6 +17,7 @@ MOST_LEVELS = 20
 UNKNOWN = {"unknown", "not available", "not reported", "not applicable", "missing", "n.d."}
 # As a number, 007 would lose its zeros, and a long accession its last digits.
 _IDENTIFIER = re.compile(r"0\d+|\d{16,}")
+_GENOTYPE = re.compile(r"([a-z])/?\1", re.IGNORECASE)
 
 
 class TypedCell(str):
@@ -71,15 +72,17 @@ def _typed(name: str, cells: Cells, respell: bool) -> pd.Series:
     counts = Counter(map(str, filter(None, cells)))
     if plain(name) in IDS and respell:
         return pd.Series([cell and str(cell) for cell in cells], dtype="str")
+    # In the genotypes AA, Aa and aa, the case is the value.
+    key = str if respell and all(map(_GENOTYPE.fullmatch, counts)) else level_key
     commonest: dict[str, str] = {}
     for cell in sorted(counts, key=lambda cell: (-counts[cell], cell)):
-        commonest.setdefault(level_key(cell), cell)
-    spelling = {cell: commonest[level_key(cell)] for cell in counts}
+        commonest.setdefault(key(cell), cell)
+    spelling = {cell: commonest[key(cell)] for cell in counts}
     labels = pd.Series([spelling.get(cell or "") for cell in cells], dtype="str")
     numbers = {label: number(label) for label in commonest.values()}
     if None in numbers.values():
         repeated = len(commonest) < counts.total() or len(commonest) <= MOST_LEVELS
-        levels = [commonest[key] for key in sorted(commonest)]
+        levels = [label for _, label in sorted(commonest.items())]
         return labels.astype(pd.CategoricalDtype(levels)) if repeated else labels
     if any(
         _IDENTIFIER.fullmatch(label) or not (respell or as_text(value) == label)

@@ -9,7 +9,8 @@ from cams.reading.account import Account
 from cams.reading.assembly.matrix import Matrix, picked
 from cams.reading.assembly.sample_ids import PRIMARY_TYPES, barcode
 from cams.reading.assembly.samples import copies
-from cams.reading.cells import distinct, number, plain
+from cams.reading.cells import distinct, level_key, number, plain
+from cams.reading.column_types import UNKNOWN
 from cams.reading.options import ReadOptions, option
 from cams.reading.tables import Column
 from cams.reading.vocabulary import PATIENT_IDS
@@ -18,19 +19,35 @@ from cams_core.arrays import Bools, Ints
 from cams_core.errors import InputError
 
 _TISSUE_COLUMN = re.compile(
-    r"(sample|tissue|specimen)(type|class|status|source|group)?|tumou?r(vs|or)?normal"
-    r"|sourcename|diseasestat(e|us)|definition|sampletypesamples"
+    r"(sample|tissue|specimen)(type|source)?|tissue(class|status|group)|tumou?r(vs|or)?normal"
+    r"|sourcename|diseasestate|definition|sampletypesamples"
 )
-# Under these headings "Normal" may be a subtype or a karyotype, unless the rest are tumours.
+# Under these headings "Normal" may be a subtype, a karyotype or an outcome.
 _GENERAL_COLUMN = re.compile(
-    r"type|group|class|condition|status|diagnosis|histology|disease|phenotype"
+    r"(sample|specimen|disease)?(type|group|class|status)|condition|diagnosis|histology|disease"
+    r"|phenotype"
 )
 _NORMAL = re.compile(
-    r"(?<!ally )\bnormal(?![a-z]|.?(like|karyo|cytogen))|\badjacent\b|\bhealthy\b"
-    r"|non.?(tumou?r|cancer|malignant|neoplas)|para.?(tumou?r|cancer|carcinom)"
+    r"(?<!ally )\bnormal(?![a-z]|.?(like|karyo|cytogen|weight|bmi|breast.like))|\bhealthy\b"
+    r"|((tumou?r|cancer).)?\badjacent\b|non.?(tumou?r|cancer|malignant|neoplas)"
+    r"|para.?(tumou?r|cancer|carcinom)"
+)
+_NORMAL_TISSUE = re.compile(
+    r"(adjacent|matched|paired) (normal|non.?tumou?r)"
+    r"|(normal|non.?tumou?r\w*) (\w+ )?(tissue|mucosa)"
 )
 _TUMOUR = re.compile(r"tumou?r|cancer|carcinom|oma\b|leuka?emi|malignan|primary|metasta|neoplas")
-_SUBTYPE = re.compile(r"basal|\blum(inal)? ?[ab]\b|her2")
+# Beside these, "normal" and "healthy" say something else about a patient who has a tumour.
+_NO_TISSUE = re.compile(
+    r"basal(?!.cell)|\blum(inal)? ?[ab]\b|her2|abnormal|elevated|amplif|^(high|low)$"
+    r"|\b(dead|death|died|deceased|alive|living|free)\b"
+)
+_LATER_ONLY = re.compile(r"(distant )?metasta\w+|primary (refractory|resistan\w+|progress\w+)")
+_FIXED_TRAIT = re.compile(r"sex|gender|study|cohort|cent(er|re)|hospital")
+_NO_IDS = {
+    *("yes", "no", "y", "n", "true", "false", "0", "1", "patient", "control", "case", "healthy"),
+    *("healthy control", "living", "deceased", "related", "unrelated", "sibling"),
+}
 _LATER = re.compile(r"metasta|recurr|relaps|\bpost|after|resistan")
 _VISIT_COLUMN = re.compile(r"time(point)?|visit|days?|hours?|weeks?")
 _TECHNICAL_COLUMN = re.compile(r"rep(licate)?|techrep|batch|lane|plate|vial(number)?|run|array")
@@ -73,6 +90,8 @@ def choose_samples(
             f"The sample names repeat ({listing(dict.fromkeys(matrix.sample_ids), 3)}), so they "
             f"are no ids. Name each sample once, or set {option('keep_samples')} to all."
         )
+    if column is not None and options.patient_column is None:
+        _check_patients(matrix, column, list(groups.values()), options)
     further = np.zeros(len(kept), bool)
     telling = [cells for name, cells in matrix.sample_labels.items() if _tells_order(name)]
 
@@ -105,7 +124,9 @@ def _patients(matrix: Matrix, options: ReadOptions) -> tuple[str | None, list[st
         column = next((by_key[key] for key in PATIENT_IDS if key in by_key), None)
     named = labels[column] if column else [None] * len(codes)
     return column, [
-        patient or (code.patient if code else f"sample {sample}")
+        patient
+        if patient and patient.casefold() not in UNKNOWN
+        else (code.patient if code else f"sample {sample}")
         for patient, code, sample in zip(named, codes, matrix.sample_ids, strict=True)
     ]
 
@@ -113,7 +134,30 @@ def _patients(matrix: Matrix, options: ReadOptions) -> tuple[str | None, list[st
 def _identifies(cells: Column) -> bool:
     """A column "patient" may also tell patients from controls."""
     levels = {cell.casefold() for cell in cells if cell}
-    return not levels <= {"yes", "no", "y", "n", "true", "false", "0", "1", "patient", "control"}
+    return not levels <= _NO_IDS
+
+
+def _check_patients(
+    matrix: Matrix, column: str, groups: list[list[int]], options: ReadOptions
+) -> None:
+    """A column that was chosen by its name must behave like patient ids before it drops samples."""
+    several = [group for group in groups if len(group) > 1]
+    samples, doubt = sum(map(len, groups)), None
+    if options.keep_samples == "auto" and samples > 4 * len(groups):
+        doubt = f"it has only {counted(len(groups), 'value')} among {samples:,} samples"
+    for name, cells in matrix.sample_labels.items():
+        if _FIXED_TRAIT.fullmatch(plain(name)):
+            traits = (
+                {level_key(cells[s] or "") for s in group} - {"", *UNKNOWN} for group in several
+            )
+            if sum(len(values) > 1 for values in traits) > len(several) / 4:
+                doubt = f"samples with one value in it differ in {quoted(name)}"
+    if doubt:
+        raise InputError(
+            f"By its name, the column {quoted(column)} says which patient a sample is of, but "
+            f"{doubt}. Name the right column with {option('patient_column')}: this one, to keep a "
+            "sample for each of its values, or that of the sample ids, to keep them all."
+        )
 
 
 def _words(cell: str | None) -> str:
@@ -137,10 +181,15 @@ def _normal_tissue(matrix: Matrix, kept: Bools, account: Account) -> Bools:
             continue
         words = [_words(cell) for cell in cells]
         levels = set(words) - {""}
-        normal = {"n"} if levels == {"n", "t"} else set(filter(_NORMAL.search, levels))
-        others = levels - normal
-        tumours = others == {"t"} or any(map(_TUMOUR.search, others))
-        if others and (tumours or (specific and not any(map(_SUBTYPE.search, others)))):
+        normal = {"n"} if levels == {"n", "t"} else set(filter(_says_normal, levels))
+        others = [word for word in words if word and word not in normal]
+        tumours = sum(
+            word == "t" or bool(_TUMOUR.search(word) and not _LATER_ONLY.fullmatch(word))
+            for word in others
+        )
+        # A column of tissues may give its tumours' subtypes too.
+        doubtful = any(map(_NO_TISSUE.search, normal if specific and tumours else levels))
+        if others and (specific or 2 * tumours > len(others)) and not doubtful:
             evidence[f"the column {quoted(name)}"] = [word in normal for word in words]
     found = np.zeros(len(kept), bool)
     for source, marks in evidence.items():
@@ -152,14 +201,31 @@ def _normal_tissue(matrix: Matrix, kept: Bools, account: Account) -> Bools:
     return found
 
 
+def _says_normal(label: str) -> bool:
+    """Not so "carcinoma with adjacent DCIS": what comes first is what the sample is."""
+    label = re.split(r"\bwith\b", label)[0]
+    normal, tumour = _NORMAL.search(label), _TUMOUR.search(label)
+    if normal is None or tumour is None:
+        return normal is not None
+    last_word = re.search(r"(normal|adjacent)\W*$", label)
+    return normal.start() <= tumour.start() or bool(last_word or _NORMAL_TISSUE.search(label))
+
+
 def _named_normal(samples: list[str]) -> list[bool]:
-    """P7-N beside P7-T, and Normal_3 among names that speak of tumours."""
+    """P7-N beside P7-T, and Normal_3 among names that speak of tumours.
+
+    In other ids, as in TCGA-A2-A04N and TCGA-A2-A04T, a last N or T is a letter like any other. So
+    the endings count only if most of the samples have one.
+    """
     names = set(samples)
+    marked = [name for name in samples if re.search(r"\d[-_.]?[NT]$", name) and not barcode(name)]
+    normal = {name for name in marked if name.endswith("N")}
+    paired = any(f"{name[:-1]}T" in names for name in normal)
+    convention = paired and 2 * len(marked) > len(samples)
     words = [re.sub(r"[\d_]", " ", sample.casefold()) for sample in samples]
-    tumours = any(_TUMOUR.search(word) and not _NORMAL.search(word) for word in words)
+    tumours = any(_TUMOUR.search(word) and not _says_normal(word) for word in words)
     return [
-        (bool(re.search(r"\d[-_.]?N$", sample)) and f"{sample[:-1]}T" in names)
-        or (tumours and bool(_NORMAL.search(word)))
+        (convention and sample in normal) or (tumours and _says_normal(word))
         for sample, word in zip(samples, words, strict=True)
     ]
 

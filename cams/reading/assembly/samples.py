@@ -33,7 +33,9 @@ def drop_non_samples(
     annotation = np.array(list(map(_names_annotation, names)))
     annotation |= _unlike_expression(some, leading)
     odd = _oddly_named(names, annotation)
-    annotation |= odd if clinical else odd & _out_of_step(some, odd)
+    # Where the values cannot tell, a clinical table that does not list the column decides.
+    out_of_step = _out_of_step(some, odd)
+    annotation |= odd & (bool(clinical) if out_of_step is None else out_of_step)
     if annotation.any():
         annotation &= ~_listed(names, clinical)
     annotation |= [name in options.ignore_columns for name in names]
@@ -102,16 +104,16 @@ def _oddly_named(names: list[str], known: Bools) -> Bools:
     return np.asarray(edges & ~known & numbered)
 
 
-def _out_of_step(some: Floats, suspects: Bools) -> Bools:
-    """The suspects that do not follow the profile that the other columns share."""
+def _out_of_step(some: Floats, suspects: Bools) -> Bools | None:
+    """The suspects that do not follow the profile that the other columns share, if they do."""
     if not suspects.any() or len(some) < ENOUGH_GENES:
-        return np.zeros_like(suspects)
+        return None
     logs = np.arcsinh(some, dtype=float)
     logs -= logs.mean(axis=0)
     logs /= np.linalg.norm(logs, axis=0) + 1e-30
     agreement = np.median(logs[:, ~suspects], axis=1) @ logs
     usual = np.median(agreement[~suspects])
-    return np.asarray((usual > 0.5) & (agreement < 0.6 * usual))
+    return np.asarray(agreement < 0.6 * usual) if usual > 0.5 else None
 
 
 def _listed(names: list[str], clinical: list[TextTable]) -> Bools:

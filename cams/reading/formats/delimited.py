@@ -7,7 +7,7 @@ import numpy as np
 
 from cams.reading import limits
 from cams.reading.account import Account
-from cams.reading.cells import cleaned, distinct, plain, tidy
+from cams.reading.cells import cleaned, distinct, plain, results_among, tidy
 from cams.reading.formats.row_ids import labelled_table
 from cams.reading.options import ReadOptions
 from cams.reading.tables import Column, NumberTable, TextTable
@@ -160,12 +160,11 @@ def text_table(
 def text_column(cells: Iterable[str | None]) -> Column:
     """Cells without their padding, None where missing.
 
-    Beside a plus, a minus is a value; and beside other negative numbers, so is -999.
+    Beside other negative numbers, -999 is a value.
     """
     cells = list(cells)
     meaning = {cell: cleaned(cell) for cell in set(cells)}
-    if "+" in meaning.values():
-        meaning |= {cell: "-" for cell in meaning if cell and tidy(cell) in ("-", "\u2013")}
+    meaning.update(results_among([*filter(None, meaning)]).items())
     negative = {cell for cell, text in meaning.items() if text and text[0] == "-"}
     if all(meaning[cell] in MISSING_CODES for cell in negative):
         meaning |= dict.fromkeys(negative)

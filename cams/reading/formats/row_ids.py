@@ -1,7 +1,7 @@
 """Which of a table's text columns names its rows."""
 
 from cams.reading.account import Account
-from cams.reading.cells import MISSING, plain, tidy
+from cams.reading.cells import MISSING, plain, results_among, tidy
 from cams.reading.options import ReadOptions
 from cams.reading.tables import Column, NoNumbers, NumberTable
 from cams.reading.vocabulary import GENE_IDS, IDS
@@ -55,7 +55,8 @@ def _names(cells: list[str]) -> Column:
     plain_text = joined.isascii() and not any(space in joined for space in " \t\r\0")
     if plain_text and _NO_NAME.isdisjoint(joined.lower().split("\n")):
         return list(cells)  # The usual case, at a tenth of the cost.
-    return [None if cell.lower() in _NO_NAME else cell for cell in map(tidy, cells)]
+    empty = _NO_NAME - {tidy(cell).lower() for cell in results_among(set(cells))}
+    return [None if cell.lower() in empty else cell for cell in map(tidy, cells)]
 
 
 def _id_heading(labels: dict[str, Column], options: ReadOptions, source: str) -> str | None:
