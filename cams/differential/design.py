@@ -7,8 +7,9 @@ import numpy as np
 
 from cams.differential.parameters import Question
 from cams.reading.cells import level_key, plain
-from cams.reading.columns import column_categories, column_numbers
+from cams.reading.columns import column_categories, column_numbers, is_measurement
 from cams.reading.dataset import Dataset
+from cams.reading.studies import study_block
 from cams.reading.vocabulary import SUBJECT_IDS
 from cams.search.result import SearchResult
 from cams.wording import counted, listing, quoted
@@ -63,9 +64,11 @@ def _repeated_subjects(dataset: Dataset, used: Sequence[str]) -> list[str]:
 
 
 def designed_study(dataset: Dataset, question: Question) -> Experiment:
-    slopes = [name for name in question.covariates if column_categories(dataset, name).numeric]
+    slopes = [name for name in question.covariates if is_measurement(dataset, name)]
     blocks = question.block + [name for name in question.covariates if name not in slopes]
-    factors = [*filter(None, (question.treatment, question.time)), *blocks]
+    asked = [*filter(None, (question.treatment, question.time))]
+    blocks += study_block(dataset, asked + question.term, blocks, slopes)
+    factors = asked + blocks
     categories = {name: column_categories(dataset, name) for name in factors}
     numbers = {name: column_numbers(dataset, name) for name in question.term + slopes}
     known = {name: column.codes >= 0 for name, column in categories.items()}

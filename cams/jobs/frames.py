@@ -11,7 +11,7 @@ from cams.reading.library import warned
 from cams.reading.options import ReadOptions
 from cams_core.errors import InputError, validated
 
-OUTCOME_ROLES = ("outcome", "time", "covariates", "strata", "groups")
+OUTCOME_ROLES = ("outcome", "time", "censor_time", "covariates", "strata", "groups")
 
 
 def dataset_and_parameters(
@@ -47,7 +47,7 @@ def _take_columns(parameters: dict[str, Any], roles: tuple[str, ...]) -> dict[st
     columns: dict[str, Any] = {}
     for role in roles:
         given = parameters.get(role)
-        several = role not in ("outcome", "time")
+        several = role not in ("outcome", "time", "censor_time")
         if given is None:
             parameters.pop(role, None)
             continue

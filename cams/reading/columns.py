@@ -11,6 +11,7 @@ from cams.reading.cells import as_text, level_key, number
 from cams.reading.column_types import MOST_LEVELS
 from cams.reading.dataset import Dataset
 from cams.reading.events import plain_event
+from cams.reading.headings import names_labels, names_quantity
 from cams.reading.options import option
 from cams.wording import quoted, unknown
 from cams_core.arrays import Floats, Ints
@@ -40,6 +41,9 @@ class ColumnSummary(BaseModel):
     event: str | None = Field(description="The value that is the event, where that is plain.")
     minimum: float | None = Field(description="The least value of a column of numbers.")
     maximum: float | None = Field(description="The greatest value of a column of numbers.")
+    not_numbers: dict[str, str] = Field(
+        {}, description="By sample, the first cells of a numeric column that are no numbers."
+    )
 
 
 @dataclass(frozen=True)
@@ -59,6 +63,19 @@ class Categories:
     @property
     def counts(self) -> Ints:
         return np.bincount(self.codes[self.codes >= 0], minlength=len(self.levels))
+
+    @property
+    def stray_text(self) -> list[int]:
+        """The samples that have text in what is otherwise a column of measurements.
+
+        Ages with one "90+" among them are a slip to report, and not sixty categories.
+        """
+        text = np.array([number(level) is None for level in self.levels], bool)
+        numbers = int((~text).sum())
+        varied = numbers > min(MOST_LEVELS / 2, max(3, self.counts.sum() / 2))
+        if not varied or numbers < 4 * text.sum():
+            return []
+        return np.flatnonzero(np.append(text, False)[self.codes]).tolist()
 
 
 def column_name(dataset: Dataset, name: str) -> str:
@@ -101,24 +118,52 @@ def column_numbers(dataset: Dataset, name: str) -> Floats:
     return values
 
 
+def is_measurement(dataset: Dataset, name: str) -> bool:
+    """Whether a covariate enters as a slope. Numbers that are codes, as a batch's, do not.
+
+    Indicators can fit whatever a slope can, so a few whole numbers are codes unless the name says
+    that they are measured or ordered. Two values are the same either way.
+    """
+    column = column_categories(dataset, name)
+    distinct, samples = len(column.levels), column.counts.sum()
+    if not column.numeric or distinct <= 2:
+        return column.numeric or bool(stray_cells(dataset, name))
+    values = np.array([number(level) for level in column.levels], float)
+    whole = (values % 1 == 0).all()
+    if names_labels(name):
+        return not (whole or 2 * distinct <= samples)
+    few = distinct <= (MOST_LEVELS if np.ptp(values) == distinct - 1 else MOST_LEVELS / 2)
+    return names_quantity(name) or not (whole and few and 2 * distinct <= samples)
+
+
+def stray_cells(dataset: Dataset, name: str) -> dict[str, str]:
+    """By sample, the text in a column of measurements."""
+    column = column_categories(dataset, name)
+    samples = [] if names_labels(name) else column.stray_text
+    return {dataset.sample_ids[sample]: column.levels[column.codes[sample]] for sample in samples}
+
+
 def describe_columns(dataset: Dataset) -> list[ColumnSummary]:
     """A summary of each clinical column, from which a user can choose an outcome."""
-    return [_summary(name, column_categories(dataset, name)) for name in dataset.clinical.columns]
+    return [_summary(dataset, name) for name in dataset.clinical.columns]
 
 
-def _summary(name: str, column: Categories) -> ColumnSummary:
+def _summary(dataset: Dataset, name: str) -> ColumnSummary:
+    column, stray = column_categories(dataset, name), stray_cells(dataset, name)
     distinct = len(column.levels)
     few: tuple[ColumnType, ...] = ("empty", "constant", "binary")
     many: ColumnType = "categorical" if distinct <= MOST_LEVELS else "text"
-    numeric = distinct > 0 and column.numeric
+    parsed = map(number, column.levels) if column.numeric or stray else ()
+    numbers = [value for value in parsed if value is not None]
     listed = zip(column.levels, column.counts, strict=True) if distinct <= MOST_LEVELS else ()
     return ColumnSummary(
         name=name,
-        type=few[distinct] if distinct < len(few) else "numeric" if numeric else many,
+        type=few[distinct] if distinct < len(few) else "numeric" if numbers else many,
         missing=int((column.codes < 0).sum()),
         distinct=distinct,
         levels=[Level(value=value, count=int(count)) for value, count in listed],
         event=plain_event(name, column.levels),
-        minimum=number(column.levels[0]) if numeric else None,
-        maximum=number(column.levels[-1]) if numeric else None,
+        minimum=min(numbers, default=None),
+        maximum=max(numbers, default=None),
+        not_numbers=dict(list(stray.items())[:MOST_LEVELS]),
     )

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from cams.reading.cells import number
-from cams.reading.column_types import MOST_LEVELS
-from cams.reading.columns import Categories, column_categories, column_numbers
+from cams.reading.columns import Categories, column_categories, column_numbers, is_measurement
 from cams.reading.dataset import Dataset
 from cams.reading.options import option
 from cams.reading.outcome import OutcomeChoice
+from cams.reading.restatement import restates
+from cams.reading.studies import confounded_with_studies
 from cams.wording import counted, listing, quoted
 from cams_core.arrays import Bools, Floats, Ints
 from cams_core.errors import InputError
@@ -25,10 +25,13 @@ def with_confounders(
     }
     tested = outcome.tested
     for name, column in columns.items():
-        if name in (choice.outcome, choice.time):
+        own = [choice.outcome, choice.time, choice.censor_time]
+        if name != dataset.reading.study_column:
+            check_apart(name, column, outcome, own, "a covariate or a stratum")
+        if len(column.levels) == 1 and (tested & (column.codes < 0)).any():
             raise InputError(
-                f"{quoted(name)} is part of the outcome, so it cannot also be a covariate or a "
-                "stratum: nothing would be left for the genes to explain."
+                f"{quoted(name)} is {quoted(column.levels[0])} or missing, so it would only "
+                "leave patients out. If an empty cell or a dash means no, write that."
             )
         if lacking := int((tested & (column.codes < 0)).sum()):
             notes.append(
@@ -38,8 +41,8 @@ def with_confounders(
     varies = len(np.unique(outcome.values[tested])) > 1
 
     covariates: dict[str, Floats] = {}
-    for name in dict.fromkeys(choice.covariates):
-        covariates |= _coded(dataset, name, columns[name], tested)
+    for name in choice.covariates:
+        covariates |= _coded(dataset, name, columns[name], tested, notes)
     if covariates and varies:
         covariates = _independent(covariates, tested, notes)
         _check_explained(outcome, covariates, tested, choice)
@@ -48,24 +51,36 @@ def with_confounders(
 
     strata: list[str] = []
     if choice.strata:
-        codes, strata = _crossed([columns[name] for name in dict.fromkeys(choice.strata)])
+        codes, strata = _crossed([columns[name] for name in choice.strata])
         outcome = replace(outcome, strata=codes)
         if varies:
-            _check_permutable(outcome.take(tested), choice)
+            _check_permutable(outcome.take(tested), choice, dataset)
     # A covariate that was dropped as redundant must still leave out those who lack it.
     unmarked = outcome.tested & ~tested
     outcome = replace(outcome, values=np.where(unmarked, np.nan, outcome.values))
     return outcome, list(covariates), strata
 
 
-def _coded(dataset: Dataset, name: str, column: Categories, tested: Bools) -> dict[str, Floats]:
-    """Numbers as they are; labels as indicators against the commonest."""
-    numbers = sum(number(level) is not None for level in column.levels)
-    # Ages with one "90+" among them are a typing slip to report, not sixty categories.
-    if column.numeric or max(MOST_LEVELS / 2, 0.8 * len(column.levels)) < numbers < len(
-        column.levels
-    ):
+def check_apart(
+    name: str, column: Categories, outcome: Outcome, own: list[str | None], role: str
+) -> None:
+    """Refuse a column that is one of the outcome's `own`, or restates them, as a `role`."""
+    if name in own or restates(name, column, outcome):
+        how = "is part of the outcome" if name in own else f"restates the outcome {quoted(own[0])}"
+        raise InputError(
+            f"{quoted(name)} {how}, so it cannot also be {role}: nothing would be left for the "
+            "genes to explain. Use only what was known before the outcome."
+        )
+
+
+def _coded(
+    dataset: Dataset, name: str, column: Categories, tested: Bools, notes: list[str]
+) -> dict[str, Floats]:
+    """Measurements as they are; labels and codes as indicators against the commonest."""
+    if is_measurement(dataset, name):
         return {name: column_numbers(dataset, name)}
+    if column.numeric:
+        notes.append(f"The numbers of {quoted(name)} were taken as categories.")
     counts = np.bincount(column.codes[tested], minlength=len(column.levels))
     present = np.flatnonzero(counts)
     if len(present) > max(2, tested.sum() / 2):
@@ -135,11 +150,13 @@ def _crossed(columns: list[Categories]) -> tuple[Ints, list[str]]:
     ]
 
 
-def _check_permutable(outcome: Outcome, choice: OutcomeChoice) -> None:
+def _check_permutable(outcome: Outcome, choice: OutcomeChoice, dataset: Dataset) -> None:
     assert outcome.strata is not None
     # The times of the censored tell no patient's outcome from another's.
     rows = [outcome.strata, outcome.values, np.prod(outcome.responses, axis=0)]
     if np.unique(rows, axis=1).shape[1] == len(np.unique(outcome.strata)):
+        if choice.strata == [dataset.reading.study_column]:
+            raise confounded_with_studies(choice.outcome)
         raise InputError(
             f"The outcome {quoted(choice.outcome)} does not vary within any stratum of "
             f"{listing(choice.strata)}, so the two cannot be told apart. Choose coarser groups "

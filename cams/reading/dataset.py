@@ -3,6 +3,7 @@
 import html
 import json
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -14,6 +15,7 @@ from cams.reading.column_types import clinical_frame
 from cams.versions import check_format
 from cams.wording import counted, listing
 from cams_core.arrays import Floats
+from cams_core.studies import standardised_within
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -47,6 +49,16 @@ class Match(BaseModel):
     unused_rows: int = Field(description="Its rows that belong to no sample.")
 
 
+class Study(BaseModel):
+    """One of several matrices that were given together. Each is read on its own."""
+
+    name: str = Field(description="The name of its file.")
+    samples: int = Field(description="Its samples in the dataset.")
+    genes: int = Field(description="The genes that it has values for.")
+    scale: Scale = Field(description="What its values were taken to be.")
+    transform: str = Field(description="What was done to bring them to a log scale.")
+
+
 class Reading(BaseModel):
     """How a dataset was read."""
 
@@ -65,6 +77,10 @@ class Reading(BaseModel):
     patient_column: str | None = Field(
         None, description="The clinical column that names the patient, if one has several samples."
     )
+    study_column: str | None = Field(
+        None, description="The clinical column that names the study, if there are several."
+    )
+    studies: list[Study] = Field([], description="Those studies.")
     matches: list[Match] = Field([], description="How each clinical table was joined.")
     conflicts: dict[str, list[str]] = Field(
         {}, description="By clinical column, the samples whose repeated rows disagree in it."
@@ -88,6 +104,8 @@ class Dataset:
             are numbers, categories or text; a data frame's keep their types.
         reading: What the reader found and did.
         gene_sets: The genes of each set of a GMT file, if one came with the data.
+        failed: The clinical cells of the samples that were dropped as failed measurements, by
+            column, to tell whether their loss depends on an outcome.
     """
 
     values: Floats
@@ -97,6 +115,20 @@ class Dataset:
     clinical: pd.DataFrame
     reading: Reading
     gene_sets: dict[str, list[str]] = field(default_factory=dict)
+    failed: dict[str, list[str | None]] = field(default_factory=dict)
+
+    @property
+    def studies(self) -> pd.Series | None:
+        """Each sample's study, as a categorical by sample id; None if there is only one."""
+        name = self.reading.study_column
+        return None if name is None else self.clinical[name]
+
+    @cached_property
+    def comparable_values(self) -> Floats:
+        """(genes, samples) The values to cluster: standardised within each of several studies."""
+        if (studies := self.studies) is None:
+            return self.values
+        return standardised_within(self.values, pd.factorize(studies)[0])
 
     def __repr__(self) -> str:
         return (
@@ -131,6 +163,7 @@ class Dataset:
             "symbols": self.symbols,
             "reading": self.reading.model_dump(mode="json"),
             "gene_sets": self.gene_sets,
+            "failed": self.failed,
         }
         (folder / "dataset.json").write_text(json.dumps(document), encoding="utf-8")
 

@@ -27,6 +27,11 @@ class ReadOptions(BaseModel):
         "keeps them, as a designed experiment needs; auto is one_per_patient, except that it "
         "keeps a subject's arrays in a time course.",
     )
+    one_study: bool = Field(
+        False,
+        description="Several matrices were measured and processed together, and are not each a "
+        "study with its own scale, ids and stratum.",
+    )
     max_missing: float = Field(
         0.5, ge=0, le=1, description="Drop a sample that lacks more than this share of the genes."
     )

@@ -22,12 +22,25 @@ class OutcomeChoice(BaseModel):
 
     outcome: str = Field(description="The clinical column to predict.")
     event: Label | None = Field(
-        None, description="The value that is the event. It is inferred only where it is plain."
+        None,
+        description="The value that is the event: the unfavourable one, such as death. It is "
+        "inferred only where it is plain.",
     )
     reference: Label | None = Field(
         None, description="The value to compare the event with, if the column has more than two."
     )
+    others: Literal["auto", "censor", "event", "drop"] = Field(
+        "auto",
+        description="What the outcome's further values count as: censor (no event), event, or "
+        "drop. With a time, auto censors the living and deaths of other causes, and asks about "
+        "anything else. Without one, it drops what is neither the event nor the reference.",
+    )
     time: str | None = Field(None, description="The column of times to the event or censoring.")
+    censor_time: str | None = Field(
+        None,
+        description="The column of times to the last follow-up, if time holds only the events'. "
+        "The GDC's days_to_death and days_to_last_follow_up are combined without it.",
+    )
     outcome_type: Literal["auto", "binary", "survival", "continuous"] = Field(
         "auto",
         description="auto is survival with a time, continuous for many different numbers, and "
@@ -40,9 +53,20 @@ class OutcomeChoice(BaseModel):
         description="Make the outcome binary: the event by this time against follow-up that "
         "reaches it. With outcome_type survival, censor everyone at this time.",
     )
-    covariates: list[str] = Field([], description="Columns to adjust for, such as age or stage.")
+    covariates: list[str] = Field(
+        [],
+        description="Columns to adjust for, such as age or stage. Numbers that are codes, as in a "
+        "batch, are categories.",
+    )
     strata: list[str] = Field(
-        [], description="Columns, such as batch or study, within which outcomes are permuted."
+        [],
+        description="Columns, such as batch, within which outcomes are permuted. Matrices that "
+        "were given together are strata already.",
+    )
+    allow_informative_missing: bool = Field(
+        False,
+        description="Go on even if who lacks a time, a covariate or a usable sample depends on "
+        "the outcome.",
     )
 
 
@@ -53,7 +77,10 @@ class OutcomeReading(BaseModel):
     kind: Literal["binary", "survival", "continuous"] = Field(description="The type of outcome.")
     event: str | None = Field(None, description="The value that counts as the event.")
     reference: str | None = Field(None, description="The value that it is compared with.")
+    other_events: list[str] = Field([], description="Further values that count as the event.")
+    censored: list[str] = Field([], description="Further values that count as no event.")
     time: str | None = Field(None, description="The time column.")
+    censor_time: str | None = Field(None, description="That of the censored, if it is another.")
     horizon: float | None = Field(None, description="The time at which follow-up was cut.")
     patients: int = Field(description="Patients for whom everything the tests need is known.")
     events: int | None = Field(None, description="Those of them with the event.")

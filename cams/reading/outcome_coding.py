@@ -4,13 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from cams.reading.cells import level_key
+from cams.reading.cells import level_key, number
 from cams.reading.columns import Categories, column_categories, column_name, column_numbers
 from cams.reading.confounders import with_confounders
 from cams.reading.dataset import Dataset
-from cams.reading.events import plain_event, same_answer
+from cams.reading.durations import check_not_follow_up, follow_up
+from cams.reading.left_out import check_left_out
 from cams.reading.options import option
 from cams.reading.outcome import OutcomeChoice, OutcomeReading
+from cams.reading.status import Status, read_status
+from cams.reading.studies import check_coded_alike, check_time_units
 from cams.wording import counted, listing, quoted
 from cams_core.arrays import Bools, Floats
 from cams_core.errors import InputError
@@ -23,51 +26,44 @@ FEWEST_CONTINUOUS_VALUES = 10
 
 def read_outcome(dataset: Dataset, choice: OutcomeChoice) -> tuple[Outcome, OutcomeReading]:
     """The outcome of each sample of `dataset`, and an account of it for the user."""
-    choice = choice.model_copy(
-        update={
-            "outcome": column_name(dataset, choice.outcome),
-            "time": None if choice.time is None else column_name(dataset, choice.time),
-            "covariates": [column_name(dataset, name) for name in choice.covariates],
-            "strata": [column_name(dataset, name) for name in choice.strata],
-        }
-    )
+    choice = _as_spelt(dataset, choice)
     column = column_categories(dataset, choice.outcome)
-    _check_columns(dataset, choice)
-    if len(column.levels) < 2:
-        found = f"only one value, {quoted(column.levels[0])}," if column.levels else "no value"
-        raise InputError(
-            f"The outcome {quoted(choice.outcome)} has {found} among the "
-            f"{counted(len(column.codes), 'sample')}. There must be two classes to compare."
-            + "".join(
-                f" {counted(dropped.count, 'sample')} had been dropped: {dropped.reason}."
-                for dropped in dataset.reading.dropped
-                if dropped.what == "sample"
-            )
-        )
-    kind = _kind(choice, column)
+    _check_columns(dataset, choice, column)
+    family = OUTCOME_FAMILIES[_kind(dataset, choice, column)]
+    check_coded_alike(dataset, choice, family.has_events)
+    timed = family.timed or choice.horizon is not None
     notes: list[str] = []
-    event = reference = None
-    if OUTCOME_FAMILIES[kind].has_events:
-        values, event, reference = _indicator(column, choice, notes)
-    else:
-        values = column_numbers(dataset, choice.outcome)
-    outcome = Outcome(kind, values)
+    status = read_status(column, choice, timed, notes) if family.has_events else None
+    values = status.indicator(column) if status else column_numbers(dataset, choice.outcome)
+    whole = outcome = Outcome(family.name, values)
     if unrecorded := int((column.codes < 0).sum()):
         notes.append(f"Left out of the tests: {counted(unrecorded, 'patient')} without an outcome.")
+    lacking = {
+        f"have no {quoted(name)}": dataset.clinical[name].isna().to_numpy()
+        for name in (*choice.covariates, *choice.strata)
+    }
     if choice.time is not None:
-        outcome = _timed(outcome, _times(dataset, choice.time), choice, notes)
+        times, first, second = follow_up(dataset, choice, values == 1, notes)
+        choice = choice.model_copy(update={"time": first, "censor_time": second})
+        check_time_units(dataset, choice, times)
+        whole, outcome = replace(outcome, time=times), _timed(outcome, times, choice, notes)
+        if timed:
+            lacking = {f"have no time in {quoted(first)}": np.isnan(times)} | lacking
+    check_left_out(whole, lacking, _failed(dataset, choice.outcome, status), choice)
     outcome, covariates, strata = with_confounders(outcome, dataset, choice, notes)
     tested = outcome.tested
     _check_variation(outcome.values[tested], choice, notes)
     _check_independence(dataset, tested, choice)
-    patients = int(tested.sum())
-    events = outcome.family.event_count(outcome.values[tested])
+    patients, events = int(tested.sum()), family.event_count(outcome.values[tested])
     return outcome, OutcomeReading(
         column=choice.outcome,
-        kind=kind,
-        event=event,
-        reference=reference,
+        kind=family.name,
+        event=status.events[0] if status else None,
+        reference=status.non_events[0] if status else None,
+        other_events=status.events[1:] if status else [],
+        censored=status.non_events[1:] if status else [],
         time=choice.time,
+        censor_time=choice.censor_time,
         horizon=choice.horizon,
         patients=patients,
         events=events,
@@ -79,122 +75,87 @@ def read_outcome(dataset: Dataset, choice: OutcomeChoice) -> tuple[Outcome, Outc
     )
 
 
-def _check_columns(dataset: Dataset, choice: OutcomeChoice) -> None:
-    for name in filter(None, (choice.outcome, choice.time, *choice.covariates, *choice.strata)):
+def _as_spelt(dataset: Dataset, choice: OutcomeChoice) -> OutcomeChoice:
+    """The choice with the table's own names, and with the studies among its strata."""
+    single = {role: getattr(choice, role) for role in ("outcome", "time", "censor_time")}
+    covariates, strata = (
+        [column_name(dataset, name) for name in names]
+        for names in (choice.covariates, choice.strata)
+    )
+    if (study := dataset.reading.study_column) is not None:
+        covariates, strata = [name for name in covariates if name != study], [study, *strata]
+    return choice.model_copy(
+        update={
+            role: column_name(dataset, name) for role, name in single.items() if name is not None
+        }
+        | {"covariates": [*dict.fromkeys(covariates)], "strata": [*dict.fromkeys(strata)]}
+    )
+
+
+def _check_columns(dataset: Dataset, choice: OutcomeChoice, column: Categories) -> None:
+    own = [*filter(None, (choice.outcome, choice.time, choice.censor_time))]
+    for name in (*own, *choice.covariates, *choice.strata):
         if samples := dataset.reading.conflicts.get(name):
             raise InputError(
                 f"The clinical table has several rows for {listing(samples)}, and they disagree "
                 f"in {quoted(name)}. Keep one row for each, or see {option('id_column')}."
             )
-    for name in filter(None, (choice.outcome, choice.time)):
+    for name in own:
         if name in dataset.gene_ids:
             raise InputError(
                 f"{quoted(name)} is also among the genes, where it would predict itself. Take it "
                 f"out of them with {option('ignore_columns')}."
             )
+    if len(column.levels) < 2:
+        found = f"only one value, {quoted(column.levels[0])}," if column.levels else "no value"
+        raise InputError(
+            f"The outcome {quoted(choice.outcome)} has {found} among the "
+            f"{counted(len(column.codes), 'sample')}. There must be two classes to compare."
+            + "".join(
+                f" {counted(dropped.count, 'sample')} had been dropped: {dropped.reason}."
+                for dropped in dataset.reading.dropped
+                if dropped.what == "sample"
+            )
+        )
 
 
-def _kind(choice: OutcomeChoice, column: Categories) -> OutcomeKind:
-    if choice.time is None and (choice.outcome_type == "survival" or choice.horizon is not None):
-        what = "A horizon" if choice.horizon is not None else "A survival outcome"
+def _kind(dataset: Dataset, choice: OutcomeChoice, column: Categories) -> OutcomeKind:
+    needs_time = {
+        "A horizon": choice.horizon is not None,
+        "A time of censoring": choice.censor_time is not None,
+        "A survival outcome": choice.outcome_type == "survival",
+    }
+    if choice.time is None and any(needs_time.values()):
+        what = max(needs_time, key=needs_time.__getitem__)
         raise InputError(f"{what} needs follow-up times. Name their column with {option('time')}.")
-    if choice.time == choice.outcome:
+    if choice.outcome in (choice.time, choice.censor_time):
         raise InputError(
             f"{quoted(choice.outcome)} is both the outcome and the time. The outcome is the "
             "column that says whether the event happened."
         )
     named = [name for name in ("event", "reference", "time") if getattr(choice, name) is not None]
-    if choice.outcome_type == "continuous" and named:
-        raise InputError(f"A continuous outcome does not take {option(named[0])}.")
     if choice.outcome_type != "auto":
+        if named and not OUTCOME_FAMILIES[choice.outcome_type].has_events:
+            raise InputError(f"A {choice.outcome_type} outcome does not take {option(named[0])}.")
         return choice.outcome_type
     if choice.time is not None:
         return "survival" if choice.horizon is None else "binary"
-    measured = column.numeric and len(column.levels) >= FEWEST_CONTINUOUS_VALUES
-    return "continuous" if measured and not named else "binary"
+    many = column.numeric and len(column.levels) >= FEWEST_CONTINUOUS_VALUES
+    if named or not (many or column.stray_text):
+        return "binary"
+    check_not_follow_up(dataset, choice.outcome)
+    return "continuous"
 
 
-def _indicator(
-    column: Categories, choice: OutcomeChoice, notes: list[str]
-) -> tuple[Floats, str, str]:
-    """1 for the event, 0 for the reference and NaN for the rest, and those two labels."""
-    levels = column.levels
-    event = None if choice.event is None else _level(choice.event, column, choice)
-    reference = None if choice.reference is None else _level(choice.reference, column, choice)
-    if len(levels) > 2 and (event is None or reference is None):
-        numbers = f", or set {option('outcome_type')} to continuous" if column.numeric else ""
-        raise InputError(
-            f"The outcome {quoted(choice.outcome)} has {len(levels)} values: {_tally(column)}. "
-            f"Pick the two to compare with {option('event')} and {option('reference')}"
-            f"{'' if choice.time else numbers}."
-        )
-    if event is None and reference is not None:
-        event = 1 - reference
-    if event is None:
-        inferred = plain_event(choice.outcome, levels)
-        if inferred is None:
-            raise InputError(
-                f"It is not plain which value of {quoted(choice.outcome)} is the event: "
-                f"{_tally(column)}. Name it with {option('event')}."
-            )
-        event = levels.index(inferred)
-        notes.append(f"{quoted(inferred)} was taken as the event of {quoted(choice.outcome)}.")
-    if reference is None:
-        reference = 1 - event
-    if event == reference:
-        raise InputError(f"The event and the reference are both {quoted(levels[event])}.")
-    values = np.select([column.codes == event, column.codes == reference], [1.0, 0.0], np.nan)
-    if others := int(((column.codes >= 0) & np.isnan(values)).sum()):
-        notes.append(f"Left out of the tests: {counted(others, 'patient')} with another value.")
-    return values, levels[event], levels[reference]
-
-
-def _level(wanted: str, column: Categories, choice: OutcomeChoice) -> int:
-    key = level_key(wanted)
-    keys = [level_key(level) for level in column.levels]
-    if key in keys:
-        return keys.index(key)
-    # 1 and DECEASED both name 1:DECEASED, and a JSON true names TRUE, Yes or 1.
-    alike = [
-        index
-        for index, level in enumerate(keys)
-        if any(key == part.strip() or same_answer(key, part) for part in level.split(":", 1))
-    ]
-    if (
-        len(alike) == 1
-        and (len(key) > 1 or key.isdigit())
-        and not _is_initial(keys[alike[0]], keys)
-    ):
-        return alike[0]
-    raise InputError(
-        f"The outcome {quoted(choice.outcome)} has no value {quoted(wanted)}. "
-        f"Its values are {_tally(column)}."
-    )
-
-
-def _is_initial(level: str, levels: list[str]) -> bool:
-    """Whether T or F stands for something else than true or false, as beside B or M."""
-    return level in {"t", "f", "y", "n"} and set(levels) not in ({"t", "f"}, {"y", "n"})
-
-
-def _tally(column: Categories, limit: int = 12) -> str:
-    pairs = list(zip(column.levels, column.counts, strict=True))
-    shown = ", ".join(f"{quoted(level)} ({count})" for level, count in pairs[:limit])
-    return shown if len(pairs) <= limit else f"{shown} and {len(pairs) - limit:,} more"
-
-
-def _times(dataset: Dataset, name: str) -> Floats:
-    """Follow-up times. Zero is a time like any other: the patient is at risk at the start."""
-    times = column_numbers(dataset, name)
-    if len(negative := np.flatnonzero(times < 0)):
-        raise InputError(
-            f"The time {quoted(name)} is negative for {counted(len(negative), 'sample')}: "
-            f"{listing(dataset.sample_ids[index] for index in negative)} (the first is "
-            f"{times[negative[0]]:g}). Correct them, or empty them to leave the patients out."
-        )
-    if not (times > 0).any():
-        raise InputError(f"The time {quoted(name)} is zero or missing for every sample.")
-    return times
+def _failed(dataset: Dataset, name: str, status: Status | None) -> Floats:
+    """The outcome's values for the samples that were dropped as failed measurements."""
+    cells = [*filter(None, dataset.failed.get(name, []))]
+    if status is None:
+        return np.array([*map(number, cells)], float)
+    value = {
+        level_key(label): label in status.events for label in status.events + status.non_events
+    }
+    return np.array([value.get(level_key(cell)) for cell in cells], float)
 
 
 def _timed(outcome: Outcome, times: Floats, choice: OutcomeChoice, notes: list[str]) -> Outcome:

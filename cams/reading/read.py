@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 
 from cams.reading.account import Account
-from cams.reading.assembly.assemble import assemble
+from cams.reading.assembly.separate import assemble_studies
 from cams.reading.assembly.swapped import check_not_swapped, telling_a_swap
 from cams.reading.dataset import Dataset
 from cams.reading.folders import NamedFile, data_files, listed
@@ -42,10 +42,11 @@ def read_dataset(
             if not (file.found and any(map(file.path.samefile, described)))
         ]
         with telling_a_swap(tables, options):
-            table, own = read_expression(files, tables, options, account)
-    check_not_swapped(table, tables, options)
-    # Where two tables disagree the later one wins, and that is the one that the user added.
-    return replace(assemble(table, own + tables, symbols, options, account), gene_sets=sets)
+            studies, found = read_expression(files, tables, options, account)
+    for study in studies.values():
+        check_not_swapped(study.table, tables, options)
+    dataset = assemble_studies(studies, found + tables, symbols, options, account)
+    return replace(dataset, gene_sets=sets)
 
 
 def _files(given: File | Sequence[File] | None, unpacker: Unpacker) -> list[NamedFile]:

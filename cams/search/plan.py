@@ -32,7 +32,7 @@ class SearchPlan:
         groups = supplied_groups(
             self.dataset, parameters, parameters.groups, parameters.patient_groups
         )
-        self.cohort = Cohort(self.dataset.values, outcome)
+        self.cohort = Cohort(self.dataset.comparable_values, outcome)
         if self.dataset.gene_sets:  # Refuses sets that match no gene.
             GeneSets(self.dataset.gene_sets, *kept_names(self.dataset, self.cohort))
         # The folds are scored even without a follow-up, so that a later job can do it.

@@ -112,7 +112,7 @@ class SearchResult(SearchTables):
         else:
             stored = unflattened(load_arrays(folder / _ARRAYS))
         outcome, kept = Outcome(**stored["outcome"]), KeptGenes(**stored["kept"])
-        cohort = Cohort(dataset.values, outcome, kept, stored["tested"])
+        cohort = Cohort(dataset.comparable_values, outcome, kept, stored["tested"])
         findings = Findings.from_tree(stored["findings"])
         result = cls(summary, dataset, cohort, findings, stored["fold_choices"])
         if _FOLLOW_UP in manifest.files:

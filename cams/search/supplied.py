@@ -4,9 +4,11 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from cams.reading.columns import column_categories
+from cams.reading.columns import Categories, column_categories, column_name
+from cams.reading.confounders import check_apart
 from cams.reading.dataset import Dataset
 from cams.reading.outcome import OutcomeChoice
+from cams.reading.outcome_coding import read_outcome
 from cams.wording import quoted
 from cams_core.arrays import Bools
 from cams_core.errors import InputError
@@ -21,13 +23,13 @@ def supplied_groups(
 ) -> dict[str, Bools]:
     """A mask over the samples for each level of `columns` that is large enough, and each list."""
     groups: dict[str, Bools] = {}
+    if not columns and not lists:
+        return groups
+    outcome, reading = read_outcome(dataset, choice)
+    own = [reading.column, reading.time, reading.censor_time]
     for column in columns:
-        if column in (choice.outcome, choice.time):
-            raise InputError(
-                f"The column {quoted(column)} is part of the outcome, so it cannot also define "
-                "groups: the tests hold only for groups made without the outcome."
-            )
         categories = column_categories(dataset, column)
+        check_apart(column_name(dataset, column), categories, outcome, own, "a source of groups")
         levels = {
             f"{column}={level}": categories.codes == code
             for code, level in enumerate(categories.levels)
@@ -50,6 +52,8 @@ def supplied_groups(
                 f"The group {quoted(name)} has {groups[name].sum()} patients; it needs at least "
                 f"{2 * MIN_CLASS}, and not all of them."
             )
+        sides = Categories(["outside", "inside"], groups[name].astype(int), numeric=False)
+        check_apart(name, sides, outcome, own, "a group")
     return groups
 
 

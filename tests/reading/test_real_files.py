@@ -68,8 +68,8 @@ def test_prepared_data_is_read_as_it_is(stem, table):
     ("files", "column", "event", "counts"),
     [
         (["GSE19161_series_matrix.txt.gz"], "event indicator", None, (32, 29)),
-        (["GSE51280_series_matrix.txt.gz"], "clinicalbenefit", None, (12, 12)),
-        (["GSE51280_family.soft.gz"], "clinicalbenefit", None, (12, 12)),
+        (["GSE51280_series_matrix.txt.gz"], "clinicalbenefit", "0", (12, 12)),
+        (["GSE51280_family.soft.gz"], "clinicalbenefit", "0", (12, 12)),
         (["Leukemia_v1.2.gct", "Leukemia.cls"], "class", "AML", (24, 24)),
         (["beer.xlsx"], "status", None, (24, 62)),
         (["beer.h5ad"], "vital", None, (24, 62)),

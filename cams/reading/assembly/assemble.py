@@ -22,10 +22,11 @@ from cams.reading.assembly.scale import (
 )
 from cams.reading.cells import distinct
 from cams.reading.column_types import clinical_frame
+from cams.reading.columns import stray_cells
 from cams.reading.dataset import Dataset, Reading
 from cams.reading.options import ReadOptions, option
 from cams.reading.tables import NumberTable, TextTable
-from cams.wording import counted, listing, unknown
+from cams.wording import counted, listing, quoted, unknown
 from cams_core.errors import InputError
 
 
@@ -58,6 +59,7 @@ def assemble(
     missing, share = count_missing(matrix.values, account)
     kept = usable_samples(matrix, share, options, account)
     _check_left(int(kept.sum()), "sample", table, account)
+    failed = {name: picked(cells, ~kept) for name, cells in matrix.sample_labels.items()}
     kept, patient_column = choose_samples(matrix, kept, described, missing, options, account)
     if undescribed := picked(matrix.sample_ids, kept & ~described):
         account.note(
@@ -103,7 +105,22 @@ def assemble(
     symbols = symbols and [symbol or "" for symbol in matrix.gene_labels["symbol"]]
     samples = distinct(matrix.sample_ids)
     frame = clinical_frame(matrix.sample_labels, samples)
-    return Dataset(values, matrix.gene_ids, samples, symbols, frame, reading)
+    dataset = Dataset(values, matrix.gene_ids, samples, symbols, frame, reading, failed=failed)
+    reading.notes += _stray_text(dataset)
+    return dataset
+
+
+def _stray_text(dataset: Dataset) -> list[str]:
+    notes = []
+    for name in dataset.clinical.select_dtypes(exclude="number").columns:
+        if cells := stray_cells(dataset, name):
+            sample = next(iter(cells))
+            notes.append(
+                f"The column {quoted(name)} holds numbers, but for {counted(len(cells), 'cell')}: "
+                f"sample {quoted(sample)} has {quoted(cells[sample])}. It can be used once that is "
+                "corrected or emptied."
+            )
+    return notes
 
 
 def _check_ignored(table: NumberTable, options: ReadOptions) -> None:

@@ -68,6 +68,12 @@ def join_clinical(
     return described
 
 
+def rows_of_samples(matrix: Matrix, table: TextTable, options: ReadOptions) -> list[list[int]]:
+    """For each sample, the rows of the table that have its id."""
+    link = None if table.ids == "order" else _link(matrix, table, options)
+    return link.pairing.rows if link else [[] for _ in matrix.sample_ids]
+
+
 def _worth_keeping(name: str, options: ReadOptions) -> bool:
     return plain(name) in PATIENT_IDS or name == options.patient_column
 

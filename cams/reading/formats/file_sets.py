@@ -11,6 +11,7 @@ from cams.reading.account import Account
 from cams.reading.assembly.orientation import oriented
 from cams.reading.assembly.sample_ids import pair, short_names
 from cams.reading.assembly.samples import drop_non_samples
+from cams.reading.assembly.separate import StudyFile, study_samples
 from cams.reading.cells import distinct, plain
 from cams.reading.folders import GENE_LIST, SAMPLE_LIST, NamedFile, id_list, is_clinical
 from cams.reading.formats.containers import container
@@ -26,8 +27,11 @@ from cams_core.errors import InputError
 
 def read_expression(
     files: list[NamedFile], clinical: list[TextTable], options: ReadOptions, account: Account
-) -> tuple[NumberTable, list[TextTable]]:
-    """The one table that the files make up, and the clinical tables that came with them."""
+) -> tuple[dict[str, StudyFile], list[TextTable]]:
+    """The studies by name, and the clinical tables that lay in their folders.
+
+    Each matrix is a study, and the files of single samples make one together.
+    """
     if not files:
         raise InputError("No expression file was given, or the folder holds no table.")
     lists = {
@@ -42,15 +46,17 @@ def read_expression(
     limits.check_shape("The set of files", 0, len(files))
     found = [read_text_file(file.path, "clinical_sheet", options, account) for file in described]
     names = _sample_names(files, [*clinical, *found])
+    studies: dict[str, StudyFile] = {}
     parts: list[NumberTable] = []
+    sheets: list[TextTable] = []
+    samples: list[list[str]] = []
     for file, name in zip(files, names, strict=True):
         if file in lists:
             from cams.reading.formats.matrix_market import read_matrix_market
 
-            table = read_matrix_market(file, *lists[file], options)
+            table, own = read_matrix_market(file, *lists[file], options), list[TextTable]()
         else:
             table, own = read_expression_file(file.path, options, account, bool(clinical))
-            found += own
         table = widened(table, options, account)
         if not _as_one_sample(table, name, account):
             one_measure(table, options, account)
@@ -62,13 +68,30 @@ def read_expression(
         if len(files) > 1:
             if files[0].base == files[1].base and file.folder.name:
                 table.source = f"{file.folder.name}/{file.base}"
-            table = _aligned(table, next(iter(parts), None), [*clinical, *found], options, account)
-            samples = sum(len(part.column_ids) for part in [*parts, table])
-            limits.check_shape("The set of files", len(table.values), samples)
+            tables = [*clinical, *found, *own]
+            if ids := study_samples(table, tables, options):
+                studies[name] = StudyFile(table, own)
+            else:
+                table = _aligned(table, next(iter(parts), None), tables, options, account)
+            samples.append(ids or table.column_ids)
+            genes = table.values.size // max(len(samples[-1]), 1)
+            limits.check_shape("The set of files", genes, sum(map(len, samples)))
+            if ids:
+                continue
         parts.append(table)
-    _check_not_alternatives(files, parts)
-    table = parts[0] if len(parts) == 1 else _side_by_side(parts)
-    return table, list(_about_the_samples(found, table, bool(clinical), account))
+        sheets += own
+    _check_not_alternatives(files, samples)
+    if parts:
+        table = parts[0] if len(parts) == 1 else _side_by_side(parts)
+        studies["single samples"] = StudyFile(table, sheets)
+    tables = [study.table for study in studies.values()]
+    if len(tables) == 1:
+        (study,) = studies.values()
+        study.sheets[:0], found = found, []
+    for study in studies.values():
+        study.sheets[:] = _about_the_samples(study.sheets, [study.table], bool(clinical), account)
+    used = list(_about_the_samples(found, tables, True, account))
+    return studies, [other for other in found if other in used]
 
 
 def _sample_names(files: list[NamedFile], tables: list[TextTable]) -> list[str]:
@@ -87,33 +110,37 @@ def _sample_names(files: list[NamedFile], tables: list[TextTable]) -> list[str]:
     return names
 
 
-def _check_not_alternatives(files: list[NamedFile], parts: list[NumberTable]) -> None:
+def _check_not_alternatives(files: list[NamedFile], samples: list[list[str]]) -> None:
     """A folder often has the same samples twice, as counts and as TPM."""
     seen: dict[PurePosixPath, set[str]] = {}
-    for file, part in zip(files, parts, strict=True):
-        if file.found and len(part.column_ids) > 1:
+    for file, own in zip(files, samples, strict=False):
+        if file.found and len(own) > 1:
             earlier = seen.setdefault(file.folder, set())
-            if 2 * len(earlier.intersection(part.column_ids)) > len(part.column_ids):
+            if 2 * len(earlier.intersection(own)) > len(own):
                 others = [other.base for other in files if other.folder == file.folder]
                 raise InputError(
                     f"Several tables in {quoted(file.folder.name)} hold the same samples: "
                     f"{listing(others)}. Give the one that is meant as a file of its own."
                 )
-            earlier.update(part.column_ids)
+            earlier.update(own)
 
 
 def _about_the_samples(
-    found: list[TextTable], table: NumberTable, with_clinical: bool, account: Account
+    found: list[TextTable], tables: list[NumberTable], with_clinical: bool, account: Account
 ) -> Iterator[TextTable]:
     """The tables that came with the expression, but for any that are about something else."""
-    carriers: list[Any] = [table.column_ids, table.column_labels.get("title", [])]
-    if table.orientation != "genes_in_rows" and len(table.row_ids) <= 10 * len(table.column_ids):
-        carriers.append(table.row_ids)
+    carriers: list[Any] = []
+    for table in tables:
+        carriers += [table.column_ids, table.column_labels.get("title", [])]
+        if table.orientation != "genes_in_rows" and len(table.row_ids) <= 10 * len(
+            table.column_ids
+        ):
+            carriers.append(table.row_ids)
     # A table of patients is reached through the table of samples, so that one goes first.
     for other in sorted(found, key=lambda t: set(map(plain, t.columns)).isdisjoint(SAMPLE_IDS)):
         ids: list[Any] = [*other.columns.values(), list(other.columns)]
         # A workbook's only clinical sheet must fit, and joining it says why if it does not.
-        needed = other.ids == "order" or (table.format == "workbook" and not with_clinical)
+        needed = other.ids == "order" or (tables[0].format == "workbook" and not with_clinical)
         if needed or any(pair(own, cells).matched for cells in ids for own in carriers):
             carriers += [c for name, c in other.columns.items() if plain(name) in PATIENT_IDS]
             yield other

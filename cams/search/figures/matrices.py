@@ -28,7 +28,7 @@ def heatmap(result: SearchTables, subtype_id: str, columns: Iterable[str]) -> Fi
     identifier = result.findings.subtypes.identifier(result.row(subtype_id))
     if not len(identifier) or inside.all():
         return None
-    values = result.dataset.values[result.cohort.prepared.genes[identifier]].astype(float)
+    values = result.cohort.expression[result.cohort.prepared.genes[identifier]].astype(float)
     z = (values - np.nanmean(values, 1, keepdims=True)) / np.nanstd(values, 1, keepdims=True)
     filled = np.nan_to_num(z)
     shift = filled[:, inside].mean(axis=1) - filled[:, ~inside].mean(axis=1)
