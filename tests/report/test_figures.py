@@ -151,7 +151,7 @@ def test_mistakes_are_named(subtype, tmp_path):
         subtype["fdr"].save(tmp_path / "figure.jpg")
     with pytest.raises(InputError, match="no subtype '999'"):
         cams.figures(results.specific(), 999)
-    with pytest.raises(InputError, match="Only a differential"):
+    with pytest.raises(InputError, match="no figures for a gene"):
         cams.figures(results.specific(), gene="G1")
     with pytest.raises(InputError, match="not a whole result folder"):
         cams.figures(tmp_path)
