@@ -18,6 +18,11 @@ class ReadOptions(BaseModel):
         description="What the values are. Counts are filtered and become log2 counts per million, "
         "linear values are logged, and log values are left alone.",
     )
+    normalise: Literal["together", "each"] = Field(
+        "together",
+        description="How counts are scaled: together, by TMM and without rare genes, or each "
+        "sample by its own total, so that a prediction does not depend on the other samples.",
+    )
     centre_patients: bool = Field(
         False, description="Subtract each patient's mean, after any logarithm."
     )

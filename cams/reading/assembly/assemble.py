@@ -74,7 +74,7 @@ def assemble(
     matrix.gene_ids, symbols = name_genes(matrix, heading, annotation, options, account)
     matrix.gene_labels = {} if symbols is None else {"symbol": list(symbols)}
     scale = options.scale if options.scale != "auto" else table.scale or detect_scale(matrix)
-    transform = to_log_scale(matrix, scale, account)
+    transform = to_log_scale(matrix, scale, account, options.normalise == "each")
     values = matrix.values
     if options.centre_patients:
         centre_patients(values, account)

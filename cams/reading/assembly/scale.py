@@ -77,8 +77,8 @@ def _check_one_scale(samples: list[str], some: Floats) -> None:
         )
 
 
-def to_log_scale(matrix: Matrix, scale: Scale, account: Account) -> str:
-    """Transform the matrix in place, and say in a few words how."""
+def to_log_scale(matrix: Matrix, scale: Scale, account: Account, each: bool) -> str:
+    """Transform the matrix in place, and say how. With `each`, counts are scaled by sample."""
     if scale == "log":
         return "none"
     values = matrix.values
@@ -88,7 +88,7 @@ def to_log_scale(matrix: Matrix, scale: Scale, account: Account) -> str:
             raise InputError(
                 f"Counts cannot be negative, but one is {least:g}. See {option('scale')}."
             )
-        return _normalise_counts(matrix, account)
+        return (_normalise_each if each else _normalise_counts)(matrix, account)
     # Near zero, a bare logarithm would turn noise into the largest differences of all.
     shifted = least <= 1e-3
     for chunk in row_chunks(values):
@@ -121,6 +121,17 @@ def _normalise_counts(matrix: Matrix, account: Account) -> str:
         account.note(f"Kept, although with under a tenth of the median number of reads: {names}.")
     counts.log_cpm(matrix.values, sizes * counts.tmm_factors(matrix.values, sizes))
     transform = "log2 counts per million, with TMM library sizes"
+    account.note(f"The values were read counts, and became {transform}.")
+    return transform
+
+
+def _normalise_each(matrix: Matrix, account: Account) -> str:
+    sizes = counts.library_sizes(matrix.values)
+    account.drop("sample", picked(matrix.sample_ids, sizes == 0), "no reads")
+    matrix.keep_samples(sizes > 0)
+    for sample, size in enumerate(sizes[sizes > 0]):
+        counts.log_cpm(matrix.values[:, sample : sample + 1], np.array([size]))
+    transform = "log2 counts per million of each sample's own total"
     account.note(f"The values were read counts, and became {transform}.")
     return transform
 
