@@ -1,8 +1,9 @@
 """The type of each clinical column, decided once, when a dataset is made."""
 
 import re
+import unicodedata
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -73,7 +74,8 @@ def _typed(name: str, cells: Cells, respell: bool) -> pd.Series:
     if plain(name) in IDS and respell:
         return pd.Series([cell and str(cell) for cell in cells], dtype="str")
     # In the genotypes AA, Aa and aa, the case is the value.
-    key = str if respell and all(map(_GENOTYPE.fullmatch, counts)) else level_key
+    genotypes = all(map(_GENOTYPE.fullmatch, counts))
+    key: Callable[[str], str] = level_key if not respell else str if genotypes else _word_key
     commonest: dict[str, str] = {}
     for cell in sorted(counts, key=lambda cell: (-counts[cell], cell)):
         commonest.setdefault(key(cell), cell)
@@ -91,6 +93,13 @@ def _typed(name: str, cells: Cells, respell: bool) -> pd.Series:
         return labels
     values = labels.map(numbers).astype(float)
     return values.astype(int) if ((values % 1 == 0) & (values.abs() < 2**53)).all() else values
+
+
+def _word_key(cell: str) -> str:
+    """A word is also the same with a full stop, and in full-width letters."""
+    if any(map(str.isalpha, cell)):
+        cell = unicodedata.normalize("NFKC", cell).removesuffix(".")
+    return level_key(cell)
 
 
 def _restored(values: list[Any], dtype: Any) -> pd.Series:

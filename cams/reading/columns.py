@@ -1,5 +1,6 @@
 """Clinical columns as numbers or as categories."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -16,6 +17,8 @@ from cams.reading.options import option
 from cams.wording import quoted, unknown
 from cams_core.arrays import Floats, Ints
 from cams_core.errors import InputError
+
+_DRESSED_NUMBER = re.compile(r"\W{0,3}\d[\d.,]*\D{0,12}")
 
 ColumnType = Literal["empty", "constant", "binary", "numeric", "categorical", "text"]
 
@@ -68,12 +71,14 @@ class Categories:
     def stray_text(self) -> list[int]:
         """The samples that have text in what is otherwise a column of measurements.
 
-        Ages with one "90+" among them are a slip to report, and not sixty categories.
+        Ages with one "90+" among them, or each with "years" after it, are a slip to report, and
+        not sixty categories.
         """
         text = np.array([number(level) is None for level in self.levels], bool)
-        numbers = int((~text).sum())
-        varied = numbers > min(MOST_LEVELS / 2, max(3, self.counts.sum() / 2))
-        if not varied or numbers < 4 * text.sum():
+        numbers, half = int((~text).sum()), max(3, self.counts.sum() / 2)
+        few_slips = numbers > min(MOST_LEVELS / 2, half) and numbers >= 4 * text.sum()
+        dressed = sum(bool(_DRESSED_NUMBER.fullmatch(level)) for level in self.levels)
+        if not few_slips and dressed <= min(MOST_LEVELS, max(half, MOST_LEVELS / 2)):
             return []
         return np.flatnonzero(np.append(text, False)[self.codes]).tolist()
 

@@ -249,6 +249,15 @@ def test_one_text_cell_among_numbers_is_named():
     assert ["sample 'AD5' has 'n.t.'" in message for message in messages] == [True] * 4
 
 
+@pytest.mark.parametrize("form", ["{} years", "({})", "{}-", ">{}"])
+def test_numbers_in_another_dress_are_no_categories(form):
+    columns = {
+        "dead": DEAD,
+        "age": [form.format(age) if age > 50 else age for age in AGES // 2 * 2],
+    }
+    assert "must hold numbers" in refusal(coded, columns, covariates=["age"])
+
+
 @pytest.mark.parametrize("combined", [False, True])
 @pytest.mark.parametrize(
     ("cells", "expected"),
@@ -259,6 +268,7 @@ def test_one_text_cell_among_numbers_is_named():
         ("- pos - pos", "- pos - pos"),
         ("null WT null het", "null WT null het"),
         ("AA Aa aa AA", "AA Aa aa AA"),
+        ("low low. low high", "low low low high"),
         ("- pos neg pos", "None pos neg pos"),
         ("- old 90+ young", "None old 90+ young"),
     ],
