@@ -21,7 +21,7 @@ from cams_core.mixture.prepare import FEWEST_GENES
 
 
 @dataclass(frozen=True)
-class Experiment:
+class DesignedStudy:
     """`genes` and `samples` are rows and columns of the dataset; None stands for all genes."""
 
     dataset: Dataset
@@ -63,7 +63,7 @@ def _repeated_subjects(dataset: Dataset, used: Sequence[str]) -> list[str]:
     ]
 
 
-def designed_study(dataset: Dataset, question: Question) -> Experiment:
+def designed_study(dataset: Dataset, question: Question) -> DesignedStudy:
     slopes = [name for name in question.covariates if is_measurement(dataset, name)]
     blocks = question.block + [name for name in question.covariates if name not in slopes]
     asked = [*filter(None, (question.treatment, question.time))]
@@ -105,10 +105,10 @@ def designed_study(dataset: Dataset, question: Question) -> Experiment:
         margin=question.margin,
         contrasts=_named_contrasts(question.contrast, layout),
     )
-    return Experiment(dataset, None, samples, layout, hypothesis, notes + hypothesis.notes)
+    return DesignedStudy(dataset, None, samples, layout, hypothesis, notes + hypothesis.notes)
 
 
-def subtype_study(search: SearchResult, subtype_id: str) -> Experiment:
+def subtype_study(search: SearchResult, subtype_id: str) -> DesignedStudy:
     """The subtype's outcome genes among its patients, adjusted as the search was."""
     dataset, reading, tested = search.dataset, search.summary.outcome, search.cohort.tested
     samples = tested[search.mask(subtype_id)[tested]]
@@ -139,4 +139,4 @@ def subtype_study(search: SearchResult, subtype_id: str) -> Experiment:
         blocks={} if outcome.strata is None else {"strata": [*map(str, outcome.strata)]},
         covariates=covariates,
     )
-    return Experiment(dataset, genes, samples, layout, state_hypothesis(layout), notes)
+    return DesignedStudy(dataset, genes, samples, layout, state_hypothesis(layout), notes)

@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 import numpy as np
 
-from cams.differential.design import Experiment, designed_study, subtype_study
+from cams.differential.design import DesignedStudy, designed_study, subtype_study
 from cams.differential.documents import (
     Convergence,
     Diagnostic,
@@ -29,7 +29,7 @@ SELECTIVE = ("fdr", "probability", "mixture_probability", "p", "gene_fdr")
 
 
 class DifferentialPlan:
-    def __init__(self, study: Experiment, parameters: DifferentialParameters) -> None:
+    def __init__(self, study: DesignedStudy, parameters: DifferentialParameters) -> None:
         self.study, self.selected = study, study.genes is not None
         if self.selected and parameters.noise == "auto":
             parameters = parameters.model_copy(update={"noise": "shared"})

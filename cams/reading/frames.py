@@ -10,9 +10,9 @@ from cams.reading import limits
 from cams.reading.account import Account
 from cams.reading.assembly.assemble import assemble
 from cams.reading.dataset import Dataset
-from cams.reading.formats.data_frame import frame_numbers, frame_text, is_positional, texts
+from cams.reading.formats.data_frame import frame_numbers, frame_text, is_positional
 from cams.reading.options import DEFAULTS, ReadOptions
-from cams.reading.tables import NumberTable, TextTable
+from cams.reading.tables import NumberTable, TextTable, texts
 from cams.wording import quoted, unknown
 from cams_core.errors import InputError
 

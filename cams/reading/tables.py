@@ -1,7 +1,12 @@
 """What the format readers hand on: tables as files hold them, before anything is decided."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
+import numpy as np
+import pandas as pd
+
+from cams.reading.cells import as_text, float32_text, plain
 from cams.reading.dataset import Orientation, Scale
 from cams_core.arrays import Floats
 from cams_core.errors import InputError
@@ -57,3 +62,20 @@ class NumberTable:
     named_rows: bool = True
     named_columns: bool = True
     leading: int = 0
+
+
+def texts(values: Any) -> Column:
+    """A column or an index as a text file would hold it."""
+    series = pd.Series(values)
+    if series.dtype == np.float32:
+        return float32_text(series.to_numpy())
+    pairs = zip(series.tolist(), series.isna().tolist(), strict=True)
+    return [None if missing else as_text(value) for value, missing in pairs]
+
+
+def is_row_counter(name: str, cells: Column) -> bool:
+    """Whether a column is only the row numbers that R and pandas write by default."""
+    if plain(name) not in ("", "x", "index", "unnamed0", "row", "no"):
+        return False
+    start = 0 if cells[0] == "0" else 1
+    return all(cell == str(row) for row, cell in enumerate(cells, start))

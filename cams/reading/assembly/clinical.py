@@ -9,9 +9,8 @@ from cams.reading.assembly.matrix import Matrix
 from cams.reading.assembly.sample_ids import Pairing, pair
 from cams.reading.cells import level_key, plain
 from cams.reading.dataset import Match
-from cams.reading.formats.row_ids import is_row_counter
 from cams.reading.options import ReadOptions, option
-from cams.reading.tables import Column, TextTable
+from cams.reading.tables import Column, TextTable, is_row_counter
 from cams.reading.vocabulary import OTHER_IDS, PATIENT_IDS, SAMPLE_IDS
 from cams.wording import counted, listing, quoted, unknown
 from cams_core.arrays import Bools

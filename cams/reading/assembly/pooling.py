@@ -17,9 +17,8 @@ from cams.reading.assembly.samples import ENOUGH_GENES
 from cams.reading.cells import distinct, level_key, plain
 from cams.reading.column_types import clinical_frame, with_types
 from cams.reading.dataset import Dataset, Reading, Study
-from cams.reading.formats.data_frame import texts
 from cams.reading.options import ReadOptions, option
-from cams.reading.tables import Column
+from cams.reading.tables import Column, texts
 from cams.reading.vocabulary import SUBJECT_IDS
 from cams.wording import counted, listing, quoted
 from cams_core.arrays import Bools, Floats, Ints

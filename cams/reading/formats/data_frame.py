@@ -8,12 +8,12 @@ import pandas as pd
 
 from cams.reading import limits
 from cams.reading.account import Account
-from cams.reading.cells import as_text, distinct, float32_text, plain, tidy
+from cams.reading.cells import distinct, plain, tidy
 from cams.reading.column_types import with_types
 from cams.reading.formats.delimited import text_column
 from cams.reading.formats.row_ids import labelled_table
 from cams.reading.options import ReadOptions
-from cams.reading.tables import Column, NumberTable, TextTable
+from cams.reading.tables import Column, NumberTable, TextTable, texts
 from cams.reading.text.grid import TEXT_COLUMNS, numbers_and_words
 from cams.wording import quoted
 from cams_core.errors import InputError
@@ -42,15 +42,6 @@ def is_positional(index: pd.Index) -> bool:
     return (
         index.name is None and index.dtype.kind in "iu" and index.equals(pd.RangeIndex(len(index)))
     )
-
-
-def texts(values: Any) -> Column:
-    """A column or an index as a text file would hold it."""
-    series = pd.Series(values)
-    if series.dtype == np.float32:
-        return float32_text(series.to_numpy())
-    pairs = zip(series.tolist(), series.isna().tolist(), strict=True)
-    return [None if missing else as_text(value) for value, missing in pairs]
 
 
 def _headings(columns: pd.Index) -> list[str]:

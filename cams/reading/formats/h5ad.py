@@ -11,9 +11,9 @@ from anndata import OldFormatWarning
 from anndata.io import read_elem
 
 from cams.reading import limits
-from cams.reading.formats.data_frame import frame_text, texts
+from cams.reading.formats.data_frame import frame_text
 from cams.reading.options import ReadOptions, option
-from cams.reading.tables import NumberTable, TextTable
+from cams.reading.tables import NumberTable, TextTable, texts
 from cams.wording import listing, unknown
 from cams_core.errors import InputError
 

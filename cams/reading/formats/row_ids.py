@@ -3,7 +3,7 @@
 from cams.reading.account import Account
 from cams.reading.cells import MISSING, plain, results_among, tidy
 from cams.reading.options import ReadOptions
-from cams.reading.tables import Column, NoNumbers, NumberTable
+from cams.reading.tables import Column, NoNumbers, NumberTable, is_row_counter
 from cams.reading.vocabulary import GENE_IDS, IDS
 from cams.wording import counted, listing, quoted, unknown
 from cams_core.arrays import Floats
@@ -77,11 +77,3 @@ def _id_heading(labels: dict[str, Column], options: ReadOptions, source: str) ->
         return filled[0]
     named = [name for name in filled if plain(name) in IDS]
     return named[0] if named else max(filled, key=lambda name: len(set(labels[name])))
-
-
-def is_row_counter(name: str, cells: Column) -> bool:
-    """Whether a column is only the row numbers that R and pandas write by default."""
-    if plain(name) not in ("", "x", "index", "unnamed0", "row", "no"):
-        return False
-    start = 0 if cells[0] == "0" else 1
-    return all(cell == str(row) for row, cell in enumerate(cells, start))
