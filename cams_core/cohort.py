@@ -10,6 +10,10 @@ from cams_core.labelings import Design, make_design
 from cams_core.once import once
 from cams_core.outcome import Outcome
 from cams_core.prepare import KeptGenes, Prepared, keep_genes, prepare
+from cams_core.whitening import whitened_cohort
+
+_RIDGE = 3
+"""Flattening the weak axes too would add more noise than it removes."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,11 @@ class Cohort:
         """The prepared genes of the tested patients, for the kernel."""
         values = self.prepared.values
         return to_tiles(values if len(self.tested) == values.shape[1] else values[:, self.tested])
+
+    @once
+    def whitened_tiles(self) -> Floats:
+        """The same genes times W^2, which leaves of each what the others do not predict."""
+        return whitened_cohort(self.tiles, self.group().basis, _RIDGE, power=2)[1]
 
     def group(self, members: Bools | None = None) -> Group:
         """The tested patients among `members`, a mask over all patients; by default everyone."""

@@ -6,9 +6,12 @@ in r, so no t or p-value is computed per cell. The matrix is stored in tiles of 
 each tile's product becomes histograms or top lists while it is still in cache.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from cams_core.arrays import Floats, Ints, kernel
+from cams_core.stages import checkpoint
 
 TILE = 256
 TOP = 10
@@ -83,7 +86,7 @@ def _whiten_tile(whitening: Floats, unit: Floats, out: Floats) -> Floats:
 
 
 @kernel
-def _keep_top(product: Floats, scale: Floats, top: Floats, floor: Floats) -> None:
+def keep_top(product: Floats, scale: Floats, top: Floats, floor: Floats) -> None:
     """Merge a tile's scaled |r| into each labeling's ascending row of `top`.
 
     `floor` repeats the first column of `top`. A vectorised maximum over `_STRIDE` genes shows
@@ -128,15 +131,18 @@ def gram(tiles: Floats, patients: Ints, basis: Floats) -> tuple[Floats, int]:
     return total, varying
 
 
-@kernel
-def whitened_tiles(tiles: Floats, patients: Ints, basis: Floats, whitening: Floats) -> Floats:
-    """The patients' genes, whitened and at unit length, as tiles for `top_standardised`."""
+def unit_tiles(tiles: Floats, patients: Ints, basis: Floats) -> Iterator[Floats]:
+    """Each tile's unit-length residuals among the patients, in a buffer that the next reuses."""
     unit = np.empty((len(patients), TILE), np.float32)
-    out = np.empty((len(tiles), len(patients), TILE), np.float32)
-    for t in range(len(tiles)):
-        _unit_tile(tiles[t], patients, basis, unit)
-        out[t] *= _whiten_tile(whitening, unit, out[t])
-    return out
+    for tile in tiles:
+        checkpoint()
+        _unit_tile(tile, patients, basis, unit)
+        yield unit
+
+
+def to_unit_length(tile: Floats) -> Floats:
+    """A tile's genes, scaled."""
+    return tile * _unit_scale(tile, np.ones(len(tile), np.float32))
 
 
 @kernel
@@ -152,7 +158,7 @@ def top_standardised(tiles: Floats, labelings: Floats, weights: Floats) -> tuple
     for t in range(len(tiles)):
         scale = _unit_scale(tiles[t], weights)
         np.dot(tiles[t].T, labelings, product)
-        _keep_top(product, scale, top, floor)
+        keep_top(product, scale, top, floor)
         for g in range(TILE):
             first[t, g] = product[g, 0] * scale[g]
     return top, first.ravel()
@@ -179,7 +185,7 @@ def top_plain_and_whitened(
         for score in range(2):
             scale = _whiten_tile(whitening, unit, whitened) if score else ones
             np.dot(unit.T, labelings[score], product)
-            _keep_top(product, scale, top[score], floor[score])
+            keep_top(product, scale, top[score], floor[score])
             for g in range(TILE):
                 first[score, t, g] = product[g, 0] * scale[g]
     return top, first.reshape(2, -1)

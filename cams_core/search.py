@@ -13,7 +13,7 @@ from cams_core.fdr.n01 import pooled_p_values
 from cams_core.fdr.stage import n01_stage
 from cams_core.fdr.standard import standard_fdr
 from cams_core.findings import Evidence, Findings
-from cams_core.inference.association import ASSOCIATION_SCORES, association_scores
+from cams_core.inference.association import ASSOCIATION_SCORES, Scorer, association_scorer
 from cams_core.inference.p_values import tail_share
 from cams_core.inference.rounds import PermutationTest
 from cams_core.inference.specificity import CONTRAST, Contrasts
@@ -103,16 +103,18 @@ class SubtypeSearch:
         """The candidates, and then the whole cohort."""
         return [*state["candidates"]["members"], None]
 
-    def _labelings(self, count: int, random: np.random.Generator, first: bool) -> Labelings:
+    def _labelings(self, count: int, random: np.random.Generator, first: bool) -> Scorer:
         labelings = self.cohort.design.permuted(count, random)
         if first:
             labelings = self.cohort.design.observed + labelings
-        return labelings + self._folds if first and self._folds else labelings
+        if first and self._folds:
+            labelings = labelings + self._folds
+        return association_scorer(self.cohort, labelings)
 
     def _score_association(
-        self, members: Bools | None, labelings: Labelings, first: bool
+        self, members: Bools | None, scorer: Scorer, first: bool
     ) -> tuple[Floats, Arrays]:
-        scores, genes = association_scores(self.cohort, self.cohort.group(members), labelings)
+        scores, genes = scorer(members)
         return scores, {"genes": genes}
 
     def _splits_if_any_is_associated(self, state: State) -> Sequence[Bools | None]:

@@ -11,6 +11,7 @@ class Stream(IntEnum):
     N01 = 5
     SVD = 6
     BROAD_STARTS = 7
+    TREE_SAMPLE = 8
     PROGRAMS = 21
     SPLITS = 22
     MULTIPLIERS = 23

@@ -3,8 +3,13 @@
 import numpy as np
 
 from cams_core.arrays import Floats, Ints
-from cams_core.kernel import TOP, gram
+from cams_core.kernel import TOP, gram, to_unit_length, unit_tiles
+from cams_core.lowrank import LowRank, leading_axes
 
+LARGE_COHORT = 300
+"""With more patients than this, no matrix of patients by patients is decomposed."""
+MIN_DEGREES_OF_FREEDOM = 5
+_RANK = 150
 RIDGE = 0.2
 """Smaller values flatten more heterogeneity, but also a signal that many genes of few share."""
 
@@ -24,6 +29,29 @@ def whitening(
     median = np.median(values[values > 1e-6 * values[-1]])
     values = values.clip(0) + ridge * median + max(least - median, 0)
     return ((vectors / np.sqrt(values)) @ vectors.T).astype(np.float32), varying
+
+
+def whitened_cohort(
+    tiles: Floats, basis: Floats, ridge: float = RIDGE, least: float = 0, power: int = 1
+) -> tuple[Floats | LowRank, Floats]:
+    """W for all the patients of `tiles`, and their genes times W to a power, at unit length.
+
+    In a large cohort only the leading axes are flattened, and the mean of the other eigenvalues
+    stands in for the median.
+    """
+    everyone = np.arange(tiles.shape[1]), np.ascontiguousarray(basis, np.float32)
+    whiten: Floats | LowRank
+    if tiles.shape[1] <= LARGE_COHORT:
+        whiten = whitening(tiles, *everyone, ridge, least)[0]
+        applied: Floats | LowRank = np.linalg.matrix_power(whiten, power)
+    else:
+        products = leading_axes(tiles, *everyone, _RANK)
+        whiten = products.power(-0.5, ridge * products.rest + max(least - products.rest, 0))
+        applied = whiten.power(power)
+    whitened = np.empty_like(tiles)
+    for index, unit in enumerate(unit_tiles(tiles, *everyone)):
+        whitened[index] = to_unit_length(applied @ unit)
+    return whiten, whitened
 
 
 def z_squared(r: Floats, degrees_of_freedom: float) -> Floats:

@@ -1,15 +1,32 @@
 """Do genes predict the outcome inside this group of patients?"""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from cams_core.arrays import Floats, Ints
+from cams_core.arrays import Bools, Floats, Ints
 from cams_core.cohort import Cohort, Group
+from cams_core.inference.large import SplitScores
 from cams_core.kernel import TOP, top_plain_and_whitened
 from cams_core.labelings import Labelings, as_columns
-from cams_core.whitening import mean_top, score_genes, whitening
+from cams_core.whitening import (
+    LARGE_COHORT,
+    MIN_DEGREES_OF_FREEDOM,
+    mean_top,
+    score_genes,
+    whitening,
+)
 
 ASSOCIATION_SCORES = ("plain", "whitened")
-MIN_DEGREES_OF_FREEDOM = 5
+
+Scorer = Callable[[Bools | None], tuple[Floats, Ints]]
+
+
+def association_scorer(cohort: Cohort, labelings: Labelings) -> Scorer:
+    """What scores a mask over all patients, or the whole cohort for None, on these labelings."""
+    if len(cohort.tested) > LARGE_COHORT:
+        return SplitScores(cohort, labelings)
+    return lambda members: association_scores(cohort, cohort.group(members), labelings)
 
 
 def association_scores(cohort: Cohort, group: Group, labelings: Labelings) -> tuple[Floats, Ints]:

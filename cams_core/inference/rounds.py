@@ -6,7 +6,8 @@ labeling's maximum.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from threading import Lock
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -73,6 +74,8 @@ class PermutationTest(Generic[Draws]):
     groups: Callable[[State], Sequence[Bools | None]]
     draw: Callable[[int, np.random.Generator, bool], Draws]
     score: Callable[[Bools | None, Draws, bool], tuple[Floats, Arrays]]
+    _latest: dict[int, Draws] = field(default_factory=dict, init=False)
+    _drawing: Lock = field(default_factory=Lock, init=False)
 
     @property
     def stages(self) -> list[Stage]:
@@ -116,8 +119,13 @@ class PermutationTest(Generic[Draws]):
         return [min(FIRST_ROUND, total), *(min(BLOCK, total - start) for start in later)]
 
     def _drawn(self, block: int) -> Draws:
-        random = random_stream(self.settings.seed, Stream.PERMUTATIONS, block)
-        return self.draw(self._sizes[block], random, block == 0)
+        """A block of labelings. The shards that use it follow one another, and share it."""
+        with self._drawing:
+            if block not in self._latest:
+                self._latest.clear()
+                random = random_stream(self.settings.seed, Stream.PERMUTATIONS, block)
+                self._latest[block] = self.draw(self._sizes[block], random, block == 0)
+            return self._latest[block]
 
     def _blocks(self, state: State) -> int:
         return -(-len(self.groups(state)) // self.per_shard)

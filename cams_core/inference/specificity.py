@@ -10,12 +10,12 @@ patients' residuals (a wild bootstrap), which keeps every patient's class, group
 import numpy as np
 
 from cams_core.arrays import Bools, Floats, Ints
-from cams_core.cohort import Cohort, Group
+from cams_core.cohort import Cohort
 from cams_core.genes import gene_tests
-from cams_core.kernel import TILE, TOP, to_tiles, top_standardised, whitened_tiles
+from cams_core.kernel import TILE, TOP, to_tiles, top_standardised
 from cams_core.labelings import as_columns, orthonormal, unit_residuals
 from cams_core.ranks import normal_scores
-from cams_core.whitening import strongest, whitening
+from cams_core.whitening import strongest, whitened_cohort
 
 CONTRAST = "contrast"
 """The name of this test's score."""
@@ -41,9 +41,7 @@ class Contrasts:
         for index in range(len(tiles)):
             block = genes[index * TILE : (index + 1) * TILE]
             tiles[index] = to_tiles(normal_scores(self._residuals(block)))[0]
-        residual = Group(everyone.patients, self.removed).for_kernel
-        self.whiten, _ = whitening(tiles, *residual)
-        self.tiles = whitened_tiles(tiles, *residual, self.whiten)
+        self.whiten, self.tiles = whitened_cohort(tiles, self.removed)
         levels = design.family.classes(design.scores, design.events)
         self.classes = levels == np.unique(levels)[:, None]
 

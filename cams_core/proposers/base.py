@@ -8,13 +8,16 @@ import numpy as np
 from cams_core.arrays import Bools, Floats, Ints, kernel, random_stream
 from cams_core.candidates import Candidates
 from cams_core.errors import InputError
-from cams_core.kernel import TILE, to_tiles, whitened_tiles
+from cams_core.kernel import TILE, to_tiles
+from cams_core.lowrank import LowRank
 from cams_core.once import once
 from cams_core.prepare import MIN_GENES, Prepared
+from cams_core.proposers.fitting import centred
 from cams_core.ranks import normal_scores
 from cams_core.settings import SearchSettings
+from cams_core.stages import checkpoint
 from cams_core.streams import Stream
-from cams_core.whitening import strongest, whitening
+from cams_core.whitening import strongest, whitened_cohort
 
 CHUNK_GENES = 1600
 MAX_CHUNK_GENES = 10_000
@@ -75,23 +78,23 @@ class Space:
         return np.sort(np.array_split(order, self.chunks)[chunk])
 
     @once
-    def whitened(self) -> tuple[Floats, Floats]:
+    def whitened(self) -> tuple[Floats | LowRank, Floats]:
         """The whitening over patients, and the whitened genes by patients at unit length.
 
         Genes are first turned into normal scores, so that an outlier does not pass for a subtype.
         """
         genes, patients = self.values.shape
-        blocks = (self.values[start : start + TILE] for start in range(0, genes, TILE))
-        tiles = np.concatenate([to_tiles(normal_scores(block)) for block in blocks])
-        everyone = np.arange(patients), np.full((patients, 1), patients**-0.5, np.float32)
-        whiten, _ = whitening(tiles, *everyone, ridge=_RIDGE, least=_SMALL_MODULE)
-        tiles = whitened_tiles(tiles, *everyone, whiten)
+        tiles = np.empty((-(-genes // TILE), patients, TILE), np.float32)
+        for index in range(len(tiles)):
+            checkpoint()
+            tiles[index] = to_tiles(normal_scores(self.values[index * TILE : (index + 1) * TILE]))
+        mean = np.full((patients, 1), patients**-0.5)
+        whiten, tiles = whitened_cohort(tiles, mean, _RIDGE, _SMALL_MODULE)
         return whiten, tiles.transpose(0, 2, 1).copy().reshape(-1, patients)[:genes]
 
     def directions(self, groups: Bools) -> Floats:
         """Each group's membership, centred, whitened and at unit length."""
-        centred = groups - groups.mean(axis=1, keepdims=True, dtype=np.float32)
-        whitened = centred @ self.whitened[0]
+        whitened = centred(groups) @ self.whitened[0]
         return whitened / np.linalg.norm(whitened, axis=1, keepdims=True)
 
     def z_scores(self, directions: Floats) -> Floats:
@@ -108,9 +111,9 @@ class Space:
 
         Where many do, the membership lies along the main axes, and whitening shrinks it.
         """
-        centred = groups - groups.mean(axis=1, keepdims=True, dtype=np.float32)
-        shrunk = np.linalg.norm(centred, axis=1) / np.linalg.norm(
-            centred @ self.whitened[0], axis=1
+        members = centred(groups)
+        shrunk = np.linalg.norm(members, axis=1) / np.linalg.norm(
+            members @ self.whitened[0], axis=1
         )
         return np.column_stack([_excess(self.z_scores(self.directions(groups)), MARKER_Z), shrunk])
 

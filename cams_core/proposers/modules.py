@@ -14,9 +14,11 @@ from cams_core.arrays import Bools, Floats, Ints, kernel, random_stream
 from cams_core.candidates import Candidates
 from cams_core.kernel import to_tiles, top_standardised
 from cams_core.labelings import as_columns
+from cams_core.lowrank import LowRank
 from cams_core.once import once
 from cams_core.overlap import distinct_splits
 from cams_core.proposers.base import Space
+from cams_core.proposers.fitting import Refine, best_thresholds, by_single_moves, by_sweeps, centred
 from cams_core.stages import checkpoint
 from cams_core.streams import Stream
 
@@ -31,7 +33,6 @@ _SOFT_ROUNDS, _SPLIT_ROUNDS = 8, 4
 _LOW_Z, _HIGH_Z = 2.5, 6.0
 """A gene's weight rises between these. The cap keeps a seed from outvoting its neighbours."""
 _NEIGHBOUR_Z = 4.5
-_MOVES = 1000
 _SAME_PROFILE = 0.7
 _NEWTON = 0.5
 """Genes that follow a profile by chance hold it in place. This share of their pull is taken off,
@@ -40,12 +41,17 @@ as in FastICA's fixed-point step (Hyvarinen 1999)."""
 
 @dataclass(frozen=True)
 class _Geometry:
-    """The whitened genes as tiles, and the patients-by-patients matrices that shards share."""
+    """The whitened genes as tiles, and what else shards share.
+
+    Attributes:
+        covariance: Of the patients; None if it would be larger than the genes that it comes from.
+        axes: The main axes of variation, shape (axes, patients).
+    """
 
     tiles: Floats
-    covariance: Floats
-    unwhiten: Floats
-    metric: Floats
+    covariance: Floats | None
+    unwhiten: Floats | LowRank
+    refine: Refine
     axes: Floats
 
 
@@ -56,14 +62,18 @@ class ModuleProposer:
     @once
     def _geometry(self) -> _Geometry:
         whiten, genes = self.space.whitened
-        weights, vectors = np.linalg.eigh(whiten)
-        metric = (whiten @ whiten).astype(float)
+        unwhiten: Floats | LowRank
+        if isinstance(whiten, LowRank):
+            vectors, unwhiten, refine = whiten.axes, whiten.power(-1), by_sweeps(whiten)
+        else:
+            weights, vectors = np.linalg.eigh(whiten)
+            unwhiten, refine = (vectors / weights) @ vectors.T, by_single_moves(whiten)
         return _Geometry(
             tiles=to_tiles(genes),
-            covariance=genes.T @ genes / len(genes),
-            unwhiten=(vectors / weights) @ vectors.T,
-            metric=metric - metric.mean(axis=0),  # Memberships count only after centring.
-            axes=vectors[:, : min(_AXES, len(genes) // 2, len(whiten) // 2)].T,
+            covariance=genes.T @ genes / len(genes) if genes.shape[1] <= 2 * len(genes) else None,
+            unwhiten=unwhiten,
+            refine=refine,
+            axes=vectors[:, : min(_AXES, min(genes.shape) // 2)].T,
         )
 
     def count(self) -> int:
@@ -84,7 +94,7 @@ class ModuleProposer:
             directions = directions[~repeats]
         # Whitening asks too exact a fit of a strong subtype whose members vary, so the plain
         # threshold on each profile is proposed too.
-        plain = self._split(directions, moves=0)
+        plain = _distinct(best_thresholds(directions @ geometry.unwhiten, space.min_patients))
         splits = self._split(directions)
         if index == 0:
             broad = self._broad_splits()
@@ -100,24 +110,24 @@ class ModuleProposer:
     def _follow(self, directions: Floats, newton: float = _NEWTON) -> Floats:
         """The weighted mean of the genes that follow each direction, at unit length."""
         checkpoint()
-        sums, rising = _weighted_sums(self.space.z_scores(directions), self.space.whitened[1])
-        chance = directions @ self._geometry.covariance
+        genes, covariance = self.space.whitened[1], self._geometry.covariance
+        z = self.space.z_scores(directions)
+        sums, rising = _weighted_sums(z, genes)
+        chance = (
+            directions @ genes.T @ genes / len(genes)
+            if covariance is None
+            else directions @ covariance
+        )
         chance /= np.sqrt(np.einsum("ij,ij->i", chance, directions)).clip(1e-12)[:, None]
         # Only where no gene has any weight does the last term matter.
         moved = sums - newton * rising[:, None] * chance + 1e-3 * directions
         return moved / np.linalg.norm(moved, axis=1, keepdims=True)
 
-    def _split(self, directions: Floats, moves: int = _MOVES) -> Bools:
+    def _split(self, directions: Floats) -> Bools:
         """The distinct splits of the patients that fit the directions best."""
-        geometry, whiten = self._geometry, self.space.whitened[0]
-        splits = best_splits(
-            directions @ geometry.unwhiten,
-            directions @ whiten,
-            geometry.metric,
-            self.space.min_patients,
-            moves,
-        )
-        return _distinct(splits)
+        geometry, least = self._geometry, self.space.min_patients
+        profiles, targets = directions @ geometry.unwhiten, directions @ self.space.whitened[0]
+        return _distinct(geometry.refine(best_thresholds(profiles, least), targets, least))
 
     def _broad_splits(self) -> Bools:
         """The splits that lie most nearly within the first few axes of variation.
@@ -125,15 +135,14 @@ class ModuleProposer:
         A subtype that moves a large share of the genes has no module that stands out.
         """
         random, found = random_stream(self.space.settings.seed, Stream.BROAD_STARTS), []
-        metric, least = self._geometry.metric, self.space.min_patients
         for count in _BROAD_AXES:
             axes = self._geometry.axes[:count]
             profiles = random.standard_normal((_BROAD_STARTS, len(axes)), np.float32) @ axes
             for _ in range(_SOFT_ROUNDS):
-                splits = _distinct(best_splits(profiles, profiles, metric, least, 0))
-                centred = splits - splits.mean(axis=1, keepdims=True, dtype=np.float32)
-                profiles = centred @ axes.T @ axes
-            within = np.linalg.norm(profiles, axis=1) / np.linalg.norm(centred, axis=1)
+                splits = _distinct(best_thresholds(profiles, self.space.min_patients))
+                members = centred(splits)
+                profiles = members @ axes.T @ axes
+            within = np.linalg.norm(profiles, axis=1) / np.linalg.norm(members, axis=1)
             found.append(splits[np.argsort(-within, kind="stable")[:_BROAD_KEPT]])
         return np.vstack(found)
 
@@ -194,45 +203,3 @@ def _weighted_sums(z: Floats, genes: Floats) -> tuple[Floats, Floats]:
                 for i in range(len(total)):
                     total[i] += weight * gene[i]
     return sums, rising
-
-
-@kernel
-def best_splits(profiles: Floats, targets: Floats, metric: Floats, least: int, moves: int) -> Bools:
-    """For each target a, a membership m with a locally largest (m'a)^2 / (m' metric m).
-
-    That is the squared correlation of membership and profile after whitening. It starts from the
-    best threshold on the profile, and moves up to `moves` patients while both sides keep `least`.
-    """
-    count, patients = profiles.shape
-    splits = np.zeros((count, patients), np.bool_)
-    for d in range(count):
-        target, members = targets[d], splits[d]
-        order = np.argsort(profiles[d])
-        total, best, size = 0.0, -1.0, least
-        for k in range(1, patients - least + 1):
-            total += profiles[d, order[k - 1]]
-            if k >= least and total * total / (k * (patients - k)) > best:
-                best, size = total * total / (k * (patients - k)), k
-        members[order[:size]] = True
-
-        pull = metric @ members.astype(np.float64)
-        along, length = float(target[members].sum()), pull[members].sum()
-        for _ in range(moves):
-            best, mover = along * along / length * (1 + 1e-9), -1
-            for i in range(patients):
-                step = -1 if members[i] else 1
-                if least <= size + step <= patients - least:
-                    fit = (along + step * target[i]) ** 2 / (
-                        length + 2 * step * pull[i] + metric[i, i]
-                    )
-                    if fit > best:
-                        best, mover = fit, i
-            if mover < 0:
-                break
-            step = -1 if members[mover] else 1
-            along += step * target[mover]
-            length += 2 * step * pull[mover] + metric[mover, mover]
-            pull += step * metric[mover]
-            members[mover] = step > 0
-            size += step
-    return splits

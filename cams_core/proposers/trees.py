@@ -5,11 +5,17 @@ from collections.abc import Sequence
 import fastcluster
 import numpy as np
 
-from cams_core.arrays import Floats, Ints, kernel
+from cams_core.arrays import Bools, Floats, Ints, kernel, random_stream
 from cams_core.candidates import Candidates
 from cams_core.prepare import MIN_GENES
 from cams_core.proposers.base import Space
 from cams_core.stages import checkpoint
+from cams_core.streams import Stream
+from cams_core.whitening import LARGE_COHORT
+
+_MOST_PATIENTS = {"default": LARGE_COHORT, "paper": 2000}
+"""A tree's cost grows with the square of its leaves, so a larger cohort is sampled."""
+_FEWEST_SAMPLED = 3
 
 
 class Tree:
@@ -88,15 +94,32 @@ class TreeProposer:
     def propose(self, index: int) -> Candidates:
         values, chunk = self.space.values, self.space.chunk(index)
         genes = Tree(values[chunk])
+        settings, patients = self.space.settings, values.shape[1]
+        order = random_stream(settings.seed, Stream.TREE_SAMPLE, index).permutation(patients)
+        sample = np.sort(order[: _MOST_PATIENTS[settings.preset]])
         groups = []
-        for node in genes.cut(self.space.settings.cuts):
+        for node in genes.cut(settings.cuts):
             if genes.sizes[node] < MIN_GENES:
                 continue
             checkpoint()
             identifier = chunk[genes.members(node)]
-            patients = Tree(values[identifier].T)
-            for cluster in patients.highest_split(self.space.min_patients):
-                members = np.zeros(patients.leaves, bool)
-                members[patients.members(cluster)] = True
-                groups.append((members, identifier))
+            groups += [(members, identifier) for members in self._clusters(identifier, sample)]
         return Candidates.describe(values, groups, "trees")
+
+    def _clusters(self, identifier: Ints, sample: Ints) -> list[Bools]:
+        """The two clusters of patients on these genes, or none.
+
+        If the tree has only a sample of them, every patient joins the nearer cluster's mean.
+        """
+        values, least = self.space.values[identifier], self.space.min_patients
+        patients = values.shape[1]
+        tree = Tree(values[:, sample].T)
+        nodes = tree.highest_split(max(_FEWEST_SAMPLED, round(least * len(sample) / patients)))
+        clusters = np.zeros((len(nodes), patients), bool)
+        for members, node in zip(clusters, nodes, strict=True):
+            members[sample[tree.members(node)]] = True
+        if len(sample) == patients or not len(nodes):
+            return list(clusters)
+        first, second = (values[:, members].mean(axis=1) for members in clusters)
+        nearer = (first - second) @ values > (first @ first - second @ second) / 2
+        return [nearer, ~nearer] if least <= nearer.sum() <= patients - least else []
