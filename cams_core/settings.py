@@ -26,7 +26,9 @@ class SearchSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     preset: Literal["default", "paper"] = Field(
-        "default", description="`paper` takes the published settings for any that are not given."
+        "default",
+        description="`paper` takes the published null for N01, and the published settings for "
+        "any that are not given.",
     )
     seed: int = Field(0, ge=0, lt=2**53, description="Seeds every random choice.")
     proposers: list[ProposerName] = Field(

@@ -14,7 +14,7 @@ import pandas as pd
 
 from benchmarks.search.grid import SUCCESS
 from cams_core.cohort import Cohort
-from cams_core.fdr.corrected import corrected_curves
+from cams_core.fdr.corrected import published_curves
 from cams_core.fdr.n01 import POOL, can_count, pooled_p_values, z_histograms
 from cams_core.labelings import Labelings
 from cams_core.outcome import Outcome
@@ -87,7 +87,7 @@ def paper_procedure(cell):
             inside = [array[:, group.patients] for array in (shuffles.scores, shuffles.events)]
             pool = cohort.design.take(group.patients).permuted(POOL, random)
             both = z_histograms(cohort, group, Labelings(Binary(), *inside) + pool)[0]
-            null = corrected_curves(both[:-POOL], both[-POOL:]).n01
+            null = published_curves(both[:-POOL], both[-POOL:]).n01
             if null.max() >= counts[kept[order[0]], 0]:
                 return {"paper": False, "paper, any p": True}
     return {"paper": True, "paper, any p": True}

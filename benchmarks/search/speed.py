@@ -17,7 +17,7 @@ import pandas as pd
 
 from cams.tables import write_table
 from cams_core.cohort import Cohort
-from cams_core.fdr.n01 import POOL, count_n01
+from cams_core.fdr.n01 import count_n01
 from cams_core.outcome import Outcome
 from cams_core.search import SubtypeSearch
 from cams_core.settings import SearchSettings
@@ -78,10 +78,10 @@ def kernels():
 
     inside = search.cohort.group(np.arange(PATIENTS) < 60)
     with one_blas_thread():
-        ours = seconds(lambda: count_n01(search.cohort, inside, 50, np.random.default_rng(0)), 20)
-    for columns in (51 + POOL, 51):
-        bare = min(bare_products([60] * 10, columns, 1) for _ in range(5)) / 10
-        print(f"N01: {1e3 * ours:.1f} ms, {ours / bare:.2f} times a product of {columns} labelings")
+        random = np.random.default_rng(0)
+        ours = seconds(lambda: count_n01(search.cohort, inside, 50, random), 20)
+    bare = min(bare_products([60] * 10, 51, 1) for _ in range(5)) / 10
+    print(f"N01: {1e3 * ours:.1f} ms, {ours / bare:.2f} times the product of its 51 labelings")
 
 
 def cams_run(truth, *flags):

@@ -7,7 +7,13 @@ import numpy as np
 from cams_core.arrays import Floats, Ints
 from cams_core.cohort import Cohort, Group
 from cams_core.fdr.bins import LEVEL, Curves, correlation_at, correlation_edges, normal_tails
-from cams_core.fdr.corrected import corrected_curves, fit_mixture, normal_curves
+from cams_core.fdr.corrected import (
+    corrected_curves,
+    fit_mixture,
+    normal_curves,
+    published_curves,
+)
+from cams_core.fdr.shape import null_shape
 from cams_core.fdr.standard import null_share, standard_fdr, two_sided_p
 from cams_core.kernel import correlations, histograms
 from cams_core.labelings import Labelings, as_columns, unit_residuals
@@ -44,7 +50,7 @@ def can_count(cohort: Cohort, group: Group) -> bool:
 
 
 def z_histograms(cohort: Cohort, group: Group, labelings: Labelings) -> tuple[Ints, Floats]:
-    """The histogram of z for each labeling of the group's patients, and the first one's r."""
+    """The histograms of z, shape (labelings, bins), and the first labeling's r for each gene."""
     columns = as_columns(unit_residuals(labelings.scores, group.basis))
     return histograms(
         cohort.tiles, *group.for_kernel, columns, correlation_edges(group.degrees_of_freedom)
@@ -52,11 +58,17 @@ def z_histograms(cohort: Cohort, group: Group, labelings: Labelings) -> tuple[In
 
 
 def count_n01(
-    cohort: Cohort, group: Group, permutations: int, random: np.random.Generator, skip: bool = False
+    cohort: Cohort,
+    group: Group,
+    permutations: int,
+    random: np.random.Generator,
+    skip: bool = False,
+    published: bool = False,
 ) -> N01 | None:
     """N01 for the outcome and for permutations of it within the group.
 
     None if the group cannot be tested or, with `skip`, if the normal null alone gives 2 or less.
+    With `published`, the null comes from further permutations, as in the paper.
     """
     if not can_count(cohort, group):
         return None
@@ -65,7 +77,8 @@ def count_n01(
         return None
     labelings = design.observed + design.permuted(permutations, random)
     # On real data some labeling nearly always needs the pool, so it shares their product.
-    counts, r = z_histograms(cohort, group, labelings + design.permuted(POOL, random))
+    pool = design.permuted(POOL if published else 0, random)
+    counts, r = z_histograms(cohort, group, labelings + pool)
     genes = counts[0].sum()
     if genes == 0:
         return None
@@ -81,7 +94,10 @@ def count_n01(
         curve = Curves(counts[0], normal_tails(np.array(1.0)), null_share(p_values[0]))
         return None if skip and found[0] <= 2 else N01(found, float(ratio), curve)
 
-    curves = corrected_curves(counts[:-POOL], counts[-POOL:])
+    if published:
+        curves = published_curves(counts[:-POOL], counts[-POOL:])
+    else:
+        curves = corrected_curves(counts, null_shape(cohort, group))
     curve = Curves(counts[0], curves.null_tails[0], curves.null_share[0])
     return N01(curves.n01, float(ratio), curve)
 
@@ -94,7 +110,7 @@ def _plainly_small(counts: Ints) -> bool:
 
 
 def pooled_p_values(counts: Floats | Ints) -> Floats:
-    """Equations 23 and 24, for subtypes by labelings with the observed outcome first."""
+    """Equations 23 and 24, for `counts` of shape (subtypes, labelings), the observed first."""
     spread = counts.std(axis=1, ddof=1, keepdims=True)
     z = (counts - counts.mean(axis=1, keepdims=True)) / np.where(spread > 0, spread, np.inf)
     pool = np.sort(z[:, 1:], axis=None)

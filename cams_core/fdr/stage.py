@@ -1,5 +1,6 @@
 """The stage that counts N01 in every group."""
 
+import zlib
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -21,7 +22,7 @@ def n01_stage(
     groups: Callable[[State], Sequence[Bools | None]],
 ) -> Stage:
     """Its arrays have a row for each group, with NaN counts where N01 was left out."""
-    per_shard = cost.per_shard(cost.n01)
+    per_shard, published = cost.per_shard(cost.n01), settings.preset == "paper"
 
     def shard(state: State, index: int) -> Arrays:
         start = index * per_shard
@@ -35,12 +36,16 @@ def n01_stage(
         }
         for row, members in enumerate(block):
             checkpoint()
+            group = cohort.group(members)
+            # Keyed by its patients, a group's counts do not depend on what else is tested.
+            key = start + row if published else zlib.crc32(group.patients.tobytes())
             found = count_n01(
                 cohort,
-                cohort.group(members),
+                group,
                 settings.n01_permutations,
-                random_stream(settings.seed, Stream.N01, start + row),
+                random_stream(settings.seed, Stream.N01, key),
                 skip=settings.skip_small_n01 and members is not None,
+                published=published,
             )
             if found is not None:
                 out["counts"][row], out["ratio"][row] = found.counts, found.ratio

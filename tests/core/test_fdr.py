@@ -1,20 +1,29 @@
 """The FDR estimates, N01 and its p-value."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy import optimize, stats
 
 from cams_core.cohort import Cohort
-from cams_core.fdr.bins import Curves
-from cams_core.fdr.corrected import corrected_curves, fit_mixture
-from cams_core.fdr.n01 import count_n01, pooled_p_values
+from cams_core.fdr.bins import CENTRES, Curves, normal_tails
+from cams_core.fdr.corrected import (
+    central_width,
+    corrected_curves,
+    fit_mixture,
+    published_curves,
+)
+from cams_core.fdr.n01 import count_n01, pooled_p_values, z_histograms
+from cams_core.fdr.shape import NullShape, null_shape
 from cams_core.fdr.standard import standard_fdr
 from cams_core.fdr.svd import poisson_fit
 from cams_core.outcome import Outcome
 from cams_core.simulate import background, paper_model
 from tests.core import twins
 from tests.core.paper_fdr import means
+from tests.public import dataset
 
 
 @pytest.mark.parametrize("spread", [0.6, 0.8, 0.95, 1.0, 1.08, 1.3])
@@ -24,7 +33,7 @@ def test_curve_matches_its_twin_on_both_null_branches(spread):
     counts = twins.histogram(z)
     pool = np.array([twins.histogram(random.normal(0, s, 10_000)) for s in np.linspace(0.5, 1.5)])
 
-    curves = corrected_curves(counts[None], pool)
+    curves = published_curves(counts[None], pool)
 
     assert_allclose(np.ravel(fit_mixture(counts[None])), twins.fit(counts), atol=1e-8)
     expected = twins.fdr_curve(counts, pool)
@@ -37,6 +46,54 @@ def test_curve_matches_its_twin_on_both_null_branches(spread):
     assert_allclose(by_gene[last_of_bin], expected[bins[last_of_bin]], atol=1e-8)
     assert curves.n01[0] == (by_gene < 0.1).sum() > 0
     assert (curves.null_tails > 0).all()
+
+
+@pytest.mark.parametrize("spread", [0.6, 1.3, 2.0])
+def test_the_null_follows_the_centre_up_to_what_permutations_reach(spread):
+    random = np.random.default_rng(0)
+    z = np.r_[random.normal(0, spread, 99_000), random.normal(7, 0.3, 1000)]
+    counts = twins.histogram(z)[None]
+    assert central_width(counts)[0] == pytest.approx(spread, rel=0.02)
+    curves = corrected_curves(counts, NullShape(1.5, np.ones(8)))
+    assert_allclose(curves.null_tails[0], normal_tails(np.array(min(spread, 1.5))), atol=0.01)
+    # A histogram 2 wide holds 2 * (2 * Phi(0.6745 * 1.5 / 2) - 1) of a null that is 1.5 wide.
+    assert curves.null_share[0] == pytest.approx(0.99 * (0.774 if spread == 2 else 1), abs=0.015)
+
+
+@pytest.mark.parametrize(("patients", "factors"), [(30, 12), (150, 2), (80, 0)])
+def test_one_permutation_in_twenty_is_wider_than_the_widest_null(patients, factors):
+    random = np.random.default_rng(0)
+    cohort = cohort_of(background(random, 1000, patients, factors), np.arange(patients) % 3 == 0)
+    group = cohort.group()
+    counts = z_histograms(cohort, group, cohort.design.permuted(2000, random))[0]
+    widest = null_shape(cohort, group).widest
+    assert widest == pytest.approx(np.quantile(np.sqrt(counts @ CENTRES**2 / 1000), 0.95), abs=0.02)
+
+
+def test_a_narrow_null_keeps_the_tails_of_genes_off_the_main_axis():
+    """Half of the genes follow one factor, and the outcomes all miss it."""
+    random = np.random.default_rng(0)
+    values, factor = random.standard_normal((4000, 80)), np.repeat([-1.5, 1.5], 40)
+    values[:2000] += factor
+    cohort = Cohort(values, Outcome("binary", np.arange(80.0) % 2))
+    group, balanced = cohort.group(), replace(cohort.design, strata=factor > 0)
+    counts = z_histograms(cohort, group, balanced.permuted(200, random))[0]
+    shape = null_shape(cohort, group)
+    assert np.mean(corrected_curves(counts, shape).n01 > 0) < 0.15
+    assert np.mean(corrected_curves(counts, replace(shape, deviations=np.ones(8))).n01 > 0) > 0.9
+
+
+def test_the_gene_list_of_a_broad_signal_does_not_depend_on_the_seed():
+    data = dataset("breast_nki272")
+    cohort = cohort_of(data.values, data.clinical["Distant_metastasis_as_first_event.MCR."])
+
+    def over_seeds(**options):
+        randoms = map(np.random.default_rng, range(10))
+        return [count_n01(cohort, cohort.group(), 5, r, **options).counts[0] for r in randoms]
+
+    published, (default,) = over_seeds(published=True), set(over_seeds())
+    assert np.std(published) > 0.1 * np.mean(published)
+    assert 38 < default < 150  # The range of the paper's null over seeds.
 
 
 @pytest.mark.parametrize("mu", [0, 2, 4])
@@ -67,7 +124,7 @@ def test_pooled_p_values_by_hand():
 
 
 def cohort_of(values, outcome):
-    return Cohort(values, Outcome("binary", outcome))
+    return Cohort(values, Outcome("binary", np.asarray(outcome, float)))
 
 
 def test_ratio_is_the_share_of_small_p_values_over_their_expectation():

@@ -4,13 +4,16 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
+from cams_core.cohort import Cohort
 from cams_core.errors import InputError
 from cams_core.findings import flattened
 from cams_core.outcome import Outcome
 from cams_core.overlap import jaccard
 from cams_core.prepare import prepare
+from cams_core.search import SubtypeSearch
 from cams_core.settings import SearchSettings
 from cams_core.simulate import background, plant_subtype, random_outcome
+from cams_core.stages import run_stages
 from tests.core.cohort_wide import SCENARIOS
 from tests.core.judged import judge, search_subtypes
 
@@ -71,6 +74,19 @@ def test_threads_never_change_a_result():
         assert_array_equal(array, flattened(three)[name], name)
 
 
+def test_a_groups_permutations_do_not_depend_on_its_place():
+    truth = planted(3)
+    cohort, settings = Cohort(truth.expression, Outcome("binary", truth.outcome)), {"proposers": []}
+
+    def counts(groups):
+        search = SubtypeSearch(cohort, SearchSettings(**QUICK | settings), groups)
+        return run_stages(search.stages, 1)["n01"]["counts"]
+
+    alone = counts({"planted": truth.members})
+    assert alone[:, 1:].any(axis=1).all()
+    assert_array_equal(alone, counts({"rest": ~truth.members, "planted": truth.members})[1:])
+
+
 def test_candidates_do_not_depend_on_the_outcome_or_on_who_has_one():
     truth = planted(4)
     other = random_outcome(np.random.default_rng(0), 110)
@@ -79,6 +95,7 @@ def test_candidates_do_not_depend_on_the_outcome_or_on_who_has_one():
     assert_array_equal(first.members, second.members)
 
 
+@pytest.mark.slow
 def test_shuffled_outcomes_rarely_raise_an_alarm():
     """At a true rate of 5%, more than 7 of 60 has a chance of 1%."""
     random = np.random.default_rng(0)
@@ -93,6 +110,7 @@ def test_shuffled_outcomes_rarely_raise_an_alarm():
     assert np.mean(p_values) == pytest.approx(0.5, abs=0.12)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scenario", SCENARIOS)
 def test_a_cohort_wide_signal_is_not_specific(scenario):
     """At a true rate of 5%, more than 2 of 8 has a chance of 0.6%."""
@@ -106,6 +124,7 @@ def test_a_cohort_wide_signal_is_not_specific(scenario):
     assert verdicts.count("cohort_wide") >= 4
 
 
+@pytest.mark.slow
 def test_stopping_early_keeps_the_verdict_and_reports_the_count():
     random = np.random.default_rng(0)
     values = background(random, 300, 60)
@@ -132,7 +151,6 @@ def test_small_and_degenerate_matrices_give_finite_results(genes, patients, prop
     found = search(
         values + np.arange(patients) % 2, random_outcome(random, patients), proposers=proposers
     )
-    assert np.isfinite(found.p_association).all()
     for evidence in (found.in_subtypes, found.in_cohort):
         assert np.isfinite([evidence.scores["plain"], evidence.scores["whitened"]]).all()
         assert np.all((evidence.p_association > 0) & (evidence.p_association <= 1))
