@@ -11,7 +11,7 @@ import scipy
 from cams.reading.options import option
 from cams.reading.outcome import OutcomeChoice
 from cams.wording import quoted
-from cams_core.arrays import Bools, Floats
+from cams_core.arrays import Bools, Floats, Ints
 from cams_core.errors import InputError
 from cams_core.outcome import Outcome
 
@@ -27,11 +27,11 @@ def check_left_out(
     """Stop if the patients lost for one reason, or for all together, differ in their outcome.
 
     Args:
-        outcome: Of all patients, before any are left out.
+        outcome: Of all patients, before any are left out, with the studies as its strata.
         reasons: Masks of shape (patients,), each under words such as "have no 'stage'".
         failed: The outcome's values for the samples that the reader dropped as failed.
     """
-    own = len(outcome.values)
+    own, studies = len(outcome.values), outcome.strata
     time = None if outcome.time is None else np.append(outcome.time, failed * np.nan)
     outcome = Outcome(outcome.kind, np.append(outcome.values, failed), time)
     reasons = {why: np.pad(lost, (0, len(failed))) for why, lost in reasons.items()}
@@ -46,9 +46,12 @@ def check_left_out(
             totals = np.array([members.sum() for members in classes.values()])
             gone = np.array([(members & lost).sum() for members in classes.values()])
             kept = 1 - gone / np.maximum(totals, 1)
-            if kept.min() < LEAST_RETENTION * kept.max() and (
-                scipy.stats.fisher_exact([gone, totals - gone]).pvalue < MOST_CHANCE
-            ):
+            if kept.min() >= LEAST_RETENTION * kept.max():
+                continue
+            p = scipy.stats.fisher_exact([gone, totals - gone]).pvalue
+            if studies is not None and why != _FAILED:
+                p = max(p, _within_studies(*(c[:own] for c in (*classes.values(), lost)), studies))
+            if p < MOST_CHANCE:
                 first, second = (
                     f"{count:,} of the {total:,} {who}"
                     for count, total, who in zip(gone, totals, classes, strict=True)
@@ -59,6 +62,19 @@ def check_left_out(
                     f"{_way_out(why, choice)} To test the rest all the same, set "
                     f"{option('allow_informative_missing')}."
                 )
+
+
+def _within_studies(first: Bools, second: Bools, lost: Bools, studies: Ints) -> float:
+    """Mantel and Haenszel's p-value: studies may differ both in their events and in their gaps."""
+    either = first | second
+    total, ones, gone, both = (
+        np.bincount(studies, weights=among)
+        for among in (either, first, either & lost, first & lost)
+    )
+    total = np.maximum(total, 1)
+    excess = (both - ones * gone / total).sum()
+    spread = ones * (total - ones) * gone * (total - gone) / (total**2 * np.maximum(total - 1, 1))
+    return float(scipy.stats.chi2.sf(excess**2 / spread.sum(), 1)) if spread.any() else 1.0
 
 
 def _classes(outcome: Outcome, known: Bools) -> list[dict[str, Bools]]:

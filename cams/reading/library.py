@@ -11,8 +11,9 @@ from typing import Any
 
 from cams.keywords import with_keywords
 from cams.reading import read
-from cams.reading.dataset import Dataset
+from cams.reading.dataset import Dataset, Reading, Study
 from cams.reading.options import DEFAULTS, ReadOptions
+from cams.wording import quoted
 from cams_core.errors import validated
 
 _PACKAGE = str(Path(__file__).parents[1]) + os.sep
@@ -61,8 +62,12 @@ def warned(dataset: Dataset) -> Dataset:
     """The dataset, after a warning at the user's own line for each change that they must know."""
     reading = dataset.reading
     changes = [dropped.sentence for dropped in reading.dropped if dropped.what == "sample"]
-    if reading.scale != "log":
-        changes.append(f"The values were taken as {reading.scale}, and became {reading.transform}.")
+    parts: dict[str, Reading | Study] = {f" of {quoted(own.name)}": own for own in reading.studies}
+    changes += [
+        f"The values{whose} were taken as {own.scale}, and became {own.transform}."
+        for whose, own in (parts or {"": reading}).items()
+        if own.scale != "log"
+    ]
     callers = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe()))
     level = sum(1 for _ in takewhile(lambda file: file.startswith(_PACKAGE), callers)) + 1
     for change in changes:

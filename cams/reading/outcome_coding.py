@@ -45,10 +45,13 @@ def read_outcome(dataset: Dataset, choice: OutcomeChoice) -> tuple[Outcome, Outc
     if choice.time is not None:
         times, first, second = follow_up(dataset, choice, values == 1, notes)
         choice = choice.model_copy(update={"time": first, "censor_time": second})
+        _check_conflicts(dataset, choice)
         check_time_units(dataset, choice, times)
         whole, outcome = replace(outcome, time=times), _timed(outcome, times, choice, notes)
         if timed:
             lacking = {f"have no time in {quoted(first)}": np.isnan(times)} | lacking
+    if dataset.studies is not None:
+        whole = replace(whole, strata=dataset.studies.factorize()[0])
     check_left_out(whole, lacking, _failed(dataset, choice.outcome, status), choice)
     outcome, covariates, strata = with_confounders(outcome, dataset, choice, notes)
     tested = outcome.tested
@@ -92,15 +95,24 @@ def _as_spelt(dataset: Dataset, choice: OutcomeChoice) -> OutcomeChoice:
     )
 
 
-def _check_columns(dataset: Dataset, choice: OutcomeChoice, column: Categories) -> None:
-    own = [*filter(None, (choice.outcome, choice.time, choice.censor_time))]
-    for name in (*own, *choice.covariates, *choice.strata):
-        if samples := dataset.reading.conflicts.get(name):
+def _check_conflicts(dataset: Dataset, choice: OutcomeChoice) -> None:
+    for name in (
+        choice.outcome,
+        choice.time,
+        choice.censor_time,
+        *choice.covariates,
+        *choice.strata,
+    ):
+        if samples := dataset.reading.conflicts.get(name or ""):
             raise InputError(
                 f"The clinical table has several rows for {listing(samples)}, and they disagree "
                 f"in {quoted(name)}. Keep one row for each, or see {option('id_column')}."
             )
-    for name in own:
+
+
+def _check_columns(dataset: Dataset, choice: OutcomeChoice, column: Categories) -> None:
+    _check_conflicts(dataset, choice)
+    for name in filter(None, (choice.outcome, choice.time, choice.censor_time)):
         if name in dataset.gene_ids:
             raise InputError(
                 f"{quoted(name)} is also among the genes, where it would predict itself. Take it "

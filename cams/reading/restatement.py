@@ -25,7 +25,9 @@ def restates(name: str, column: Categories, outcome: Outcome) -> bool:
     codes = column.codes[used]
     if len(codes) < FEWEST_PATIENTS:
         return False
-    for response in outcome.take(used).responses:
+    outcome = outcome.take(used)
+    events = outcome.events == 1
+    for response in outcome.responses:
         ranks = _ranks(response)
         rarest = len(codes) - np.unique(response, return_counts=True)[1].max()
         if rarest < MIN_CLASS:
@@ -36,8 +38,10 @@ def restates(name: str, column: Categories, outcome: Outcome) -> bool:
         # Given levels enough, any labels could be put in the outcome's order.
         if len(np.unique(codes)) <= min(rarest, len(codes) / MIN_CLASS):
             orders.append(pd.Series(ranks).groupby(codes).transform("mean").to_numpy())
-        if any(_in_step(_ranks(order), ranks) for order in orders):
-            return True
+        for order in orders:
+            # The year of entry fixes when the censored leave, but not when the others fall ill.
+            if _in_step(_ranks(order), ranks) and _agreement(order[events], ranks[events]) > 0.9:
+                return True
     return False
 
 
@@ -64,4 +68,11 @@ def _in_step(column: Floats, response: Floats) -> bool:
     # A few patients at one end are no cut: a rare label may well go with the worst outcomes.
     if column @ column < response @ response / 4:
         return False
-    return bool(column @ response >= LEAST_RANK_AGREEMENT * (np.sort(column) @ np.sort(response)))
+    return _agreement(column, response) >= LEAST_RANK_AGREEMENT
+
+
+def _agreement(first: Floats | Ints, second: Floats) -> float:
+    """Their rank correlation, as a share of the greatest that their ties allow."""
+    one, other = _ranks(first), _ranks(second)
+    greatest = np.sort(one) @ np.sort(other)
+    return float(one @ other / greatest) if greatest else 1.0

@@ -69,3 +69,8 @@ def test_a_column_that_is_only_named_like_patients(tmp_path, columns, cause):
 def test_a_sample_without_a_number_or_a_clinical_row(tmp_path):
     matrix = expression(samples=["AD1", "AD2", "AD3", "Smith"])
     assert "Smith" in read(tmp_path, matrix, "sample,os\nAD1,1\nAD2,2\nAD3,3\n").sample_ids
+
+
+def test_the_table_given_last_wins_whatever_its_ids_are_called(tmp_path):
+    tables = "id,os\nAD1,1\nAD2,2\n", "sample,os\nAD1,3\nAD2,4\n"
+    assert read(tmp_path, expression(samples=2), *tables).clinical["os"].tolist() == [3, 4]

@@ -211,6 +211,13 @@ def test_a_list_of_the_dead_is_no_group_but_a_strong_predictor_is():
     assert list(supplied_groups(dataset, choice, ["stage"], {})) == ["stage=I", "stage=IV"]
 
 
+def test_the_year_of_entry_is_no_restatement():
+    year, dead = np.repeat(range(2000, 2009), 100), np.arange(900) % 150 == 0
+    days = np.where(dead, np.arange(900) * 7 % 360 + 1, (2010 - year) * 365)
+    columns = {"dead": dead, "days": days, "entry": year}
+    assert coded(columns, time="days", strata=["entry"])[1].patients == 900
+
+
 THREE = np.repeat([1, 2, 3], 30)
 
 

@@ -106,6 +106,19 @@ def test_outcomes_that_studies_do_not_share(tmp_path, first, second, cause):
     assert cause in refusal(outcome_of, tmp_path, first, second, event=1, reference=0)
 
 
+def test_studies_may_differ_in_both_their_events_and_their_gaps(tmp_path):
+    first, second = expression(samples=60), expression(samples=60, seed=1)
+    ages = np.random.default_rng(0).integers(40, 80, 60)
+    tables = [
+        table(first, dead=np.arange(60) < 54, age=np.where(np.arange(60) % 3, np.nan, ages)),
+        table(second, dead=np.arange(60) < 6, age=ages),
+    ]
+    dataset = together(tmp_path, [first, second], tables)
+    assert (
+        read_outcome(dataset, OutcomeChoice(outcome="dead", covariates=["age"]))[1].patients == 80
+    )
+
+
 def test_a_horizon_needs_one_unit(tmp_path):
     months, dead = np.arange(12) * 5 + 3, [0, 1] * 6
     columns = {"dead": dead, "time": months}, {"dead": dead, "time": months * 30}

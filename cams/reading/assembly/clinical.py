@@ -35,7 +35,9 @@ def join_clinical(
         raise unknown("column", options.id_column, "the clinical table", names)
     described = np.full(len(matrix.sample_ids), not tables)
     # A table of patients is reached through the table of samples, so that one goes first.
-    for table in sorted(tables, key=lambda t: not any(plain(n) in SAMPLE_IDS for n in t.columns)):
+    ordered = sorted(enumerate(tables), key=lambda t: not any(_rank(n) == 3 for n in t[1].columns))
+    latest: dict[str, int] = {}
+    for place, table in ordered:
         link = None if table.ids == "order" else _link(matrix, table, options)
         if link is None and table.ids != "order" and (turned := _turned(matrix, table)):
             account.note(f"The samples of {table.source} are its columns.")
@@ -54,7 +56,9 @@ def join_clinical(
         for name, cells in table.columns.items():
             # The sample ids need no second copy, but a patient's id says who is who.
             if name and (link is None or name != link.column or _worth_keeping(name, options)):
-                _add(matrix, name, _gathered(name, cells, rows, matrix, account), account)
+                latest[name] = max(place, latest.get(name, place))
+                column = _gathered(name, cells, rows, matrix, account)
+                _add(matrix, name, column, latest[name] == place, account)
         described |= [bool(own) for own in rows]
         account.matches.append(
             Match(
@@ -197,8 +201,11 @@ def _gathered(
     return column
 
 
-def _add(matrix: Matrix, name: str, column: Column, account: Account) -> None:
+def _add(matrix: Matrix, name: str, column: Column, later: bool, account: Account) -> None:
+    """`later` says whether the column's table was given after any that had its name."""
     earlier = matrix.sample_labels.get(name, [None] * len(column))
+    if not later:
+        earlier, column = column, earlier
     pairs = list(zip(earlier, column, strict=True))
     if all(not old or not new or level_key(old) == level_key(new) for old, new in pairs):
         matrix.sample_labels[name] = [new or old for old, new in pairs]
