@@ -10,6 +10,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from cams.jobs.kind import Plan
 from cams.kinds import KINDS
 from cams_core.errors import InputError
 from cams_core.stages import total_seconds
@@ -64,7 +65,8 @@ def submit_job(
     job = new_row(project_id) | _identity(idempotency_key, asdict(request))
     if earlier := store.database.run(_earlier, job):
         return earlier
-    seconds = estimate_job(store, project_id, request)
+    plan = checked_plan(store, project_id, request)
+    seconds = total_seconds(plan.stages) if plan else None
     if seconds is not None:
         own = store.database.run(find_project, project_id).quotas
         check_cost(seconds, quotas_of(own, store.settings))
@@ -79,15 +81,14 @@ def submit_job(
     return _accept(store, job | {"kind": request.kind, "parameters": request.parameters}, insert)
 
 
-def estimate_job(store: Store, project_id: str, request: JobRequest) -> float | None:
-    """The job's CPU seconds, or None while its dataset is being read."""
+def checked_plan(store: Store, project_id: str, request: JobRequest) -> Plan[Any] | None:
+    """The job's plan, or None while its dataset is being read."""
     reading, source = store.database.run(_inputs, project_id, request)
     if reading.state == "failed":
         raise InputError(f"The dataset could not be read. {reading.error}")
     if reading.state != "succeeded":
         return None
-    plan = make_plan(store, request.kind, request.parameters, reading.id, source)
-    return total_seconds(plan.stages)
+    return make_plan(store, request.kind, request.parameters, reading.id, source)
 
 
 def _inputs(

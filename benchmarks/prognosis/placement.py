@@ -8,6 +8,7 @@ import sys
 import numpy as np
 
 from benchmarks.prognosis.analyses import analyse, as_dataset
+from cams.model.calibration import calibrated
 from cams.validation.prediction import Placement
 from cams_core.errors import InputError
 from cams_core.outcome import Outcome
@@ -33,10 +34,12 @@ def conditions(values, random):
     }
 
 
-def place(model, values, gene_ids):
+def place(model, values):
     """1 for members and 0 for others; -1 where the model refuses."""
     try:
-        return Placement(model, values, gene_ids, [""] * values.shape[1]).members * 1
+        data = as_dataset(values)
+        placement = Placement(calibrated(model, data), data)
+        return np.where(placement.placed, placement.members, -1)
     except InputError:
         return np.full(values.shape[1], -1)
 
@@ -52,9 +55,9 @@ def main(runs=8):
         model, values = result.model(1), planted.expression[:, new]
         for name, (given, singly) in conditions(values, random).items():
             parts = np.hsplit(given, HELD_OUT if singly else 1)
-            placed = np.concatenate([place(model, part, data.gene_ids) for part in parts])
+            placed = np.concatenate([place(model, part) for part in parts])
             right.setdefault(name, []).append(placed == planted.members[new])
-        placement = Placement(model, values, data.gene_ids, [""] * HELD_OUT)
+        placement = Placement(model, as_dataset(values))
         outcome = Outcome("binary", planted.outcome[new]).take(placement.members)
         figures = (
             result.follow_up.honest.subtype,

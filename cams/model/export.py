@@ -2,16 +2,22 @@
 
 from typing import Any
 
-from cams.model.portable import Membership, ModelGene, Risk, Scale, SubtypeModel, WeightedGene
+from cams.model.calibration import remeasured
+from cams.model.matching import match_genes
+from cams.model.portable import (
+    Membership,
+    ModelGene,
+    Risk,
+    Scale,
+    SubtypeModel,
+    WeightedGene,
+    short,
+)
+from cams.model.searched import searched_outcome
 from cams.model.study import GroupModel
 from cams_core.placement.model import LinearScore, make_portable
 from cams_core.placement.replication import fingerprints
 from cams_core.version import __version__
-
-
-def short(value: float) -> float:
-    """Single precision, which is all that the matrix has."""
-    return float(f"{value:.7g}")
 
 
 def export_model(study: GroupModel) -> SubtypeModel:
@@ -47,16 +53,24 @@ def export_model(study: GroupModel) -> SubtypeModel:
             threshold=outcome.family.poor_from(outcome.values),
         )
     anchors = [ModelGene(**gene(row)) for row in made.anchors]
-    return SubtypeModel(
+    dataset = study.dataset
+    model = SubtypeModel(
         cams_version=__version__,
         subtype_id=study.subtype_id,
         verdict=study.verdict,
         patients=len(study.members),
         outcome=study.choice,
+        searched=searched_outcome(dataset, study.reading),
+        array_rows=dataset.reading.genes_in_file if dataset.reading.format == "array" else None,
+        pooled=dataset.reading.study_column is not None,
         membership=membership,
         risk=risk,
         scale=Scale(
             anchors=anchors, drift=short(made.scale.drift), misfit=short(made.scale.misfit)
         ),
-        fingerprints=sorted(fingerprints(study.cohort.expression[prepared.genes[made.anchors]])),
+        fingerprints=[],
     )
+    # Only their order tells rows of one name apart, so a model takes their average.
+    matched = match_genes(model.genes, dataset)
+    model.fingerprints = sorted(fingerprints(matched.values[len(model.genes) - len(anchors) :]))
+    return remeasured(model, dataset, ~matched.comparable)

@@ -10,18 +10,30 @@ from cams.reading.outcome import OutcomeChoice
 from cams.versions import check_format
 from cams.wording import quoted
 from cams_core.errors import InputError, validated
-from cams_core.outcome_names import RiskScale
+from cams_core.outcome_names import OutcomeKind, RiskScale
 
-MODEL_VERSION = 1
+MODEL_VERSION = 2
 MAX_MODEL_GENES = 10_000
 
 Number = Annotated[float, Field(ge=-1e30, le=1e30)]
 
 
+def short(value: float) -> float:
+    """Single precision, which is all that the matrix has."""
+    return float(f"{value:.7g}")
+
+
 class ModelGene(BaseModel):
-    """A gene in the discovery cohort. Its z is (value - mean) / sd."""
+    """A gene of the discovery cohort. Its z is (value - mean) / sd."""
 
     gene: str
+    symbol: str | None = None
+    probes: list[str] | None = Field(
+        None,
+        max_length=1000,
+        description="The rows whose average is its value, if not the one row named `gene`. Empty "
+        "if the platform that the model was calibrated for lacks the gene.",
+    )
     mean: Number
     sd: float = Field(ge=1e-30, le=1e30)
 
@@ -29,7 +41,6 @@ class ModelGene(BaseModel):
 class WeightedGene(ModelGene):
     """A gene that counts `weight` times (z - `centre`)."""
 
-    symbol: str | None = None
     weight: Number
     centre: Number
 
@@ -61,6 +72,25 @@ class Scale(BaseModel):
     misfit: Number = Field(description="The spread of z that nine in ten of them stay below.")
 
 
+class Calibration(BaseModel):
+    """The reference cohort that gave the genes' means and deviations, in place of discovery's."""
+
+    patients: int = Field(ge=1)
+
+
+class SearchedOutcome(BaseModel):
+    """How the search's outcome was coded, against which a new cohort's coding is checked."""
+
+    kind: OutcomeKind
+    event: str | None = None
+    reference: str | None = None
+    levels: list[str] = Field([], description="All values of the column, if it marks events.")
+    typical_time: Number | None = Field(
+        None, description="With a horizon, the median time to two digits. It shows the unit."
+    )
+    covariates: list[str] = Field([], description="Their terms; a category is `column=value`.")
+
+
 class SubtypeModel(BaseModel):
     """Everything needed to place a patient. It holds no patient's id, values or outcome."""
 
@@ -71,6 +101,19 @@ class SubtypeModel(BaseModel):
     verdict: str = Field(description="What the search's tests supported.")
     patients: int = Field(ge=1, description="The size of the discovery cohort.")
     outcome: OutcomeChoice
+    searched: SearchedOutcome | None = Field(None, description="Null in version 1.")
+    array_rows: int | None = Field(
+        None, description="The rows of the discovery matrix, if it was an array without gene ids."
+    )
+    log_offset: Literal[0, 1] | None = Field(
+        None, description="If its cohort came unlogged: what was added before the logarithm."
+    )
+    pooled: bool = Field(
+        False, description="Whether it comes from several studies, and so has no scale of its own."
+    )
+    calibration: Calibration | None = Field(
+        None, description="Null unless a validation calibrated it for another platform."
+    )
     membership: Membership | None = Field(description="Null for the whole cohort.")
     risk: Risk | None = Field(description="Null if the subtype had too few events.")
     scale: Scale
@@ -92,6 +135,11 @@ class SubtypeModel(BaseModel):
     @property
     def signature(self) -> list[WeightedGene]:
         return self.risk.signature if self.risk else []
+
+    @property
+    def genes(self) -> list[ModelGene]:
+        """Every gene that is matched and calibrated, the anchors last."""
+        return [*self.markers, *self.signature, *self.scale.anchors]
 
     def save(self, path: Path | str) -> None:
         Path(path).write_text(self.model_dump_json(), "utf-8")

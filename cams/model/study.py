@@ -1,13 +1,13 @@
 """The prognostic model inside one subtype, and its leave-one-out figures."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from cams.model.documents import PatientRisk, Prognosis, SignatureGene
 from cams.model.measures import accuracy, roc, survival_comparison
-from cams.reading.outcome import OutcomeChoice
+from cams.reading.dataset import Dataset
+from cams.reading.outcome import OutcomeChoice, OutcomeReading
 from cams.wording import counted
 from cams_core.arrays import Bools, Floats
 from cams_core.cohort import Cohort
@@ -38,7 +38,8 @@ class GroupModel:
     folds_agreeing: int
     seed: int
     choice: OutcomeChoice
-    sample_ids: Sequence[str]
+    reading: OutcomeReading
+    dataset: Dataset
     gene_ids: np.ndarray
     symbols: np.ndarray
 
@@ -96,7 +97,7 @@ class GroupModel:
         time = np.full(len(risk), np.nan) if outcome.time is None else outcome.time
         document.risks = [
             PatientRisk(
-                sample=self.sample_ids[self.lasso.patients[i]],
+                sample=self.dataset.sample_ids[self.lasso.patients[i]],
                 risk=risk[i],
                 group="poor" if poor[i] else "good",
                 outcome=outcome.values[i],

@@ -209,7 +209,8 @@ class SearchTables(Result[SearchSummary]):
             folds_agreeing(found.subtypes.members, self.fold_choices, members),
             self.summary.parameters["seed"],
             self.outcome_choice,
-            self.dataset.sample_ids,
+            self.summary.outcome,
+            self.dataset,
             self.gene_ids,
             self.symbols,
         )

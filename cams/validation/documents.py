@@ -11,6 +11,7 @@ from cams.model.documents import (
     Roc,
     SurvivalComparison,
 )
+from cams.model.portable import SubtypeModel
 from cams.reading.dataset import Reading
 from cams.reading.outcome import OutcomeReading
 from cams_core.outcome_names import RiskScale
@@ -23,14 +24,16 @@ class PlacedPatient(BaseModel):
 
     sample: str
     subtype_id: str
-    member: bool
+    member: bool | None = Field(
+        description="Null if the patient lacks most markers, or is not on the model's scale."
+    )
     risk: float | None = Field(
         description="The risk if the patient is a member. Null if the model gives no risk, or the "
         "patient lacks most of its signature."
     )
     risk_group: RiskGroup | None = Field(description="For members only.")
-    confidence: float = Field(description="The probability that `member` is right; at least 0.5.")
-    p_member: float = Field(description="The probability of being a member.")
+    confidence: float | None = Field(description="The probability that `member` is right.")
+    p_member: float | None = Field(description="The probability of being a member.")
     genes_missing: int = Field(description="Marker and signature genes without a value.")
 
 
@@ -42,6 +45,7 @@ class GeneMatch(BaseModel):
     signature: int = Field(description="Genes that give the risk.")
     signature_missing: int
     missing: list[str] = Field(description="The ids of both kinds that were not found.")
+    by_symbol: int = Field(0, description="Those of both kinds that were found by symbol alone.")
 
 
 class Prediction(BaseModel):
@@ -51,7 +55,7 @@ class Prediction(BaseModel):
     risk_scale: RiskScale | None
     scaling: Literal["discovery", "aligned", "cohort"] = Field(
         description="How values were brought to the model's scale: as they are, by a shift and a "
-        "factor for each patient, or by standardising each gene within the new cohort."
+        "factor for each patient, or by each gene's mean and deviation in a reference cohort."
     )
     genes: GeneMatch
     notes: list[str]
@@ -76,6 +80,7 @@ class PrognosisReplication(BaseModel):
     replicates: bool | None = Field(
         description="Whether the interval of `inside` lies above 0.5. Null with too few events."
     )
+    events: int | None = Field(None, description="Among the members who were tested.")
     inside: Accuracy | None = Field(description="Among the members.")
     outside: Accuracy | None = Field(description="The same risk among the other patients.")
     roc: Roc | None
@@ -93,4 +98,12 @@ class ValidationSummary(Prediction, Summary):
     subtype: SubtypeReplication
     prognosis: PrognosisReplication | None = Field(description="Null without an outcome.")
     outcome: OutcomeReading | None
+    tested: str | None = Field(
+        None, description="The event, counts, times and adjustment, as `sentence` states them."
+    )
+    model: SubtypeModel | None = Field(
+        None,
+        description="The model that was applied, calibrated for these patients' platform if that "
+        "was needed. Null in results of release 0.1.0.",
+    )
     reading: Reading

@@ -13,7 +13,7 @@ _SOURCE = "New patients, with the model fixed beforehand"
 
 
 def _placement(result: ValidationSummary) -> Figure:
-    shares = np.array([patient.p_member for patient in result.patients])
+    shares = np.array([patient.p_member for patient in result.patients if patient.confidence])
     table = charts.histogram(shares, np.linspace(0, 1, 21), "patients")
     x = number("from", "Probability of being a member", (0, 1))
     y = number("patients", "New patients", tickMinStep=1)

@@ -1,16 +1,21 @@
 """Judging whether a subtype and its prognosis hold in an independent cohort."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from cams.model.calibration import ModelValues
+from cams.model.matching import match_genes
 from cams.model.measures import accuracy, roc, spelled, survival_comparison
+from cams.model.portable import SubtypeModel
 from cams.reading.dataset import Dataset
-from cams.reading.outcome import OutcomeReading
 from cams.validation.documents import (
     PrognosisReplication,
     SubtypeReplication,
     ValidationSummary,
 )
-from cams.validation.prediction import Placement, model_values
+from cams.validation.outcome import NewOutcome
+from cams.validation.prediction import Placement
 from cams.wording import counted
 from cams_core.arrays import Bools
 from cams_core.outcome import Outcome
@@ -29,61 +34,74 @@ from cams_core.prognosis.accuracy import beyond_covariates
 
 def judge(
     placement: Placement,
-    dataset: Dataset,
-    outcome: tuple[Outcome, OutcomeReading] | None,
+    source: SubtypeModel,
+    outcome: NewOutcome | None,
     discovery: Dataset | None,
 ) -> ValidationSummary:
-    """Samples of the discovery cohort are placed, but are no evidence."""
-    prediction = placement.prediction()
-    new = ~_repeats(placement, discovery)
-    if not new.all():
+    """`source` is the model before calibration. Discovery samples are placed, but no evidence."""
+    prediction, dataset = placement.prediction(), placement.dataset
+    if placement.model is not source:
+        weighted = [*source.markers, *source.signature]
+        prediction.genes.by_symbol = int(
+            match_genes(source.genes, dataset).by_symbol[: len(weighted)].sum()
+        )
+    repeats = _repeats(placement, source, discovery)
+    if repeats.any():
         prediction.notes.append(
-            f"Placed, but left out of the judgement: {counted(int((~new).sum()), 'sample')} whose "
+            f"Placed, but left out of the judgement: {counted(int(repeats.sum()), 'sample')} whose "
             "values match a discovery patient's."
         )
+    new = placement.placed & ~repeats
     membership, members = placement.model.membership, placement.members
-    found = _recurrence(placement, dataset, new)
+    found = _recurrence(placement, new)
     subtype = SubtypeReplication(
         **vars(found),
         members=members.sum(),
-        share=members.mean(),
+        share=members[placement.placed].mean(),
         share_discovery=membership.share if membership else 1,
         coherence_discovery=membership.coherence if membership else None,
     )
     prognosis = None
     if outcome and placement.model.risk:
-        prognosis = _prognosis(placement, outcome[0], new)
+        prognosis = _prognosis(placement, outcome.outcome, new)
     predicts = prognosis.replicates if prognosis else None
+    sentence = _sentence(placement, subtype, found.split, prognosis)
+    tested = outcome.statement if outcome and prognosis else None
     return ValidationSummary(
         **dict(prediction),
         verdict=validation_verdict(bool(membership), found.replicates, predicts),
-        sentence=_sentence(placement, subtype, found.split, prognosis),
+        sentence=f"{sentence} {tested}" if tested else sentence,
         subtype=subtype,
         prognosis=prognosis,
-        outcome=outcome[1] if outcome else None,
+        outcome=outcome.reading if outcome else None,
+        tested=tested,
+        model=placement.model,
         reading=dataset.reading,
     )
 
 
-def _repeats(placement: Placement, discovery: Dataset | None) -> Bools:
+def _repeats(placement: Placement, source: SubtypeModel, discovery: Dataset | None) -> Bools:
     """Fingerprints find the same values again, and `discovery` also those normalised anew."""
-    anchors, same = placement.reference.anchors, np.zeros(len(placement.sample_ids), bool)
-    if digests := fingerprints(placement.values[anchors]):
-        same = np.isin(digests, placement.model.fingerprints)
-    anchors = anchors & np.isfinite(placement.z).any(axis=1)
+    seen = placement.seen
+    anchors, same = seen.reference.anchors, np.zeros(len(placement.placed), bool)
+    if digests := fingerprints(seen.matched.values[anchors]):
+        same = np.isin(digests, source.fingerprints)
+    anchors = anchors & np.isfinite(seen.z).any(axis=1)
     if discovery is None or anchors.sum() < MIN_ANCHORS:
         return same
-    old = placement.reference.z(model_values(placement.genes, discovery.gene_ids, discovery.values))
-    return same | seen_before(placement.z[anchors], old[anchors])
+    old = ModelValues(source, replace(discovery, values=discovery.comparable_values), align=False)
+    return same | seen_before(seen.z[anchors], old.z[anchors])
 
 
-def _recurrence(placement: Placement, dataset: Dataset, new: Bools) -> Recurrence:
+def _recurrence(placement: Placement, new: Bools) -> Recurrence:
     if (membership := placement.model.membership) is None:
         return Recurrence()
-    weights = np.array([gene.weight for gene in membership.markers])
-    others = ~np.isin(dataset.gene_ids, [gene.gene for gene in membership.markers])
-    markers, before = placement.values[placement.markers], membership.coherence or 0
-    return recurrence(markers, weights, before, placement.members, dataset.values, others, new)
+    seen, values = placement.seen, placement.dataset.values
+    rule, others = seen.score(membership.markers), np.ones(len(values), bool)
+    others[[row for gene in rule.genes for row in seen.matched.rows[gene]]] = False
+    markers = np.where(seen.known, seen.matched.values, np.nan)[rule.genes]
+    before = membership.coherence or 0
+    return recurrence(markers, rule.weights, before, placement.members, values, others, new)
 
 
 def _prognosis(placement: Placement, outcome: Outcome, new: Bools) -> PrognosisReplication:
@@ -95,6 +113,7 @@ def _prognosis(placement: Placement, outcome: Outcome, new: Bools) -> PrognosisR
     )
     return PrognosisReplication(
         replicates=found.replicates,
+        events=outcome.family.event_count(members.values),
         inside=accuracy(found.inside, outcome.family),
         outside=accuracy(found.outside, outcome.family),
         roc=roc(beyond_covariates(placement.scores[inside], members), members),
@@ -108,7 +127,7 @@ def _sentence(
     split: bool,
     prognosis: PrognosisReplication | None,
 ) -> str:
-    model, total = placement.model, len(placement.sample_ids)
+    model, total = placement.model, int(placement.placed.sum())
     parts = [
         f"Inside subtype {model.subtype_id}: {subtype.members:,} of {counted(total, 'patient')}."
     ]
@@ -138,8 +157,10 @@ def _sentence(
         )
     else:
         does = "replicates" if prognosis.replicates else "is not shown to replicate"
+        events = "" if prognosis.events is None else f" with {counted(prognosis.events, 'event')}"
+        among = f" in {counted(prognosis.inside.patients, 'patient')}{events}"
         others = f", against {prognosis.outside.value:.2f} outside" if prognosis.outside else ""
-        parts.append(f"Its prognosis {does}, with {spelled(prognosis.inside)}{others}.")
+        parts.append(f"Its prognosis {does}, with {spelled(prognosis.inside)}{among}{others}.")
         if (
             prognosis.replicates
             and prognosis.outside

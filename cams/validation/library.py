@@ -11,16 +11,21 @@ from cams.jobs.local import run
 from cams.keywords import with_keywords
 from cams.model.parameters import OfSubtype
 from cams.model.portable import SubtypeModel
+from cams.reading.dataset import Dataset
 from cams.reading.options import ReadOptions
 from cams.search.result import SearchResult
 from cams.validation.parameters import ValidationParameters
 from cams.validation.plan import VALIDATION
-from cams.validation.result import ValidationResult
+from cams.validation.prediction import predicted
+from cams.validation.result import ValidationResult, patient_table
 from cams_core.errors import validated
 
 _keywords = with_keywords(
     ValidationParameters, ReadOptions, skip=[*OfSubtype.model_fields, "model"]
 )
+
+
+Source = SearchResult | SubtypeModel | ValidationResult
 
 
 def load_model(path: str | PathLike[str]) -> SubtypeModel:
@@ -30,7 +35,7 @@ def load_model(path: str | PathLike[str]) -> SubtypeModel:
 
 @_keywords
 def validate(
-    source: SearchResult | SubtypeModel,
+    source: Source,
     expression: Any,
     outcome: Any = None,
     *,
@@ -41,7 +46,7 @@ def validate(
     """Look for a subtype in an independent cohort, and test its prognosis there.
 
     Args:
-        source: A search's result, or an exported model.
+        source: A search's result, an exported model, or an earlier validation.
         expression: The new patients, as for `find_subtypes`; or one patient as a series by gene.
         outcome: Their outcome, or the name of its column; by default the search's column.
         clinical: A table with a row per patient, indexed by sample id.
@@ -49,26 +54,22 @@ def validate(
 
     Returns:
         The `verdict`, its `sentence`, the placed `patients` and the figures behind the verdict.
+        Its `model` is the one that was applied, calibrated for this platform if that was needed.
 
     Raises:
-        InputError: Too few of the model's genes are there, or the input cannot be read.
+        InputError: Too few of the model's genes are there, the input cannot be read, or it is
+            not plain how the search's outcome is coded here.
     """
-    if isinstance(expression, pd.Series):
-        expression = expression.to_frame("patient" if expression.name is None else expression.name)
-    dataset, values = dataset_and_parameters(
-        expression, clinical, parameters | {"outcome": outcome}
+    dataset, checked = _read(
+        source, expression, clinical, subtype, parameters | {"outcome": outcome}
     )
-    if subtype is not None:
-        values["subtype_id"] = str(subtype)
     search = source if isinstance(source, SearchResult) else None
-    if search is None:
-        values["model"] = source
-    return run(VALIDATION, dataset, validated(ValidationParameters, values), search, threads=1)
+    return run(VALIDATION, dataset, checked, search, threads=1)
 
 
 @_keywords
 def predict(
-    source: SearchResult | SubtypeModel,
+    source: Source,
     expression: Any,
     *,
     clinical: Any = None,
@@ -77,9 +78,33 @@ def predict(
 ) -> pd.DataFrame:
     """Place new patients inside or outside a subtype and give their risk: `patients.tsv`.
 
+    A patient gets the same answer alone and in any batch. For another platform, `validate` the
+    model in a reference cohort once, and give that validation or its `model` here.
+
     It takes what `validate` takes. The table's `attrs` hold the `notes` and the missing `genes`.
     """
-    result = validate(source, expression, clinical=clinical, subtype=subtype, **parameters)
-    table = result.patients
-    table.attrs = {"notes": result.notes, "genes": result.genes.model_dump()}
+    dataset, checked = _read(source, expression, clinical, subtype, parameters, normalise="each")
+    model = source.model(checked.subtype) if isinstance(source, SearchResult) else checked.model
+    assert model is not None
+    prediction = predicted(model, dataset, checked.scaling)
+    table = patient_table(prediction)
+    table.attrs = {"notes": prediction.notes, "genes": prediction.genes.model_dump()}
     return table
+
+
+def _read(
+    source: Source,
+    expression: Any,
+    clinical: Any,
+    subtype: str | int | None,
+    keywords: dict[str, Any],
+    **defaults: Any,
+) -> tuple[Dataset, ValidationParameters]:
+    if isinstance(expression, pd.Series):
+        expression = expression.to_frame("patient" if expression.name is None else expression.name)
+    dataset, values = dataset_and_parameters(expression, clinical, keywords, **defaults)
+    if subtype is not None:
+        values["subtype_id"] = str(subtype)
+    if not isinstance(source, SearchResult):
+        values["model"] = source.exported() if isinstance(source, ValidationResult) else source
+    return dataset, validated(ValidationParameters, values)

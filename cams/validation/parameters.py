@@ -16,10 +16,19 @@ class ValidationParameters(OutcomeChoice, OfSubtype):
         None,
         description="The new cohort's outcome column; by default the search's, if it is there.",
     )
+    covariates: list[str] | None = Field(  # type: ignore[assignment]
+        None, description="Columns to adjust for; by default the search's. It may be empty (none)."
+    )
+    strata: list[str] | None = Field(  # type: ignore[assignment]
+        None, description="Columns of strata; by default the search's. It may be empty (none)."
+    )
+    test_prognosis: bool = Field(
+        True, description="Test the risk against the outcome. Without it, no outcome is read."
+    )
     scaling: Literal["auto", "discovery", "cohort"] = Field(
         "auto",
-        description="discovery takes the values as they are, and cohort standardises each gene "
-        "among the new patients. auto decides from genes that are unrelated to the subtype.",
+        description="discovery takes the values as they are, and cohort calibrates the model on "
+        "the new patients. auto decides from genes that are unrelated to the subtype.",
     )
     model: SubtypeModel | None = Field(
         None, description="An exported model, to use in place of a search on this server."

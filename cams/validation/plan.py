@@ -1,22 +1,26 @@
 """The `validation` job: a subtype's model applied to an independent cohort."""
 
 from cams.jobs.kind import Inputs, Kind
+from cams.model.calibration import calibrated
+from cams.model.logarithms import with_log_offset
 from cams.model.parameters import named_model
+from cams.model.portable import SearchedOutcome
+from cams.model.searched import searched_outcome
 from cams.reading.options import option
-from cams.reading.outcome import OutcomeChoice, OutcomeReading
-from cams.reading.outcome_coding import read_outcome
+from cams.reading.outcome import OutcomeChoice
 from cams.search.documents import COHORT
 from cams.search.follow_up import fit_seconds
 from cams.search.plan import FOLLOWS_SEARCH
 from cams.search.result import SearchResult
 from cams.validation.documents import ValidationSummary
 from cams.validation.judging import judge
+from cams.validation.outcome import NewOutcome, find_column, new_outcome, searched_by
 from cams.validation.parameters import ValidationParameters
 from cams.validation.prediction import Placement
 from cams.validation.result import ValidationResult
 from cams.wording import quoted
 from cams_core.errors import InputError
-from cams_core.outcome import Outcome
+from cams_core.placement.scaling import MIN_COHORT, cohort_differs
 from cams_core.stages import Output, Stage, State
 
 
@@ -29,10 +33,11 @@ class ValidationPlan:
         self.notes: list[str] = []
         seconds = 0.2
         if parameters.model:
-            discovery = parameters.model.outcome
+            choice, searched = parameters.model.outcome, searched_by(parameters.model)
         elif search:
             search.index(parameters.subtype)
-            discovery, seconds = search.outcome_choice, seconds + 2 * fit_seconds(search.cohort)
+            choice, seconds = search.outcome_choice, seconds + 2 * fit_seconds(search.cohort)
+            searched = searched_outcome(search.dataset, search.summary.outcome)
             if search.verdict == "cohort_wide" and parameters.subtype != COHORT:
                 self.notes.append(
                     "The search found a signal in the whole cohort, and no subtype that differs. "
@@ -40,55 +45,60 @@ class ValidationPlan:
                 )
         else:
             raise InputError("A validation needs 'subtype_id', 'source_job_id' or 'model'.")
-        self.outcome = self._outcome(discovery)
+        wanted = searched if parameters.test_prognosis else None
+        self.outcome = self._outcome(choice, wanted) if wanted else None
+        untested = " ".join(["The prognosis will not be tested.", *self.notes[-1:]])
+        self.statement = self.outcome.statement if self.outcome else untested
         label, documents = "Placing patients", {"summary": ValidationSummary}
         self.stages = [
             Stage("place", label, seconds, lambda _: 1, self._place, documents=documents)
         ]
 
-    def _outcome(self, discovery: OutcomeChoice) -> tuple[Outcome, OutcomeReading] | None:
-        """The outcome that was named, with the search's choices for whatever was not."""
-        given = self.parameters.model_dump(
-            include=set(OutcomeChoice.model_fields), exclude_defaults=True
-        )
-        columns = list(self.dataset.clinical)
-        if given.get("outcome", discovery.outcome) != discovery.outcome:
-            return read_outcome(self.dataset, OutcomeChoice(**given))
-        inherited = discovery.model_dump()
-        for role in ("covariates", "strata"):
-            inherited[role] = [name for name in inherited[role] if name in columns]
-        if "time" not in given and discovery.time and discovery.time not in columns:
-            inherited |= {"time": None, "horizon": None, "outcome_type": "auto"}
-        if "event" in given:
-            inherited["reference"] = None
-        if given:
-            return read_outcome(self.dataset, OutcomeChoice(**inherited | given))
-        if discovery.outcome in columns:
-            try:
-                return read_outcome(self.dataset, OutcomeChoice(**inherited))
-            except InputError as error:  # Nobody asked for it, and the patients can be placed.
-                self.notes.append(f"The outcome was not used. {error}")
-        elif columns:
-            self.notes.append(
-                f"The new cohort has no column {quoted(discovery.outcome)}. To test the prognosis, "
-                f"name its outcome with {option('outcome')}."
-            )
-        return None
+    def _outcome(self, choice: OutcomeChoice, searched: SearchedOutcome) -> NewOutcome | None:
+        data, fields = self.dataset, set(OutcomeChoice.model_fields)
+        given = self.parameters.model_dump(include=fields, exclude_defaults=True)
+        if not given and not find_column(data, choice.outcome):
+            if len(data.clinical.columns):
+                self.notes.append(
+                    f"The new cohort has no column {quoted(choice.outcome)}. To test the "
+                    f"prognosis, name its outcome with {option('outcome')}."
+                )
+            return None
+        if not given and len(data.sample_ids) < MIN_COHORT:
+            self.notes.append(f"An outcome needs {MIN_COHORT} patients, so it was not used.")
+            return None
+        return new_outcome(data, given, choice, searched)
 
     def _place(self, state: State, index: int) -> Output:
-        data, model = self.dataset, self.parameters.model
-        if model is None:
-            assert self.search is not None
-            model = self.search.model(self.parameters.subtype)
-        placement = Placement(
-            model, data.values, data.gene_ids, data.sample_ids, self.parameters.scaling
-        )
-        result = judge(placement, data, self.outcome, self.search.dataset if self.search else None)
+        data, search, scaling = self.dataset, self.search, self.parameters.scaling
+        if (source := self.parameters.model) is None:
+            assert search is not None
+            source = search.model(self.parameters.subtype)
+        model = calibrated(source, data, scaling)
+        # A cohort that was compared with the model as a whole vouches for its outliers.
+        if not (vouched := model is not source):
+            data = with_log_offset(data, model.log_offset)
+        placement = Placement(model, data, align=scaling != "discovery", on_scale=vouched)
+        _check_studies(placement)
+        result = judge(placement, source, self.outcome, search.dataset if search else None)
         result.notes += self.notes
         return {"summary": result}
 
     def result(self, state: State) -> ValidationResult:
         return ValidationResult(state["place"]["summary"], self.dataset)
+
+
+def _check_studies(placement: Placement) -> None:
+    """Studies on different scales would pass for subtypes, and one calibration cannot fit both."""
+    data, seen = placement.dataset, placement.seen
+    if (column := data.reading.study_column) is None:
+        return
+    for study, rows in data.clinical.groupby(column).indices.items():
+        if len(rows) >= MIN_COHORT and cohort_differs(seen.z[:, rows], seen.reference):
+            raise InputError(
+                f"The study {quoted(study)} is on a scale of its own, so it needs a calibration "
+                "of its own. Validate one matrix at a time."
+            )
 
 
 VALIDATION = Kind(

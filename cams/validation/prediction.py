@@ -1,90 +1,85 @@
-"""Applying a subtype's model to new patients."""
+"""Applying a subtype's model to new patients, each on their own."""
 
 from collections.abc import Sequence
-from typing import Literal
 
 import numpy as np
 
-from cams.model.portable import ModelGene, SubtypeModel, WeightedGene
+from cams.model.calibration import ModelValues
+from cams.model.logarithms import with_log_offset
+from cams.model.portable import SubtypeModel, WeightedGene
+from cams.reading.dataset import Dataset
+from cams.reading.options import option
 from cams.validation.documents import GeneMatch, PlacedPatient, Prediction
 from cams.wording import counted, listing
 from cams_core.arrays import Bools, Floats
 from cams_core.errors import InputError
 from cams_core.outcome_families import BY_RISK_SCALE
-from cams_core.placement.model import LEAST_SHARE, LinearScore
-from cams_core.placement.scaling import MIN_COHORT, Reference, to_discovery_scale
+from cams_core.placement.model import LEAST_SHARE
+from cams_core.placement.scaling import MIN_COHORT, cohort_differs
 
-_LEAST_PATIENT_SHARE = 0.2
 _SURE = 0.9
-
-_SCALING_NOTES = {
-    "aligned": "The values were shifted or stretched against the discovery cohort's, and were "
-    "aligned with it patient by patient.",
-    "cohort": "Each gene was standardised within the new cohort. This assumes a mix of patients "
-    "like the discovery cohort's.",
-}
+_CALIBRATE = (
+    f"validate the model in a reference cohort of at least {MIN_COHORT} unselected patients from "
+    "this platform, and use the calibrated model that the validation exports"
+)
 
 
-def model_values(genes: Sequence[ModelGene], gene_ids: Sequence[str], values: Floats) -> Floats:
-    """These genes' rows of a matrix, matched by id; NaN for those that it lacks."""
-    row_of = {gene: row for row, gene in enumerate(gene_ids)}
-    rows = np.array([row_of.get(gene.gene, -1) for gene in genes], int)
-    found = np.full((len(rows), values.shape[1]), np.nan)
-    found[rows >= 0] = values[rows[rows >= 0]]
-    return np.where(np.isfinite(found), found, np.nan)
+def _check_genes(model: SubtypeModel, dataset: Dataset, seen: ModelValues) -> None:
+    """Refuse a dataset in which too few of the model's genes can be used."""
+    reading, usable = dataset.reading, seen.known.sum(axis=1) > 0
+    if reading.format == "array" and model.searched and model.array_rows != reading.genes_in_file:
+        raise InputError(
+            "An array has no gene ids, and this one does not have the rows of an array that was "
+            "searched. Give a data frame whose index names the genes."
+        )
+    role, genes = ("marker", model.markers) if model.membership else ("signature", model.signature)
+    if not genes:
+        raise InputError("This model has neither markers nor a signature.")
+    score, ids = seen.score(genes), dataset.gene_ids
+    share, found = score.share(np.where([usable, seen.matched.found], 0, np.nan).T)
+    if share >= LEAST_SHARE:
+        return
+    if found >= LEAST_SHARE and not seen.matched.comparable[score.genes].all():
+        raise InputError(f"Here the model's genes have other probes. To use them, {_CALIBRATE}.")
+    absent = [gene.gene for gene, here in zip(genes, usable[score.genes], strict=True) if not here]
+    raise InputError(
+        f"Too few of the model's genes are left: {len(absent)} of its "
+        f"{counted(len(genes), role + ' gene')} are missing, and the rest carry {share:.0%} of the "
+        f"weight where {LEAST_SHARE:.0%} is needed. Missing are {listing(absent, 3)}, and the new "
+        f"data have ids such as {listing(ids[:3])}. To match another platform by symbol, read both "
+        "cohorts with an annotation table."
+    )
 
 
 class Placement:
-    """New patients under a model. Creating it refuses data that the model cannot be used on.
+    """New patients under a model. Creating it refuses data in which nobody can be placed.
 
     Attributes:
-        z: The markers, the signature and the anchors by patients, on the discovery scale.
-        p_member: Each patient's probability of being a member.
+        placed: Shape (samples,): who has enough markers, and values on the model's scale.
+        p_member: Each patient's probability of being a member; NaN if not placed.
         scores: The risk before its link function; NaN where there is none.
     """
 
     def __init__(
-        self,
-        model: SubtypeModel,
-        values: Floats,
-        gene_ids: Sequence[str],
-        sample_ids: Sequence[str],
-        scaling: Literal["auto", "discovery", "cohort"] = "auto",
+        self, model: SubtypeModel, dataset: Dataset, align: bool = True, on_scale: bool = False
     ) -> None:
-        self.model, self.sample_ids = model, sample_ids
-        self.genes: list[ModelGene] = [*model.markers, *model.signature, *model.scale.anchors]
-        markers, weighted = len(model.markers), len(model.markers) + len(model.signature)
-        self.markers, self.signature = slice(markers), slice(markers, weighted)
-        self.values = model_values(self.genes, gene_ids, values)
+        """`on_scale` says that the dataset as a whole is known to be on the model's scale."""
+        self.model, self.dataset = model, dataset
+        self.seen = seen = ModelValues(model, dataset, align)
+        _check_genes(model, dataset, seen)
+        self._off_scale = seen.off_scale & (not on_scale)
+        self.placed: Bools = ~self._off_scale
+        self.p_member: Floats = np.ones(len(self.placed))
+        self.scores: Floats = np.full(len(self.placed), np.nan)
         if model.membership:
-            self._check(model.markers, self.values[self.markers], "marker", gene_ids)
-        else:
-            self._check(model.signature, self.values[self.signature], "signature", gene_ids)
-
-        self.reference = Reference(
-            np.array([gene.mean for gene in self.genes]),
-            np.array([gene.sd for gene in self.genes]),
-            np.arange(len(self.genes)) >= weighted,
-            model.patients,
-            model.scale.drift,
-            model.scale.misfit,
-        )
-        self.z, self.scaling = to_discovery_scale(self.values, self.reference, scaling)
-
-        self.p_member: Floats = np.ones(len(sample_ids))
-        self.scores: Floats = np.full(len(sample_ids), np.nan)
-        if model.membership:
-            rule = _score(model.markers, model.membership.intercept)
-            if (bare := rule.share(self.z) < _LEAST_PATIENT_SHARE).any():
-                raise InputError(
-                    "Nearly all of the model's marker genes are missing or constant in "
-                    f"{listing(np.array(sample_ids)[bare])}. Leave such samples out."
-                )
-            self.p_member = rule.p_member(self.z)
+            rule = seen.score(model.markers, model.membership.intercept)
+            self.placed &= rule.share(seen.z) >= LEAST_SHARE
+            self.p_member = rule.p_member(seen.z)
         if model.risk:
-            self.scores = _score(model.signature, model.risk.intercept, markers).linear_predictor(
-                self.z
-            )
+            self.scores = seen.score(model.signature, model.risk.intercept).linear_predictor(seen.z)
+        if not self.placed.any():
+            raise InputError(" ".join(self._unplaced()))
+        self.p_member[~self.placed] = self.scores[~self.placed] = np.nan
 
     @property
     def members(self) -> Bools:
@@ -101,84 +96,118 @@ class Placement:
 
     def prediction(self) -> Prediction:
         model, risk, members, poor = self.model, self.risk, self.members, self.poor
-        known = np.isfinite(self.values[: self.signature.stop])
-        absent = known.sum(axis=1) == 0
+        weighted = [*model.markers, *model.signature]
+        rows, absent = self.seen.rows(weighted), self._absent(weighted)
         genes = GeneMatch(
             markers=len(model.markers),
-            markers_missing=int(absent[self.markers].sum()),
+            markers_missing=len(self._absent(model.markers)),
             signature=len(model.signature),
-            signature_missing=int(absent[self.signature].sum()),
-            missing=list(dict.fromkeys(self.genes[i].gene for i in np.flatnonzero(absent))),
+            signature_missing=len(self._absent(model.signature)),
+            missing=list(dict.fromkeys(absent)),
+            by_symbol=(self.seen.matched.by_symbol & self.seen.matched.comparable)[rows].sum(),
         )
-        rated = np.isfinite(risk)
+        rated, gaps = np.isfinite(risk), (~self.seen.known[rows]).sum(axis=0)
         patients = [
             PlacedPatient(
                 sample=sample,
                 subtype_id=model.subtype_id,
-                member=bool(members[i]),
+                member=bool(members[i]) if placed else None,
                 risk=risk[i] if rated[i] else None,
                 risk_group=("poor" if poor[i] else "good") if rated[i] and members[i] else None,
-                confidence=max(self.p_member[i], 1 - self.p_member[i]),
-                p_member=self.p_member[i],
-                genes_missing=int((~known[:, i]).sum()),
+                confidence=max(self.p_member[i], 1 - self.p_member[i]) if placed else None,
+                p_member=self.p_member[i] if placed else None,
+                genes_missing=gaps[i],
             )
-            for i, sample in enumerate(self.sample_ids)
+            for i, (sample, placed) in enumerate(
+                zip(self.dataset.sample_ids, self.placed, strict=True)
+            )
         ]
         return Prediction(
             subtype_id=model.subtype_id,
             risk_scale=model.risk.scale if model.risk else None,
-            scaling=self.scaling,
+            scaling="cohort"
+            if model.calibration
+            else "aligned"
+            if self.seen.aligned.any()
+            else "discovery",
             genes=genes,
-            notes=self._notes(genes, int((~rated).sum())),
+            notes=self._unplaced() + self._notes(genes, int((self.placed & ~rated).sum())),
             patients=patients,
         )
 
+    def _absent(self, genes: Sequence[WeightedGene]) -> list[str]:
+        here = self.seen.known[self.seen.rows(genes)].sum(axis=1) > 0
+        return [gene.gene for gene, known in zip(genes, here, strict=True) if not known]
+
+    def _unplaced(self) -> list[str]:
+        samples, reasons = np.array(self.dataset.sample_ids), []
+        if (off := self._off_scale).any():
+            reasons.append(
+                f"No answer for {listing(samples[off], 3)}, whose values are not on the model's "
+                f"scale. Normalise them as its cohort was, or {_CALIBRATE}."
+            )
+        if (bare := ~self.placed & ~off).any():
+            reasons.append(
+                f"No answer for {listing(samples[bare], 3)}, where most markers are missing."
+            )
+        return reasons
+
     def _notes(self, genes: GeneMatch, unrated: int) -> list[str]:
-        notes = [_SCALING_NOTES[self.scaling]] if self.scaling in _SCALING_NOTES else []
-        if len(self.sample_ids) < MIN_COHORT:
+        model, notes = self.model, []
+        if model.calibration:
+            notes.append(
+                f"The model is calibrated on {counted(model.calibration.patients, 'patient')}, who "
+                "are taken to be a mix like the discovery cohort's."
+            )
+        if aligned := int((self.seen.aligned & self.placed).sum()):
+            notes.append(
+                f"The values of {counted(aligned, 'patient')} were shifted or stretched against "
+                "the model's, and were aligned with it."
+            )
+        if len(self.placed) < MIN_COHORT:
             notes.append(
                 "So few patients cannot reveal a batch effect on single genes. The answer assumes "
-                "that they were measured and normalised as the discovery cohort was."
+                "that they were measured and normalised as the model's cohort was."
             )
         if genes.missing:
             notes.append(
                 f"Missing here: {genes.markers_missing} of {counted(genes.markers, 'marker')} and "
                 f"{genes.signature_missing} of {counted(genes.signature, 'signature gene')}."
             )
-        if self.model.risk is None:
+        if model.risk is None:
             notes.append("The subtype had too few events for a prognosis, so there are no risks.")
         elif unrated:
             notes.append(
                 f"No risk for {counted(unrated, 'patient')}: most of the signature is missing."
             )
-        if self.model.membership and self.model.membership.accuracy < _SURE:
+        if model.membership and model.membership.accuracy < _SURE:
             notes.append(
                 "The subtype's edge is blurred: even in the discovery cohort, the model places "
-                f"only {self.model.membership.accuracy:.0%} of held-out patients rightly."
+                f"only {model.membership.accuracy:.0%} of held-out patients rightly."
             )
-        if self.model.verdict == "none":
+        if model.verdict == "none":
             notes.append("The search that found this subtype did not support it.")
         return notes
 
-    @staticmethod
-    def _check(
-        genes: Sequence[WeightedGene], values: Floats, role: str, gene_ids: Sequence[str]
-    ) -> None:
-        if not genes:
-            raise InputError("This model has neither markers nor a signature.")
-        present = np.isfinite(values).sum(axis=1) > 0
-        share = _score(genes, 0).share(np.where(present, 0, np.nan)[:, None])[0]
-        if share < LEAST_SHARE:
-            absent = [gene.gene for gene, here in zip(genes, present, strict=True) if not here]
-            raise InputError(
-                f"Too few of the model's genes are left: {len(absent)} of its "
-                f"{counted(len(genes), role + ' gene')} are missing, and the rest carry "
-                f"{share:.0%} of the weight where {LEAST_SHARE:.0%} is needed. Genes are matched "
-                f"by id: missing are {listing(absent, 3)}, and the new data have ids such as "
-                f"{listing(gene_ids[:3])}."
-            )
 
-
-def _score(genes: Sequence[WeightedGene], intercept: float, first: int = 0) -> LinearScore:
-    weights, centres = np.array([(gene.weight, gene.centre) for gene in genes]).T
-    return LinearScore(first + np.arange(len(genes)), weights, centres, intercept)
+def predicted(model: SubtypeModel, dataset: Dataset, scaling: str = "auto") -> Prediction:
+    """Each patient's answer, which is the same alone and in any batch."""
+    if scaling == "cohort":
+        raise InputError(
+            f"Scaling within a batch would make each answer depend on the others. "
+            f"Instead, {_CALIBRATE}."
+        )
+    if "TMM" in dataset.reading.transform:
+        raise InputError(
+            "These values were normalised among their batch, so each answer would depend on the "
+            f"others. Read them with {option('normalise')} set to each, or run a validation."
+        )
+    placement = Placement(model, with_log_offset(dataset, model.log_offset), scaling == "auto")
+    prediction, seen = placement.prediction(), placement.seen
+    if len(dataset.sample_ids) >= MIN_COHORT and cohort_differs(seen.z, seen.reference):
+        prediction.notes.append(
+            "As a group these patients are not shown to be like the model's cohort. If they were "
+            f"measured in another way, {_CALIBRATE}."
+        )
+    prediction.notes[:0] = dataset.reading.notes
+    return prediction

@@ -1,23 +1,26 @@
 """The result of a validation."""
 
+import re
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from cams.jobs.result import Result, inputs_account
+from cams.model.portable import SubtypeModel
 from cams.report.figure import Figures
 from cams.report.pages import render
 from cams.tables import as_frame, write_table
-from cams.validation.documents import PlacedPatient, ValidationSummary
+from cams.validation.documents import PlacedPatient, Prediction, ValidationSummary
 from cams.validation.figures import figures
+from cams_core.errors import InputError
 
 
 class ValidationResult(Result[ValidationSummary]):
     """Whether a subtype holds in new patients. The fields of `summary` are its attributes too."""
 
     document = ValidationSummary
-    files = (*Result.files, "patients.tsv")
+    files = (*Result.files, "patients.tsv", "models/")
 
     def __getattr__(self, name: str) -> Any:
         if name not in ValidationSummary.model_fields:
@@ -27,7 +30,13 @@ class ValidationResult(Result[ValidationSummary]):
     @property
     def patients(self) -> pd.DataFrame:
         """A row for each new patient: `patients.tsv`."""
-        return as_frame(self.summary.patients, PlacedPatient)
+        return patient_table(self.summary)
+
+    def exported(self) -> SubtypeModel:
+        """Its `model`, or an error if it has none."""
+        if self.summary.model is None:
+            raise InputError("This validation is older than calibrated models. Run it again.")
+        return self.summary.model
 
     @property
     def title(self) -> str:
@@ -50,9 +59,24 @@ class ValidationResult(Result[ValidationSummary]):
             said.append(_placed(summary.patients[0], summary.risk_scale))
         return said + super().account()
 
+    def next_step(self, folder: str) -> str | None:
+        if self.summary.model and self.summary.model.calibration:
+            return f"For later patients of this platform: cams predict {folder} EXPRESSION"
+        return None
+
     def _write(self, folder: Path, summary: ValidationSummary) -> None:
         super()._write(folder, summary)
         write_table(self.patients, folder / "patients.tsv")
+        if summary.model:
+            (folder / "models").mkdir()
+            # An exported model's id is a user's text, and must not choose the path.
+            name = re.sub(r"[^\w-]", "_", summary.subtype_id)
+            summary.model.save(folder / "models" / f"{name}.json")
+
+
+def patient_table(prediction: Prediction) -> pd.DataFrame:
+    table = as_frame(prediction.patients, PlacedPatient)
+    return table.astype({"member": "boolean"}) if table["member"].isna().any() else table
 
 
 def _placed(patient: PlacedPatient, scale: str | None) -> str:

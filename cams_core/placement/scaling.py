@@ -5,14 +5,10 @@ change in them is a change of scale, whereas a change in the markers may be the 
 """
 
 from dataclasses import dataclass, replace
-from typing import Literal
 
 import numpy as np
 
 from cams_core.arrays import Bools, Floats, Ints
-from cams_core.errors import InputError
-
-Scaling = Literal["discovery", "aligned", "cohort"]
 
 MIN_COHORT = 10
 """Fewer patients cannot supply their own scale."""
@@ -60,13 +56,17 @@ def choose_anchors(effects: Floats, means: Floats, taken: Ints) -> Ints:
     return calm[np.linspace(0, len(calm) - 1, min(_ANCHORS, len(calm))).astype(int)]
 
 
+def varying(values: Floats) -> Bools:
+    """Which rows of `values`, shape (genes, patients), have two different values."""
+    return np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1)
+
+
 def standardise(values: Floats) -> Floats:
     """Each gene's z within these patients; NaN where it is missing or does not vary."""
     counts = np.maximum(np.isfinite(values).sum(axis=1, keepdims=True), 1)
     centred = values - np.nansum(values, axis=1, keepdims=True) / counts
     deviation = np.sqrt(np.nansum(centred**2, axis=1, keepdims=True) / counts)
-    varies = np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1)
-    return centred / np.where(varies[:, None], deviation, np.nan)
+    return centred / np.where(varying(values)[:, None], deviation, np.nan)
 
 
 def alignment(patient: Floats, reference: Reference) -> tuple[float, float, float]:
@@ -95,40 +95,28 @@ def misfit(z: Floats, anchors: Bools) -> float:
     return float(np.median(np.abs(z[known])) / 2.5) if known.any() else 0.0
 
 
-def to_discovery_scale(
-    values: Floats, reference: Reference, wanted: Literal["auto", "discovery", "cohort"] = "auto"
-) -> tuple[Floats, Scaling]:
-    """The genes' z, by the lightest correction after which the anchors agree.
+def scale_patients(
+    values: Floats, reference: Reference, align: bool
+) -> tuple[Floats, Bools, Bools]:
+    """Each patient's z from their own values alone, who was aligned, and who is still off scale.
 
-    Standardising within the new cohort comes last: it assumes the discovery cohort's mix of
-    patients, and would find members in a cohort that has none.
+    `values` and z have shape (genes, patients). Without `align`, values are taken as they are.
     """
-    count = values.shape[1]
-    if wanted == "cohort" and count < MIN_COHORT:
-        raise InputError(
-            f"Scaling within the new cohort needs at least {MIN_COHORT} patients, not {count}."
-        )
-    scaling: Scaling = "discovery"
     z = reference.z(values)
-    if wanted == "auto":
+    moved, off_scale = np.zeros((2, values.shape[1]), bool)
+    if align:
         shift, factor, drift = np.array([alignment(patient, reference) for patient in values.T]).T
-        if (moved := drift > 1.1 * reference.drift).any():
-            z, scaling = np.where(moved, reference.z((values - shift) / factor), z), "aligned"
-    if wanted == "cohort" or (wanted == "auto" and count >= MIN_COHORT and _differs(z, reference)):
-        z, scaling = standardise(values), "cohort"
-    elif wanted == "auto" and count < MIN_COHORT:
-        worst = max(misfit(patient, reference.anchors) for patient in z.T)
-        if worst > max(2.0, 1.25 * reference.misfit):
-            raise InputError(
-                "These values are not on the discovery cohort's scale: genes lie "
-                f"{worst:.1f} times as far from their usual values as they did there. Normalise "
-                f"them as that cohort was, or give at least {MIN_COHORT} patients from this "
-                "platform, so that they can be scaled among themselves."
-            )
-    return z.clip(-_FARTHEST_Z, _FARTHEST_Z), scaling
+        moved = drift > 1.1 * reference.drift
+        z = np.where(moved, reference.z((values - shift) / factor), z)
+        misfits = np.array([misfit(patient, reference.anchors) for patient in z.T])
+        off_scale = misfits > max(2.0, 1.25 * reference.misfit)
+        # Log ratios to another base keep their means of 0, and show only by their narrowness.
+        anchored = np.isfinite(z[reference.anchors]).sum(axis=0) >= MIN_ANCHORS
+        off_scale |= anchored & (misfits < reference.misfit / 4)
+    return z.clip(-_FARTHEST_Z, _FARTHEST_Z), moved, off_scale
 
 
-def _differs(z: Floats, reference: Reference) -> bool:
+def cohort_differs(z: Floats, reference: Reference) -> bool:
     """Whether the anchors' means or spreads differ by more than sampling explains."""
     anchors = z[reference.anchors & (2 * np.isfinite(z).sum(axis=1) > z.shape[1])]
     if len(anchors) < MIN_ANCHORS:

@@ -9,7 +9,7 @@ from cams_cli import projects, server
 from cams_cli.de import de, modules
 from cams_cli.figures import figures
 from cams_cli.inspect import inspect
-from cams_cli.prognosis import prognosis, validate
+from cams_cli.prognosis import predict, prognosis, validate
 from cams_cli.repeats import StrictGroup
 from cams_cli.run import run
 from cams_cli.show import show
@@ -29,6 +29,7 @@ app.command()(show)
 app.command()(figures)
 app.command()(prognosis)
 app.command()(validate)
+app.command()(predict)
 app.command()(de)
 app.command()(modules)
 app.add_typer(server.commands)

@@ -21,7 +21,8 @@ def with_flags(
     """Give a command a flag for each field of `model`, and hand it the model as `argument`.
 
     Only flags that the user gave are set, so presets and the model's defaults fill the rest.
-    A list's flag may be repeated, and `none` sets a number to null. `defaults` replace the model's.
+    A list's flag may be repeated, and `none` sets a number to null or empties a list whose
+    default is null. `defaults` replace the model's.
     """
     fields = {name: field for name, field in model.model_fields.items() if name not in skip}
 
@@ -66,6 +67,8 @@ def _parsed(field: FieldInfo, value: Any) -> Any:
     kind, many = _item(field)
     if many and kind is not str:  # Column names may hold commas; numbers and choices do not.
         return [part.strip() for text in value for part in text.split(",") if part.strip()]
+    if many and field.default is None and value == ["none"]:
+        return []
     return None if kind in (int, float) and value == "none" else value
 
 

@@ -1,7 +1,8 @@
-"""`cams prognosis` and `cams validate`: the commands that build on a search's result folder."""
+"""`cams prognosis`, `validate` and `predict`: the commands that build on a search or its model."""
 
+import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -19,6 +20,9 @@ Subtype = Annotated[
     typer.Option(
         "--subtype", metavar="ID", help="A SubtypeID, a rank or `cohort`; by default the best."
     ),
+]
+ModelSource = Annotated[
+    Path, typer.Argument(help="The folder of a search or a validation, or a model's JSON file.")
 ]
 
 
@@ -50,9 +54,7 @@ def prognosis(
     skip=["subtype_id", "source_job_id", "whole_cohort", "model"],
 )
 def validate(
-    result_dir: Annotated[
-        Path, typer.Argument(help="A folder that `cams run` wrote, or a model's JSON file.")
-    ],
+    result_dir: ModelSource,
     expression: ExpressionFiles,
     out: OutFolder,
     subtype: Subtype = None,
@@ -81,13 +83,41 @@ def validate(
     )
 
 
+@with_read_options(normalise="each")
+def predict(
+    result_dir: ModelSource,
+    expression: ExpressionFiles,
+    subtype: Subtype = None,
+    annotation: AnnotationFile = None,
+    scaling: Annotated[
+        Literal["auto", "discovery"], typer.Option(help="discovery takes the values as they are.")
+    ] = "auto",
+    *,
+    options: ReadOptions,
+) -> None:
+    """Print each patient's place and risk, which are the same alone and in any batch."""
+    from cams.reading.read import read_dataset
+    from cams.search.result import SearchResult
+    from cams.tables import write_table
+    from cams.validation.prediction import predicted
+    from cams.validation.result import patient_table
+
+    model = _stored_model(result_dir, subtype) or SearchResult.load(result_dir).model(subtype or 1)
+    prediction = predicted(model, read_dataset(expression, (), annotation, options), scaling)
+    for note in prediction.notes:
+        print(note, file=sys.stderr)
+    write_table(patient_table(prediction), sys.stdout.buffer)
+
+
 def _stored_model(path: Path, subtype: str | None) -> SubtypeModel | None:
-    """The model in a file, or in a result folder that was passed on without its dataset."""
+    """The model in a file, a validation's folder, or a folder passed on without its dataset."""
+    from cams.jobs.manifest import read_manifest
     from cams.search.documents import SubtypeName
+    from cams.search.result import SearchResult
 
     if path.is_file():
         files = [path]
-    elif not (path / "dataset").is_dir():
+    elif not (path / "dataset").is_dir() or read_manifest(path).kind != SearchResult.kind_name():
         files = sorted(path.glob("models/*.json"))
     else:
         return None

@@ -53,7 +53,9 @@ def test_validate_takes_the_searchs_outcome(study, folder, tmp_path):
     patients = pd.read_csv(tmp_path / "patients.tsv", sep="\t", dtype=str)
     assert list(patients)[:4] == ["sample", "subtype_id", "member", "risk"]
     assert patients["member"].tolist() == [str(each).lower() for each in study.inside]
-    other = command("validate", *files, "--outcome", "response", out=tmp_path)
+    other = command(
+        "validate", *files, "--outcome", "response", "--outcome-type", "continuous", out=tmp_path
+    )
     assert other["prognosis"]["inside"]["measure"] == "concordance"
 
 

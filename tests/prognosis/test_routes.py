@@ -81,6 +81,22 @@ def test_workers_run_both_kinds(searched, local):
     assert validation == dumped(cams.validate(local, local.dataset).summary)
 
 
+def test_a_validation_says_what_it_tests_and_serves_its_model(searched, values):
+    client, source = searched.client, {"source_job_id": searched.job.id}
+    job = {"kind": "validation", "dataset_id": searched.dataset.id, "parameters": source}
+    statement = client.request("POST", "/jobs/estimate", job)["statement"]
+    assert "with the event" in statement
+    done = client.wait(
+        client.submit(searched.dataset, source | {"scaling": "cohort"}, "validation")
+    )
+    assert done.conclusion.endswith(statement)
+    path = f"/jobs/{done.id}"
+    assert client.request("GET", f"{path}/model")["calibration"] == {"patients": values.shape[1]}
+    patients = client.request("GET", f"{path}/files/result.json")["patients"]
+    alone = client.request("POST", f"{path}/predict", {"patients": values.iloc[:, :1].to_dict()})
+    assert alone["patients"] == [pytest.approx(patients[0])]
+
+
 def test_prognosis_runs_on_the_server_that_holds_the_search(searched, embedded, local, tmp_path):
     cams.save_result(local, tmp_path / "search")
     folders = [str(tmp_path / "search"), "--out", str(tmp_path / "out")]

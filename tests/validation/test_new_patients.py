@@ -59,10 +59,10 @@ def test_another_platform_needs_a_cohort(study, model):
     result = cams.validate(model, other, clinical=study.new_clinical)
     assert (result.scaling, result.verdict) == ("cohort", "replicated")
     assert result.patients["member"].tolist() == study.inside.tolist()
-    with pytest.raises(InputError, match="not on the discovery cohort's scale"):
+    with pytest.raises(InputError, match="not on the model's scale"):
         cams.predict(model, other.iloc[:, :2])
     with pytest.raises(InputError, match="at least 10"):
-        cams.predict(model, other.iloc[:, :2], scaling="cohort")
+        cams.validate(model, other.iloc[:, :2], scaling="cohort")
 
 
 def test_missing_genes_are_counted_and_too_many_are_refused(study, model):
@@ -122,7 +122,7 @@ def test_the_whole_cohort_has_a_model_too(study):
 def test_files_that_are_no_readable_model_are_refused(model, tmp_path):
     path, document = tmp_path / "model.json", model.model_dump(mode="json")
     for content, message in [
-        (json.dumps(document | {"format_version": 2}), "newer release"),
+        (json.dumps(document | {"format_version": 3}), "newer release"),
         (json.dumps(document | {"scale": None}), "scale"),
         ("gene\tP1", "not a subtype model"),
     ]:

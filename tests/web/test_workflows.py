@@ -77,9 +77,18 @@ def test_from_upload_to_a_subtype_and_on_to_new_patients(page, embedded, project
     follow(page, best)
     follow(page, "Validate in another cohort")
     add_data(page, write(tmp_path, ["new.tsv", "new_clinical.tsv"], cohort(seed=1)))
+    planned = page.locator(".estimate")
+    expect(planned).to_contain_text("times from 'months', adjusted for 'age' and within strata")
+    field(page, "Strata").select_option(label="Nothing")
+    expect(planned).to_contain_text("adjusted for 'age'. That is not what the search tested")
     start(page)
     expect(verdict(page)).to_contain_text("The subtype and its prognosis replicate")
+    expect(verdict(page)).to_contain_text("with the event 'yes'")
     assert drawn(page, "placement") == {"accuracy", "kaplan_meier", "placement"}
+    follow(page, "Apply to later patients")
+    follow(page, "new.tsv")
+    expect(page.get_by_text("Validate the exported model")).to_be_visible()
+    expect(planned).to_contain_text("Estimated time")
 
     page.get_by_role("link", name="Analyses").click()
     expect(page.get_by_role("region", name="Analyses").get_by_role("row")).to_have_count(4)

@@ -15,6 +15,7 @@ from cams_api.access import CHANGES_NOTHING, CallerDep, StoreDep
 from cams_api.fields import IdempotencyKey, Name, WithJobs
 from cams_api.jobs.schemas import LABEL_NAME, Estimate, Job, JobState, NewJob
 from cams_api.paging import Page, PagingDep
+from cams_core.stages import total_seconds
 from cams_store import deletion, lifecycle, submissions
 from cams_store.errors import Conflict, NotFound
 from cams_store.projects import UNFINISHED, quotas_of
@@ -58,11 +59,15 @@ def submit_job(
 @router.post("/estimate", openapi_extra=CHANGES_NOTHING)
 def estimate_job(store: StoreDep, caller: CallerDep, new: NewJobBody) -> Estimate:
     """Check a job and estimate its cost, without queuing it."""
-    seconds = submissions.estimate_job(store, caller.project_id, new.request())
-    if seconds is None:
+    plan = submissions.checked_plan(store, caller.project_id, new.request())
+    if plan is None:
         raise Conflict("The dataset is still being read.")
     limit = quotas_of(caller.own_quotas, store.settings).job_seconds
-    return Estimate(estimated_seconds=seconds, limit_seconds=limit)
+    return Estimate(
+        estimated_seconds=total_seconds(plan.stages),
+        limit_seconds=limit,
+        statement=getattr(plan, "statement", None),
+    )
 
 
 @router.get("")

@@ -64,6 +64,9 @@ class Estimate(BaseModel):
         description="Rough CPU time. Divide it by the workers' cores.", examples=[42.0]
     )
     limit_seconds: int = Field(description="The most that the project may submit.")
+    statement: str | None = Field(
+        description="What it would test, where that does not all stand in its parameters."
+    )
 
 
 class Job(BaseModel):

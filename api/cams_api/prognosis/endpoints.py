@@ -20,7 +20,8 @@ from cams.search.family_documents import (
 from cams.search.follow_up import leave_one_out_seconds
 from cams.tables import as_frame, as_table
 from cams.validation.documents import Prediction
-from cams.validation.prediction import Placement
+from cams.validation.plan import VALIDATION
+from cams.validation.prediction import predicted
 from cams_api.access import CHANGES_NOTHING, CallerDep, StoreDep
 from cams_api.paging import CountedPage, Paging, PagingDep
 from cams_api.prognosis.schemas import NewPatients
@@ -137,19 +138,34 @@ def get_model(subtype: SubtypeDep) -> SubtypeModel:
 def predict(
     store: StoreDep, caller: CallerDep, subtype: SubtypeDep, body: NewPatients
 ) -> Prediction:
-    """Place new patients inside or outside the subtype, and give their risk. Nothing is stored."""
+    """Each new patient's place and risk, the same alone and in any batch. Nothing is stored."""
+    return predicted(get_model(subtype), _patients(store, caller.project_id, body), body.scaling)
+
+
+@router.get("/jobs/{job_id}/model")
+def get_validated_model(result: ResultDep) -> SubtypeModel:
+    """The model that a validation applied, calibrated for its platform if that was needed."""
+    return result.of(VALIDATION).exported()
+
+
+@router.post(
+    "/jobs/{job_id}/predict", max_body_size=MAX_PREDICT_BYTES, openapi_extra=CHANGES_NOTHING
+)
+def predict_as_validated(
+    store: StoreDep, caller: CallerDep, result: ResultDep, body: NewPatients
+) -> Prediction:
+    """Place later patients of a validation's platform by its model. Nothing is stored."""
+    model = get_validated_model(result)
+    return predicted(model, _patients(store, caller.project_id, body), body.scaling)
+
+
+def _patients(store: Store, project_id: str, body: NewPatients) -> Dataset:
     if body.patients is None:
-        data = _ready_dataset(store, caller.project_id, str(body.dataset_id))
-    elif len(body.patients) * len(set().union(*body.patients.values())) > MAX_CELLS:
+        return _ready_dataset(store, project_id, str(body.dataset_id))
+    if len(body.patients) * len(set().union(*body.patients.values())) > MAX_CELLS:
         raise InputError(f"These patients fill over {MAX_CELLS:,} cells. Upload them as a dataset.")
-    else:
-        data = dataset_from_frames(pd.DataFrame(body.patients, dtype=float), None, body.options)
-    model = get_model(subtype)
-    placed = Placement(
-        model, data.values, data.gene_ids, data.sample_ids, body.scaling
-    ).prediction()
-    placed.notes[:0] = data.reading.notes
-    return placed
+    options = body.options.model_copy(update={"normalise": "each"})
+    return dataset_from_frames(pd.DataFrame(body.patients, dtype=float), None, options)
 
 
 def _ready_dataset(store: Store, project_id: str, dataset_id: str) -> Dataset:

@@ -21,7 +21,8 @@ class NewPatients(Body):
     options: ReadOptions = Field(DEFAULTS, description="How to read `patients`, such as `scale`.")
     dataset_id: Id | None = Field(None, description="A ready dataset, in place of `patients`.")
     scaling: Literal["auto", "discovery", "cohort"] = Field(
-        "auto", description="As for a validation job."
+        "auto",
+        description="discovery takes the values as they are. cohort needs a validation.",
     )
 
     @model_validator(mode="after")

@@ -1,4 +1,5 @@
-// The pages of datasets. `?validate=` carries a SubtypeID, or a search's id for its whole cohort.
+// The pages of datasets. `?validate=` carries a SubtypeID, a search's id for its whole cohort, or
+// a validation's id for the model that it exported.
 
 import { get, send } from "./api.js";
 import { action, alertBox, fill, go, h, link, pageTitle, sentences } from "./dom.js";
@@ -135,6 +136,14 @@ function account({ reading, columns, gene_sets }) {
   ];
 }
 
+async function modelOf(source) {
+  if (source.includes("-")) return { subtype_id: source };
+  const path = `jobs/${encodeURIComponent(source)}`;
+  return (await get(path)).kind === "validation"
+    ? { model: await get(`${path}/model`) }
+    : { source_job_id: source, whole_cohort: true };
+}
+
 async function analyses(dataset, query) {
   let { kind, parameters } = query.has("like")
     ? await get(`jobs/${encodeURIComponent(query.get("like"))}`)
@@ -142,14 +151,12 @@ async function analyses(dataset, query) {
   if (query.has("validate")) {
     const source = query.get("validate");
     kind = "validation";
-    parameters = source.includes("-")
-      ? { subtype_id: source }
-      : { source_job_id: source, whole_cohort: true };
+    parameters = await modelOf(source);
   }
   if (kind === "validation") {
     const subject = parameters.whole_cohort
       ? "the whole cohort's model"
-      : (parameters.subtype_id ?? "a subtype");
+      : (parameters.subtype_id ?? (parameters.model ? "the exported model" : "a subtype"));
     return [
       h("p", {}, `Validate ${subject} in these patients.`),
       await jobForm(dataset, kind, parameters),

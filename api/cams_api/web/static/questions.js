@@ -1,5 +1,6 @@
 // What each kind of job asks of the user. `given` holds the parameters of an earlier try.
 
+import { h } from "./dom.js";
 import { choice, choices, following, group } from "./fields.js";
 import { contents, counted } from "./words.js";
 
@@ -60,6 +61,34 @@ function outcomeFields(columns, given, blank, required) {
   return { outcome, event, reference, time, covariates, strata };
 }
 
+// Unticked boxes could mean "none" or "as in the search", so a validation asks which.
+function inherited(label, options, help, value) {
+  const modes = [
+    ["", "As in the search"],
+    ["none", "Nothing"],
+    ["own", "These columns"],
+  ];
+  const mode = choice(label, modes, { help, value: value && (value.length ? "own" : "none") });
+  const boxes = following(mode, (chosen) =>
+    chosen === "own" ? choices(`${label}: columns`, options, { value: value ?? [] }) : null,
+  );
+  return {
+    element: h("div", { class: "inline" }, mode.element, boxes.element),
+    read: () => mode.read() && (boxes.read() ?? []),
+  };
+}
+
+function validationFields(columns, given) {
+  const fields = outcomeFields(columns, given, "As in the search, if it is here");
+  fields.time.element.querySelector("option").text = "As in the search";
+  const usable = names(ofType(columns, ...FEW, "numeric"));
+  return {
+    ...fields,
+    covariates: inherited("Adjust for", usable, "Such as age or stage.", given.covariates),
+    strata: inherited("Strata", names(levelled(columns)), "Batches or studies.", given.strata),
+  };
+}
+
 function designFields(columns, given) {
   const factors = levelled(columns);
   const treatment = column("Treatment", factors, "Choose a column", {
@@ -100,7 +129,6 @@ export const QUESTIONS = {
     title: "Validate",
     summary: "Look for a subtype among these patients.",
     model: "ValidationParameters",
-    ask: (columns, given) =>
-      group(outcomeFields(columns, given, "As in the search, if it is here")),
+    ask: (columns, given) => group(validationFields(columns, given)),
   },
 };

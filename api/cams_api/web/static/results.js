@@ -105,6 +105,11 @@ export async function jobPage({ root, id, query, signal }) {
     download(address(`jobs/${id}/archive`), "", "All files"),
   ];
   const validate = job.verdict === "cohort_wide" && validateLink(id, "Validate the cohort's model");
+  if (job.kind === "validation")
+    files.push(
+      download(address(`jobs/${id}/model`), `cams-${id}-model.json`, "Model"),
+      validateLink(id, "Apply to later patients"),
+    );
   fill(root, pageTitle(kicker, job.name, files, validate, again, remove), place);
   const slots = {
     subtypes: (slot) => subtypeTable(id, JSON.parse(slot.dataset.familySizes)),

@@ -43,11 +43,10 @@ export async function jobForm(dataset, kind, given) {
     };
     if (element.matches(":invalid")) return say("The time is estimated once the form is complete.");
     try {
-      const { estimated_seconds: seconds, limit_seconds: limit } = await post(
-        "jobs/estimate",
-        job(),
-      );
-      const cost = `Estimated time: about ${duration(seconds)} on one core, less on several.`;
+      const answer = await post("jobs/estimate", job());
+      const { estimated_seconds: seconds, limit_seconds: limit } = answer;
+      const time = `Estimated time: about ${duration(seconds)} on one core, less on several.`;
+      const cost = answer.statement ? `${answer.statement} ${time}` : time;
       const tooLong = seconds > limit;
       say(tooLong ? `${cost} This project may ask for ${duration(limit)}.` : cost, tooLong);
     } catch (error) {
