@@ -16,7 +16,13 @@ def main():
         data = timecourse(name)
         model = "simtac" if block else "bemma"
         result = cams.differential_expression(
-            data, treatment="treatment", time="time", block=block, model=model, threads=1
+            data,
+            treatment="treatment",
+            time="time",
+            block=block,
+            model=model,
+            subject="none",
+            threads=1,
         )
         genes = result.genes.set_index("gene").loc[data.gene_ids]
         columns = [data.clinical[column].astype(str) for column in ("treatment", "time", *block)]

@@ -6,17 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from cams.differential.parameters import Question
-from cams.reading.cells import level_key, plain
+from cams.differential.subjects import NO_SUBJECTS, Subjects, find_subjects
+from cams.reading.cells import level_key
 from cams.reading.columns import column_categories, column_numbers, is_measurement
 from cams.reading.dataset import Dataset
+from cams.reading.options import option
 from cams.reading.studies import study_block
-from cams.reading.vocabulary import SUBJECT_IDS
 from cams.search.result import SearchResult
 from cams.wording import counted, listing, quoted
 from cams_core.arrays import Floats, Ints
 from cams_core.errors import InputError
 from cams_core.mixture.hypotheses import Hypothesis, state_hypothesis
-from cams_core.mixture.layout import Layout, lay_out
+from cams_core.mixture.layout import Layout, TooFewReplicates, lay_out
 from cams_core.mixture.prepare import FEWEST_GENES
 
 
@@ -52,15 +53,19 @@ def _named_contrasts(texts: Sequence[str], layout: Layout) -> dict[str, str]:
     return contrasts
 
 
-def _repeated_subjects(dataset: Dataset, used: Sequence[str]) -> list[str]:
-    return [
-        f"Samples repeat in the column {quoted(name)} but were taken as independent. If they come "
-        "from the same subjects, make that column a block."
-        for name in dataset.clinical.columns
-        if plain(name) in SUBJECT_IDS
-        and name not in used
-        and column_categories(dataset, name).counts.max(initial=0) > 1
-    ]
+def _subject_notes(subjects: Subjects, layout: Layout) -> list[str]:
+    notes, units = [], len(layout.basis)
+    if units < len(layout.units):
+        notes.append(
+            f"The {len(layout.units):,} samples were averaged to {units:,}, since by "
+            f"{subjects.source} some are of one subject under the same conditions."
+        )
+    if layout.subjects is not None:
+        notes.append(
+            f"Subjects (by {subjects.source}) were sampled repeatedly, so ranks, FDRs and "
+            "intervals come from each gene's own mixed model, with a random effect of the subject."
+        )
+    return notes
 
 
 def designed_study(dataset: Dataset, question: Question) -> DesignedStudy:
@@ -75,7 +80,7 @@ def designed_study(dataset: Dataset, question: Question) -> DesignedStudy:
     known |= {name: np.isfinite(column) for name, column in numbers.items()}
     complete = np.all([*known.values()], axis=0)
     samples = np.flatnonzero(complete)
-    notes = _repeated_subjects(dataset, [*known])
+    notes = []
     if not complete.all():
         gappy = listing(name for name, present in known.items() if not present.all())
         if not complete.any():
@@ -88,14 +93,31 @@ def designed_study(dataset: Dataset, question: Question) -> DesignedStudy:
         for name, column in categories.items()
     }
     treatments = labels[question.treatment] if question.treatment else None
-    layout = lay_out(
-        treatments,
-        labels[question.time] if question.time else None,
-        reference=question.reference and _as_spelt([question.reference], treatments or [])[0],
-        terms={name: numbers[name][samples] for name in question.term},
-        blocks={name: labels[name] for name in blocks},
-        covariates={name: numbers[name][samples] for name in slopes},
+    groups = [tuple(labels[name][row] for name in asked) for row in range(len(samples))]
+    adjusted = {name: labels[name] for name in blocks}
+    subjects = find_subjects(
+        dataset, samples, question.subject, groups, asked + question.term, adjusted
     )
+    for name in subjects.blocks if subjects else ():
+        del adjusted[name]
+    try:
+        layout = lay_out(
+            treatments,
+            labels[question.time] if question.time else None,
+            reference=question.reference and _as_spelt([question.reference], treatments or [])[0],
+            terms={name: numbers[name][samples] for name in question.term},
+            blocks=adjusted,
+            covariates={name: numbers[name][samples] for name in slopes},
+            subjects=subjects.labels if subjects else None,
+        )
+    except TooFewReplicates as error:
+        if subjects is None:
+            raise
+        raise InputError(
+            f"{error} By {subjects.source}, several samples are of one subject. If they are not, "
+            f"set {option('subject')} to {NO_SUBJECTS}."
+        ) from error
+    notes += _subject_notes(subjects, layout) if subjects else []
     hypothesis = state_hypothesis(
         layout,
         question.test,
@@ -124,10 +146,10 @@ def subtype_study(search: SearchResult, subtype_id: str) -> DesignedStudy:
         "Their effects are therefore overstated, and no FDR, p-value or probability is given."
     ]
     treatments, terms = None, {reading.column: outcome.values}
-    if outcome.family.has_events:
-        treatments, terms = ["event" if value else "no event" for value in outcome.values], {}
     if outcome.family.timed:
-        notes.append("Patients with the event are compared with the censored; times are not used.")
+        terms = {f"excess risk of {reading.column}": outcome.scores()}  # Martingale residuals.
+    elif outcome.family.has_events:
+        treatments, terms = ["event" if value else "no event" for value in outcome.values], {}
 
     covariates: dict[str, Floats] = {}
     if outcome.covariates is not None:

@@ -20,9 +20,12 @@ class Question(BaseModel):
         description="The treatment that effects are measured from. By default one named like a "
         "control, or else the first in the alphabet.",
     )
-    block: list[str] = Field(
-        [], description="Columns of categories to adjust for, such as subject."
+    subject: str | None = Field(
+        None,
+        description="The column of subjects, whose samples are not independent replicates. By "
+        "default one named like subject, patient, donor or animal; none if all are independent.",
     )
+    block: list[str] = Field([], description="Columns of categories to adjust for, such as batch.")
     covariates: list[str] = Field([], description="Columns to adjust for, such as age.")
     term: list[str] = Field(
         [],

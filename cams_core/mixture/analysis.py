@@ -16,9 +16,10 @@ from cams_core.mixture.convergence import acceptable, diagnose
 from cams_core.mixture.estimates import check_hierarchical, point_estimate
 from cams_core.mixture.evidence import Calls, gene_calls, gene_p, posterior_fdr
 from cams_core.mixture.hypotheses import Hypothesis
-from cams_core.mixture.layout import Layout
+from cams_core.mixture.layout import Layout, averaged
 from cams_core.mixture.prepare import PreparedExperiment, prepare
 from cams_core.mixture.reduction import turn_to_hypothesis
+from cams_core.mixture.repeated import with_subject_variance
 from cams_core.mixture.settings import MixtureSettings
 from cams_core.mixture.shared_noise import LEVEL, cluster_correlation, independence_p
 from cams_core.stages import Arrays, Stage, State, checkpoint, concatenate
@@ -94,6 +95,11 @@ class MixtureAnalysis:
             check_hierarchical(len(self.values))
         if settings.evidence == "mixture" and not settings.point_mass:
             raise InputError("Calls can rest on the mixture only if it has the point mass.")
+        if settings.evidence == "mixture" and self.layout.subjects is not None:
+            raise InputError(
+                "The mixture takes samples to be independent, so its calls cannot be used where "
+                "subjects were sampled repeatedly. Make them a block, or leave 'evidence' out."
+            )
         if settings.noise == "shared":
             check_size(len(self.values), len(self.samples))
 
@@ -119,10 +125,11 @@ class MixtureAnalysis:
         layout, hypothesis = self.layout, self.hypothesis
         tested = hypothesis.rows("tested")
         frame = turn_to_hypothesis(layout.nuisance, layout.basis, hypothesis.weights, tested)
-        values, settings = self.values[:, self.samples], self.settings
-        return choose_noise_model(
-            prepare(values, frame, settings), values, frame, settings
-        ).to_arrays()
+        values, settings = averaged(self.values[:, self.samples].T, layout.units).T, self.settings
+        data = choose_noise_model(prepare(values, frame, settings), values, frame, settings)
+        if layout.subjects is not None:
+            data = with_subject_variance(data, values, frame, layout.subjects)
+        return data.to_arrays()
 
     def _intervals(self, state: State, shard: int) -> Arrays:
         genes = slice(shard * GENES_PER_SHARD, (shard + 1) * GENES_PER_SHARD)
@@ -170,7 +177,10 @@ class MixtureAnalysis:
         p = gene_p(data, self.hypothesis)
         pooled_effects = posterior.mean("theta_sums") @ data.weights.T
         pooled = settings.evidence == "mixture" or (
-            settings.evidence == "auto" and sound and settings.point_mass
+            settings.evidence == "auto"
+            and sound
+            and settings.point_mass
+            and self.layout.subjects is None
         )
         if pooled:
             order = np.lexsort((p, null_chances))

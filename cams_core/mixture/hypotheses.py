@@ -98,7 +98,8 @@ def _not_full_rank(layout: Layout, what: str) -> InputError:
     columns = ", ".join(f"'{name}'" for name in layout.adjusted + layout.terms)
     return InputError(
         f"The design does not have full rank: {what} cannot be told apart from the effects of "
-        f"{columns}. Leave out the column that is constant or that repeats what others say."
+        f"{columns}. Leave out a column that is constant or repeats another, and give one of "
+        "subjects as 'subject' instead. If it is a batch, any difference may be the batch's."
     )
 
 

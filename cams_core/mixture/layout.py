@@ -5,14 +5,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy.linalg import orth
 
-from cams_core.arrays import Floats
+from cams_core.arrays import Floats, Ints
 from cams_core.errors import InputError
 
 CONTROL_NAMES = {"c", "control", "ctl", "ctrl", "mock", "normal", "untreated", "vehicle", "wt"}
 MOST_COEFFICIENTS = 300
 TOLERANCE = 1e-8
+
+
+class TooFewReplicates(InputError):
+    """Nothing is left to measure the noise with."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,8 @@ class Layout:
             covariates. Their effects are each gene's own and are projected out.
         basis: Shape (samples, p), an orthonormal basis for what X adds. theta = basis' X beta.
         loadings: Shape (p, coefficients), basis' X.
+        units: Each of the given samples' row in the arrays above. Technical replicates share one.
+        subjects: Shape (samples, subjects), indicators of a random effect; None if there is none.
     """
 
     cells: list[Cell]
@@ -48,6 +55,8 @@ class Layout:
     nuisance: Floats
     basis: Floats
     loadings: Floats
+    units: Ints
+    subjects: Floats | None
 
     @property
     def treatments(self) -> list[str]:
@@ -87,6 +96,29 @@ def _in_time_order(times: Sequence[str]) -> list[str]:
     return sorted(distinct, key=lambda time: float(found[time].group()))
 
 
+def averaged(rows: Floats, units: Ints) -> Floats:
+    """The mean row of each unit, without the missing values."""
+    return (
+        pd.DataFrame(rows).groupby(units).mean().to_numpy() if np.any(np.diff(units) != 1) else rows
+    )
+
+
+def _indicators(labels: Sequence[object]) -> Floats:
+    return pd.get_dummies(pd.Series(labels)).to_numpy(float)
+
+
+def _random_effect(
+    subjects: Sequence[str], treatments: Sequence[str] | None, units: Ints, fixed: Floats
+) -> Floats | None:
+    """The subjects' indicators, unless no subject has several units or blocks absorb them."""
+    whole = averaged(_indicators(subjects), units)
+    if whole.shape[1] == len(whole) or np.allclose(fixed @ (fixed.T @ whole), whole):
+        return None
+    # Subjects are often numbered anew in each arm. If they are not, this errs on the safe side.
+    by_arm = averaged(_indicators([*zip(subjects, treatments or subjects, strict=True)]), units)
+    return by_arm if by_arm.shape[1] < len(by_arm) else whole
+
+
 def lay_out(
     treatments: Sequence[str] | None,
     times: Sequence[str] | None = None,
@@ -95,8 +127,12 @@ def lay_out(
     terms: Mapping[str, Floats] | None = None,
     blocks: Mapping[str, Sequence[str]] | None = None,
     covariates: Mapping[str, Floats] | None = None,
+    subjects: Sequence[str] | None = None,
 ) -> Layout:
-    """Build the model from one entry per sample of each column."""
+    """Build the model from one entry per sample of each column.
+
+    A subject's samples with the same treatment, time and terms are technical replicates.
+    """
     terms, blocks, covariates = terms or {}, blocks or {}, covariates or {}
     columns = [np.asarray(column, float)[:, None] for column in terms.values()]
     cells: list[Cell] = []
@@ -117,12 +153,16 @@ def lay_out(
         )
         columns.insert(0, np.equal.outer(np.array(sample_cells), np.array(cells)).astype(float))
     matrix = np.hstack(columns)
+    units = np.arange(len(matrix))
+    if subjects is not None:
+        units = pd.factorize(pd.Series([*zip(subjects, map(bytes, matrix + 0.0), strict=True)]))[0]
+    matrix = averaged(matrix, units)
     samples = len(matrix)
 
-    fixed: list[Floats] = [np.ones((samples, 1))]
-    fixed += [(np.array(block)[:, None] == np.unique(block)) * 1.0 for block in blocks.values()]
+    fixed: list[Floats] = [np.ones((len(units), 1))]
+    fixed += [_indicators(block) for block in blocks.values()]
     fixed += [(x[:, None] - x.mean()) / (x.std() or 1.0) for x in covariates.values()]
-    nuisance = orth(np.hstack(fixed), TOLERANCE)
+    nuisance = orth(averaged(np.hstack(fixed), units), TOLERANCE)
     free = matrix - nuisance @ (nuisance.T @ matrix)
     lengths = np.linalg.norm(matrix, axis=0)
     left, singular, _ = np.linalg.svd(free / np.where(lengths > 0, lengths, 1), full_matrices=False)
@@ -132,13 +172,24 @@ def lay_out(
 
     fitted = nuisance.shape[1] + basis.shape[1]
     if samples - fitted < 2:
-        raise InputError(
-            f"The design has too few replicates: its {samples} samples are fitted with {fitted} "
-            "parameters, and at least 2 more samples than parameters are needed to measure the "
-            "noise. Add replicates, or leave out the time, a block or a covariate."
+        raise TooFewReplicates(
+            f"The design has too few replicates: its {samples} independent samples are fitted with "
+            f"{fitted} parameters, and at least 2 more samples than parameters are needed to "
+            "measure the noise. Add replicates, or leave out the time, a block or a covariate."
         )
     if matrix.shape[1] > MOST_COEFFICIENTS:
         raise InputError(
             f"The design has {matrix.shape[1]} groups and terms; the limit is {MOST_COEFFICIENTS}."
         )
-    return Layout(cells, time_order, [*terms], [*blocks, *covariates], nuisance, basis, loadings)
+    random = None if subjects is None else _random_effect(subjects, treatments, units, nuisance)
+    if random is not None:
+        between = np.linalg.matrix_rank(np.hstack([nuisance, basis, random]), 1e-6) - fitted
+        if between == 0:
+            raise TooFewReplicates(
+                "The design has too few replicates: the treatments cannot be told apart from the "
+                "subjects who had them. Add subjects."
+            )
+        if between == samples - fitted:  # All that is left is between subjects.
+            random = None
+    adjusted = [*blocks, *covariates]
+    return Layout(cells, time_order, [*terms], adjusted, nuisance, basis, loadings, units, random)

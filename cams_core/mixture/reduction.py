@@ -4,13 +4,14 @@ The basis is turned so that the first q coordinates of theta are zero exactly wh
 contrasts are. Genes that lack the same samples are fitted together.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import scipy
 from scipy.linalg import orth
 
-from cams_core.arrays import Floats, Ints
+from cams_core.arrays import Bools, Floats, Ints
 from cams_core.mixture.layout import TOLERANCE
 from cams_core.mixture.missing import Gaps
 from cams_core.stages import checkpoint
@@ -73,11 +74,19 @@ def turn_to_hypothesis(
     return Frame(nuisance, basis @ turn.T, int(np.sum(singular > TOLERANCE)), turned)
 
 
-def _spanned(columns: Floats) -> tuple[Floats, Floats, Floats]:
+def spanned(columns: Floats) -> tuple[Floats, Floats, Floats]:
     """The singular value decomposition, without the directions that hold no information."""
     left, singular, right = np.linalg.svd(columns, full_matrices=False)
     kept = singular > 1e-6
     return left[:, kept], singular[kept], right[kept]
+
+
+def by_pattern(values: Floats) -> Iterator[tuple[Ints, Bools]]:
+    """The genes that lack the same samples, and a mask of the samples that they have."""
+    patterns = np.unique(np.packbits(np.isfinite(values), axis=1), axis=0, return_inverse=True)[1]
+    for (rows,) in scipy.ndimage.value_indices(patterns).values():
+        checkpoint()
+        yield rows, np.isfinite(values[rows[0]])
 
 
 def fit_genes(values: Floats, frame: Frame) -> Fits:
@@ -91,17 +100,14 @@ def fit_genes(values: Floats, frame: Frame) -> Fits:
     z_noise, scatter = np.zeros((p, p)), np.zeros((samples, samples))
     lost: dict[int, tuple[Floats, Floats]] = {}
 
-    patterns = np.unique(np.packbits(np.isfinite(values), axis=1), axis=0, return_inverse=True)[1]
-    for (rows,) in scipy.ndimage.value_indices(patterns).values():
-        checkpoint()
-        seen = np.isfinite(values[rows[0]])
+    for rows, seen in by_pattern(values):
         y = np.where(seen, values[rows], 0).astype(float)
         y -= seen * y[:, [seen.argmax()]]  # Exact for constant genes, which must give W = 0.
         nuisance = orth(frame.nuisance * seen[:, None], 1e-6)
         basis = frame.basis * seen[:, None]
         basis -= nuisance @ (nuisance.T @ basis)
-        left, singular, right = _spanned(basis)
-        untested = _spanned(basis[:, frame.tested :])[0]
+        left, singular, right = spanned(basis)
+        untested = spanned(basis[:, frame.tested :])[0]
         scores, inverse_root = y @ left, right / singular[:, None]
         errors = y - scores @ left.T - (y @ nuisance) @ nuisance.T
         squares = (errors**2).sum(axis=1)

@@ -25,7 +25,9 @@ COLUMNS = {"P.Value": "p", "adj.P.Val": "fdr", "logFC": "effect", "CI.L": "lower
     ],
 )
 def test_the_moderated_tests_match_limma(case, values, parameters):
-    result = quick(np.array(ORACLE[values], float), DESIGN, evidence="gene", **parameters)
+    result = quick(
+        np.array(ORACLE[values], float), DESIGN, evidence="gene", subject="none", **parameters
+    )
     genes = result.genes.sort_values("gene", key=lambda ids: ids.astype(int))
     for theirs in COLUMNS.keys() & ORACLE[case].keys():
         np.testing.assert_allclose(genes[COLUMNS[theirs]], ORACLE[case][theirs], 1e-5, 1e-8)

@@ -8,7 +8,7 @@ import cams
 from cams_core.errors import InputError
 
 
-@pytest.fixture(scope="module", params=["binary", "continuous"])
+@pytest.fixture(scope="module", params=["binary", "continuous", "survival"])
 def search(request):
     """Within 40 of 90 patients, two modules of 20 genes rise alike with the outcome."""
     rng = np.random.default_rng(0)
@@ -20,6 +20,10 @@ def search(request):
         outcome = outcome + rng.normal(0, 0.1, 90)
     groups = np.where(np.arange(90) < 40, "inside", "outside")
     options = {"groups": groups, "proposers": [], "permutations": 99, "follow_up": False}
+    if request.param == "survival":  # Everyone dies, so only the times tell.
+        clinical = {"died": np.ones(90, int), "months": rng.uniform(1, 9, 90) + 10 * (1 - outcome)}
+        clinical["died"][-1] = 0
+        return cams.find_subtypes(values, "died", clinical=clinical, time="months", **options)
     return cams.find_subtypes(values, outcome, **options)
 
 

@@ -38,7 +38,10 @@ def test_differential_expression(released, recorded, tmp_path):
     assert_kept(tables(recorded["files"]["de"]), reading.files(tmp_path / "de"))
 
 
-def test_modules(released, recorded, tmp_path):
-    result = cams.subtype_modules(cams.load_result(released / "survival"), 1, **SAMPLER)
+def test_modules(released, recorded, tmp_path, monkeypatch):
+    """The release ignored survival times here, so they are hidden to compare all the rest."""
+    search = cams.load_result(released / "survival")
+    monkeypatch.setattr(type(search.cohort.outcome.family), "timed", False)
+    result = cams.subtype_modules(search, 1, **SAMPLER)
     cams.save_differential(result, tmp_path / "modules")
     assert_kept(tables(recorded["files"]["modules"]), reading.files(tmp_path / "modules"))

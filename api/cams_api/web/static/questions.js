@@ -102,7 +102,7 @@ function designFields(columns, given) {
   });
   const time = column("Time", factors, "None", { help: "For a time course.", value: given.time });
   const block = choices("Blocks", names(ofType(columns, ...FEW, "text", "numeric")), {
-    help: "Subjects or batches that several samples share.",
+    help: "Batches that several samples share. A column of subjects is found by its name.",
     value: given.block,
   });
   const covariates = choices("Adjust for", names(ofType(columns, ...FEW, "numeric")), {
