@@ -23,9 +23,14 @@ def file_key(file_id: str) -> str:
 
 
 def _plain_name(name: str) -> str:
-    """Workers save the file under this name, so it holds no folder and fits any file system."""
-    last = PureWindowsPath(name).name.encode()[-200:].decode(errors="ignore")
-    return last if last.strip(". ") else "file"
+    """The name with any folders that lead down to it, since samples may be named after those.
+
+    Workers save the file under the last part, so that part fits any file system.
+    """
+    path = PureWindowsPath(name)
+    last = path.name.encode()[-200:].decode(errors="ignore")
+    folders = () if path.anchor or ".." in path.parts else path.parts[:-1]
+    return "/".join([*folders, last if last.strip(". ") else "file"])[-200:]
 
 
 def store_file(store: Store, project_id: str, name: str, content: IO[bytes]) -> Record:

@@ -19,6 +19,7 @@ from pydantic import BaseModel
 from cams.client.connection import Connection, ServerError
 from cams.client.documents import RemoteDataset, RemoteJob
 from cams.jobs.folder import check_folder, filling
+from cams.reading.folders import uploads
 from cams.search.parameters import SEARCH
 from cams_core.errors import InputError
 
@@ -91,13 +92,13 @@ class Client:
 
         return pd.DataFrame(list(self.items(path, page_size=10_000, **query)))
 
-    def upload(self, file: File) -> str:
-        """Store a file on the server and return its id."""
+    def upload(self, file: File, name: str | None = None) -> str:
+        """Store a file on the server and return its id. `name` may have folders: S1/quant.sf."""
         path = Path(file)
 
         def attempt() -> str:
             with path.open("rb") as content:
-                options = {"params": {"name": path.name}, "content": content}
+                options = {"params": {"name": name or path.name}, "content": content}
                 with self._connection.stream("POST", "/files", **options) as response:
                     return json.loads(response.read())["id"]
 
@@ -118,7 +119,7 @@ class Client:
         options: Fields | None = None,
         name: str | None = None,
     ) -> RemoteDataset:
-        """Upload files and have them read. Jobs can be submitted at once."""
+        """Upload files or folders and have them read. Jobs can be submitted at once."""
         body: dict[str, Any] = {"name": name, "options": _fields(options)}
         roles = {
             "expression_file": expression,
@@ -127,10 +128,10 @@ class Client:
             "gene_sets_file": gene_sets,
         }
         for role, given in roles.items():
-            if isinstance(given, str | os.PathLike):
-                body[role] = self.upload(given)
-            elif given:
-                body[role] = [self.upload(file) for file in given]
+            if given:
+                paths = [given] if isinstance(given, str | os.PathLike) else given
+                ids = [self.upload(file, file.name) for file in uploads(list(map(Path, paths)))]
+                body[role] = ids[0] if len(ids) == 1 else ids
         return RemoteDataset(**self._create("/datasets", body))
 
     def dataset(self, dataset: str | RemoteDataset, wait: bool = False) -> RemoteDataset:

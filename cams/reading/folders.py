@@ -7,6 +7,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from cams_core.errors import InputError
+
 _BY_PRODUCT = re.compile(
     r"(^|/)(\.[^./]|__MACOSX/|~\$|(aux_info|libParams|logs)/)"
     r"|\.(bam|bai|sam|cram|crai|(fastq|fq|cel|chp|idat)(\.gz)?|json|log|summary|parcel|md5?|pdf"
@@ -84,6 +86,21 @@ def listed(path: Path) -> list[NamedFile]:
     # Beside tables of its own, a folder's subfolders hold other things, such as earlier results.
     per_sample = any(_PER_SAMPLE.search(file.name) for file in files)
     return files if per_sample or all(map(is_clinical, on_top)) else on_top
+
+
+def uploads(paths: list[Path]) -> list[NamedFile]:
+    """The files to send for these paths, under names that keep the folders that tell them apart."""
+    files = list(dict.fromkeys(file for path in paths for file in listed(path)))
+    if not files:
+        raise InputError(f"The folder '{paths[0]}' holds no table.")
+    picked = [file for file in files if not file.found]
+    parts = {file: file.path.absolute().parts[1:] for file in picked}
+    enough = (n for n in range(1, 9) if len({own[-n:] for own in parts.values()}) == len(parts))
+    depth = next(enough, 1)
+    return [
+        file if file.found else NamedFile(file.path, "/".join(parts[file][-depth:]))
+        for file in files
+    ]
 
 
 def is_by_product(name: str) -> bool:

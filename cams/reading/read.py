@@ -9,7 +9,7 @@ from cams.reading.account import Account
 from cams.reading.assembly.separate import assemble_studies
 from cams.reading.assembly.swapped import check_not_swapped, telling_a_swap
 from cams.reading.dataset import Dataset
-from cams.reading.folders import NamedFile, data_files, listed
+from cams.reading.folders import NamedFile, data_files, is_clinical, listed
 from cams.reading.formats.containers import Unpacker
 from cams.reading.formats.detect import read_text_file
 from cams.reading.formats.file_sets import read_expression
@@ -32,6 +32,8 @@ def read_dataset(
     with Unpacker() as unpacker:
         # The small files go first, so that a slip in one of them costs no wait.
         described = _files(clinical, unpacker)
+        if any(map(is_clinical, described)):  # A whole download may be given for its tables.
+            described = [file for file in described if is_clinical(file) or not file.found]
         tables = [read_text_file(f.path, "clinical_sheet", options, account) for f in described]
         probes = _only(annotation, unpacker)
         symbols = read_text_file(probes, "annotation", options, account) if probes else None

@@ -10,6 +10,7 @@ import pytest
 
 from cams import read_dataset
 from cams.reading.columns import column_numbers
+from cams.reading.text import source
 from tests.reading.tables import assert_holds, expression, read, refusal, shown, write
 
 ID_STYLES = ["AD{}", "{:05}", "{}hr-control", "Tumör {}", "=P{}", "a,b;{}", 'say "{}"']
@@ -175,3 +176,30 @@ def test_a_file_that_is_not_there(tmp_path):
     assert "No such file" in refusal(
         read_dataset, write(tmp_path, "x", expression()), tmp_path / "y"
     )
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("word", ["≥65", "TGF-β", "µg", "±", "é", "5 °C", "Müller", "€", "a肝"])
+def test_one_odd_character_is_read_as_it_was_written(tmp_path, encoding, word):
+    text = f"sample,group\nAD1,{word}\nAD2,other\n"
+    data = text.encode(encoding, errors="replace")
+    dataset = read(tmp_path, expression(samples=2), data)
+    assert dataset.clinical["group"].iloc[0] == word.encode(encoding, "replace").decode(encoding)
+
+
+@pytest.mark.parametrize("size", range(300, 316, 2))
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_the_encoding_is_judged_on_whole_characters(tmp_path, monkeypatch, size, encoding):
+    monkeypatch.setattr(source, "HEAD_BYTES", size)
+    matrix = expression(40, 3).rename(index="≥😀β{}".format)
+    assert_holds(read(tmp_path, matrix.to_csv().encode(encoding)), matrix)
+
+
+@pytest.mark.parametrize("gaps", [0, 200])
+def test_a_word_does_not_hide_a_sample(tmp_path, either_parser, gaps):
+    matrix = expression(500, 4).astype(object)
+    matrix.iloc[:gaps, 1] = None
+    matrix.iloc[2, 1] = "see note"
+    message = refusal(read, tmp_path, matrix)
+    assert "'see note' is not a number" in message
+    assert "('KRT2'), column 'AD2'" in message

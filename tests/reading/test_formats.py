@@ -175,3 +175,26 @@ def test_a_stored_dataset(tmp_path):
     path = tmp_path / "stored" / "dataset.json"
     path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": 3}))
     assert "newer release" in refusal(Dataset.load, tmp_path / "stored")
+
+
+def test_a_workbook_keeps_its_clinical_sheet_beside_an_added_file(tmp_path):
+    own = pd.DataFrame({"sample": ["AD1", "AD2"], "months": [1, 2], "age": [50, 60]})
+    with pd.ExcelWriter(path := tmp_path / "book.xlsx") as book:
+        expression(samples=2).to_excel(book, sheet_name="expression")
+        own.to_excel(book, sheet_name="clinical", index=False)
+        pd.Series({"lab": "A", "scanner": "B"}, name="x").to_excel(book, sheet_name="metadata")
+    added = write(tmp_path, "more.csv", "sample,grade,age\nAD2,3,61\nAD1,1,51\n")
+    table = read_dataset(path, added).clinical
+    assert table[["months", "grade", "age"]].to_numpy().tolist() == [[1, 1, 51], [2, 3, 61]]
+
+
+@pytest.mark.parametrize("orientation", ["auto", "samples_in_rows"])
+@pytest.mark.parametrize("turned", [False, True])
+@pytest.mark.parametrize("columns", [["site"], ["months", "dead"], ["site", "months", "bmi"]])
+def test_swapped_tables_are_called_swapped(tmp_path, orientation, turned, columns):
+    matrix = expression(100, 12)
+    values = {"site": list("abc") * 4, "months": range(12), "dead": [0, 1] * 6, "bmi": 22.5}
+    table = pd.DataFrame(values, matrix.columns.rename("sample"))[columns]
+    given = matrix.T.rename_axis("sample") if turned else matrix
+    assert "look swapped" in refusal(read, tmp_path, table, given, orientation=orientation)
+    assert_holds(read(tmp_path, given, table), matrix)

@@ -7,6 +7,8 @@ import pandas as pd
 from PIL import Image
 from playwright.sync_api import expect
 
+from tests.reading.downloads import salmon
+from tests.reading.tables import read_counts
 from tests.report.cohorts import (
     IMAGE,
     ODD_COLUMN,
@@ -149,3 +151,18 @@ def test_a_job_is_refused_changed_cancelled_and_deleted(page, embedded, project,
     press(page, "Delete")
     expect(page.get_by_text("No datasets yet.")).to_be_visible()
     assert project.http.get("/v1/jobs").json()["items"] == []
+
+
+def test_a_folder_gives_its_samples_their_names(page, embedded, project, tmp_path):
+    counts = read_counts(60, 4)
+    sign_in(page, embedded.url, project.token)
+    follow(page, "Add data")
+    with page.expect_file_chooser() as chooser:
+        press(page, "Choose a folder")
+    chooser.value.set_files(salmon(tmp_path / "salmon", counts))
+    expect(page.get_by_role("cell", name="salmon/AD4/quant.sf", exact=True)).to_be_visible()
+    press(page, "Read the files")
+    expect(page.locator(".facts")).to_contain_text("Samples4")
+    (dataset,) = project.http.get("/v1/datasets").json()["items"]
+    reading = project.http.get(f"/v1/datasets/{dataset['id']}").json()["reading"]
+    assert reading["sample_ids_in_file"] == list(counts)

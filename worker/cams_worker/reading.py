@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from cams.reading.columns import describe_columns
+from cams.reading.folders import NamedFile
 from cams.reading.options import ReadOptions
 from cams.reading.read import read_dataset
 from cams_core.errors import validated
@@ -17,14 +18,14 @@ def read_uploads(store: Store, job: Record, folder: Path) -> dict[str, Any]:
     """Save the dataset in `folder`, and return what the API shows of it."""
     with store.cache.scratch(job.id) as scratch:
 
-        def fetch(role: str) -> list[Path]:
-            paths = []
+        def fetch(role: str) -> list[NamedFile]:
+            fetched = []
             for file_id in job.parameters["files"].get(role, []):
                 file = store.database.run(find, files, job.project_id, file_id)
-                # Readers name files in messages, and HTSeq's samples are named after theirs.
-                paths.append(scratch / file.id / file.name)
-                store.blobs.fetch(file_key(file.id), paths[-1], file.sha256)
-            return paths
+                path = scratch / file.id / file.name.rpartition("/")[2]  # Messages name it.
+                store.blobs.fetch(file_key(file.id), path, file.sha256)
+                fetched.append(NamedFile(path, file.name, found="/" in file.name))
+            return fetched
 
         dataset = read_dataset(
             fetch("expression_file"),

@@ -24,7 +24,9 @@ class NewDataset(Body):
     )
 
     name: Name | None = Field(None, description="By default, the expression file's name.")
-    expression_file: FileIds = Field(description="The matrix, or one file for each sample.")
+    expression_file: FileIds = Field(
+        description="The matrix, or one file for each sample, or an archive of them."
+    )
     clinical_file: FileIds | None = Field(
         None, description="The clinical tables, unless the expression file holds one."
     )

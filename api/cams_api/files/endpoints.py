@@ -25,7 +25,9 @@ class File(View):
     """An upload."""
 
     id: Id
-    name: str = Field(description="Its name, without folders.", examples=["expression.tsv.gz"])
+    name: str = Field(
+        description="Its name, with any relative folders.", examples=["expression.tsv.gz"]
+    )
     size: int = Field(description="Bytes.", examples=[4194304])
     sha256: str = Field(description="The digest of its content.")
     created_at: Time
@@ -41,7 +43,14 @@ async def upload_file(
     request: Request,
     store: StoreDep,
     caller: CallerDep,
-    name: Annotated[Name, Query(description="The file's name.", examples=["expression.tsv.gz"])],
+    name: Annotated[
+        Name,
+        Query(
+            description="The file's name. For a file of a folder, its path from that folder on, "
+            "such as salmon/S1/quant.sf.",
+            examples=["expression.tsv.gz"],
+        ),
+    ],
 ) -> File:
     """Store the request's raw body as a file."""
     if request.headers.get("content-type", "").startswith("multipart/"):

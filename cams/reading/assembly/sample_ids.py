@@ -17,7 +17,7 @@ _BARCODE = re.compile(
 PRIMARY_TYPES = (1, 3, 9)  # TCGA's codes for a primary solid, blood and marrow tumour.
 _FILE_ENDING = re.compile(
     r"([._-]?Aligned|[._](sortedByCoord|out|sorted|dedup|markdup|htseq|counts?|genes|results|quant"
-    r"|bam|sam|cram|txt|tsv|csv|tab|sf|cel|gz|xlsx|parquet)|[._-]?ReadsPerGene|_htseq)+$",
+    r"|bam|sam|cram|txt|tsv|csv|tab|sf|cel|rcc|gz|bz2|xz|xlsx|parquet)|[._-]?ReadsPerGene|_htseq)+$",
     re.IGNORECASE,
 )
 

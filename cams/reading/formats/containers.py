@@ -2,6 +2,7 @@
 
 import bz2
 import lzma
+import re
 import tarfile
 import zipfile
 import zlib
@@ -78,6 +79,8 @@ def container(path: Path) -> Container:
             raise InputError(f"{path.name} {cause}.")
     found = [kind for signatures, kind in SIGNATURES.items() if start.startswith(signatures)]
     kind: Container = found[0] if found else "text"
+    if kind == "mtx" and path.suffix in (".gz", ".bz2"):
+        return "packed"  # Even if a browser has unpacked it, since SciPy goes by the ending.
     return kind if opener is open or (opener is igzip.open and kind == "text") else "packed"
 
 
@@ -120,9 +123,8 @@ class Unpacker(ExitStack):
         try:
             if kind == "packed":
                 with _opener(file.path)(file.path, "rb") as content:
-                    inside = [
-                        NamedFile(self._save(content, file.base, file), file.name, file.found)
-                    ]
+                    path = self._save(content, re.sub(r"\.(gz|bz2|xz)$", "", file.base), file)
+                inside = [NamedFile(path, file.name, file.found)]
             else:
                 inside = data_files(list(self._tar(file) if kind == "tar" else self._zip(file)))
         except DAMAGE as error:

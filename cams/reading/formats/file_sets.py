@@ -59,7 +59,7 @@ def read_expression(
             table, own = read_expression_file(file.path, options, account, bool(clinical))
         table = widened(table, options, account)
         if not _as_one_sample(table, name, account):
-            one_measure(table, options, account)
+            one_measure(table, [*clinical, *found], options, account)
         elif name == file.name and names.count(name) > 1:
             raise InputError(
                 f"Several files are called {file.base}, so their samples have no names. Give "
@@ -69,7 +69,8 @@ def read_expression(
             if files[0].base == files[1].base and file.folder.name:
                 table.source = f"{file.folder.name}/{file.base}"
             tables = [*clinical, *found, *own]
-            if ids := study_samples(table, tables, options):
+            lane = table.format == "NanoString RCC"  # It may hold eight samples, but is no study.
+            if ids := [] if lane else study_samples(table, tables, options):
                 studies[name] = StudyFile(table, own)
             else:
                 table = _aligned(table, next(iter(parts), None), tables, options, account)
@@ -89,8 +90,8 @@ def read_expression(
         (study,) = studies.values()
         study.sheets[:0], found = found, []
     for study in studies.values():
-        study.sheets[:] = _about_the_samples(study.sheets, [study.table], bool(clinical), account)
-    used = list(_about_the_samples(found, tables, True, account))
+        study.sheets[:] = _about_the_samples(study.sheets, [study.table], clinical, account)
+    used = list(_about_the_samples(found, tables, clinical, account))
     return studies, [other for other in found if other in used]
 
 
@@ -126,21 +127,26 @@ def _check_not_alternatives(files: list[NamedFile], samples: list[list[str]]) ->
 
 
 def _about_the_samples(
-    found: list[TextTable], tables: list[NumberTable], with_clinical: bool, account: Account
+    found: list[TextTable], tables: list[NumberTable], given: list[TextTable], account: Account
 ) -> Iterator[TextTable]:
     """The tables that came with the expression, but for any that are about something else."""
     carriers: list[Any] = []
+    books = tuple(t.source.partition(" (sheet")[0] for t in tables if t.format == "workbook")
     for table in tables:
         carriers += [table.column_ids, table.column_labels.get("title", [])]
-        if table.orientation != "genes_in_rows" and len(table.row_ids) <= 10 * len(
-            table.column_ids
+        known = (cell for other in given for cells in other.columns.values() for cell in cells)
+        if table.orientation != "genes_in_rows" and (  # The rows may be the samples.
+            table.orientation
+            or len(table.row_ids) <= len(table.column_ids)
+            or plain(table.corner) in (*SAMPLE_IDS, *PATIENT_IDS)
+            or not set(table.row_ids).isdisjoint(known)
         ):
             carriers.append(table.row_ids)
     # A table of patients is reached through the table of samples, so that one goes first.
     for other in sorted(found, key=lambda t: set(map(plain, t.columns)).isdisjoint(SAMPLE_IDS)):
         ids: list[Any] = [*other.columns.values(), list(other.columns)]
         # A workbook's only clinical sheet must fit, and joining it says why if it does not.
-        needed = other.ids == "order" or (tables[0].format == "workbook" and not with_clinical)
+        needed = other.ids == "order" or (other.source.startswith(books) and not given)
         if needed or any(pair(own, cells).matched for cells in ids for own in carriers):
             carriers += [c for name, c in other.columns.items() if plain(name) in PATIENT_IDS]
             yield other

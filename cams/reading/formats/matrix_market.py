@@ -1,5 +1,7 @@
 """Matrix Market files, whose ids stand in two lists beside them, as 10x Genomics lays them out."""
 
+from mmap import ACCESS_READ, mmap
+
 import numpy as np
 from scipy import io, sparse
 
@@ -24,8 +26,8 @@ def read_matrix_market(
         )
     gene_rows, sample_rows = _rows(genes, options), _rows(samples, options)
     try:
-        with file.path.open("rb") as content:  # SciPy would go by the ending of a path.
-            *shape, entries, _, field, _ = io.mminfo(content)
+        # By its path: SciPy aborts the process if it is given a stream that then closes.
+        *shape, entries, _, field, _ = io.mminfo(file.path)
         limits.check_table_shape(file.base, *shape)
         sizes = [len(gene_rows), len(sample_rows)]
         if sorted(shape) != sorted(sizes):
@@ -35,8 +37,8 @@ def read_matrix_market(
             )
         if entries > shape[0] * shape[1] or field not in ("integer", "real"):
             raise ValueError(f"it declares {entries:,} {field} entries")
-        with file.path.open("rb") as content:
-            matrix = io.mmread(content).astype(np.float32)
+        _check_whole(file)
+        matrix = io.mmread(file.path).astype(np.float32)
     except InputError:
         raise
     except (ValueError, OverflowError) as error:
@@ -53,6 +55,13 @@ def read_matrix_market(
         row_labels={"symbol": symbols} if any(symbols) else {},
         orientation="genes_in_rows",
     )
+
+
+def _check_whole(file: NamedFile) -> None:
+    """SciPy crashes on a zero byte, and may on a last line without its end."""
+    with file.path.open("rb") as content, mmap(content.fileno(), 0, access=ACCESS_READ) as data:
+        if data.find(b"\0") >= 0 or data[-1:] != b"\n":
+            raise ValueError("its last line has no end, or it is not text")
 
 
 def _rows(file: NamedFile, options: ReadOptions) -> list[list[str]]:

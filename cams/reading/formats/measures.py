@@ -8,7 +8,7 @@ import numpy as np
 from cams.reading.account import Account
 from cams.reading.cells import plain
 from cams.reading.options import ReadOptions
-from cams.reading.tables import NumberTable
+from cams.reading.tables import NumberTable, TextTable
 from cams.wording import quoted, unknown
 
 # In order of preference. These programs also write many other columns of numbers.
@@ -24,7 +24,9 @@ _AFTER = re.compile(rf"(\[\d+\] )?(?P<sample>.+?)[ ._:-]+[(\[]?({_MEASURES})[)\]
 _BEFORE = re.compile(rf"({_MEASURES})[ ._:-]+(?P<sample>.+)", re.IGNORECASE)
 
 
-def one_measure(table: NumberTable, options: ReadOptions, account: Account) -> None:
+def one_measure(
+    table: NumberTable, clinical: list[TextTable], options: ReadOptions, account: Account
+) -> None:
     """Keep one measure of each sample, under the sample's own name."""
     if table.orientation == "samples_in_rows" or options.orientation == "samples_in_rows":
         return
@@ -52,12 +54,13 @@ def one_measure(table: NumberTable, options: ReadOptions, account: Account) -> N
         table.values = table.values.take(kept, axis=1)
         table.column_labels = {k: [v[c] for c in kept] for k, v in table.column_labels.items()}
     table.leading = sum(column < table.leading for column in kept)
-    ignored = options.ignore_columns
-    table.column_ids = [names[c] if names[c] in ignored else samples.get(c, names[c]) for c in kept]
-    if (
-        plain(measure).endswith(("lfqintensity", "ibaq", "pgquantity"))
-        and np.nanmax(table.values) > 1000
-    ):
+    # A heading stays whole if the user knows the column by it.
+    whole = {*options.ignore_columns}
+    for other in clinical:
+        whole.update(*(set(names).intersection(cells) for cells in other.columns.values()))
+    table.column_ids = [names[c] if names[c] in whole else samples.get(c, names[c]) for c in kept]
+    proteins = plain(measure).endswith(("lfqintensity", "ibaq", "pgquantity"))
+    if proteins and (table.values > 1000).any():
         table.values[table.values == 0] = np.nan  # Their way to say that nothing was measured.
         table.scale = "linear"
 

@@ -45,14 +45,14 @@ export async function everything(path, query) {
 }
 
 // fetch cannot report an upload's progress.
-export function upload(file, onProgress) {
+export function upload(file, onProgress, name = file.name) {
   return new Promise((resolve, reject) => {
     const request = new XMLHttpRequest();
-    request.open("POST", address("files", { name: file.name }));
+    request.open("POST", address("files", { name }));
     request.responseType = "json";
     request.upload.onprogress = (event) => onProgress(event.loaded / event.total);
     request.onerror = () => {
-      reject(new Problem(0, `${file.name} could not be sent. It may be a folder, or too large.`));
+      reject(new Problem(0, `${name} could not be sent. It may be too large.`));
     };
     request.onload = () => {
       if (request.status === 201) resolve(request.response);

@@ -3,6 +3,7 @@
 import { everything, fieldsOf, get, post, send, upload } from "./api.js";
 import { fill, form, h } from "./dom.js";
 import { choice, remaining, text } from "./fields.js";
+import { dropped, picked } from "./folders.js";
 import { plainTable } from "./table.js";
 import { number } from "./words.js";
 
@@ -16,13 +17,16 @@ const SEVERAL = ["expression_file", "clinical_file"];
 
 const HINTS = [
   [/\.gmt(\.gz)?$/i, "gene_sets_file"],
-  [/clinic|pheno|pdata|design|surviv|metadata|\.cls$/i, "clinical_file"],
+  [/\.(rcc|sf|mtx)(\.gz)?$|(features|genes|barcodes)\.tsv/i, "expression_file"],
+  [/clinic|pheno|pdata|design|sample.?sheet|surviv|metadata|\.cls$/i, "clinical_file"],
   [/expr|matrix|count|mrna/i, "expression_file"],
   [/annot|symbol|probe|^GPL/i, "annotation_file"],
 ];
 
 // Only a proposal, which the user sees: by name, or else a far smaller file is the clinical table.
 function likelyRole(file, all) {
+  // The reader finds the clinical tables among the files of a folder.
+  if (file.name.includes("/") && !/\.gmt(\.gz)?$/i.test(file.name)) return "expression_file";
   const largest = Math.max(...all.map(({ size }) => size));
   const bySize = file.size < largest / 5 ? "clinical_file" : "expression_file";
   return HINTS.find(([pattern]) => pattern.test(file.name))?.[1] ?? bySize;
@@ -83,35 +87,43 @@ function fileChooser(entries) {
 
   function add(files) {
     const all = [...entries, ...files];
-    for (const file of files) {
-      entries.push({ file, name: file.name, size: file.size, role: likelyRole(file, all) });
-    }
-    picker.value = "";
+    for (const file of files) entries.push({ ...file, role: likelyRole(file, all) });
+    picker.value = folderPicker.value = "";
     show();
   }
   const picker = h("input", {
     type: "file",
     multiple: true,
-    onchange: () => add([...picker.files]),
+    onchange: () => add(picked(picker)),
   });
+  const folderPicker = h("input", {
+    type: "file",
+    webkitdirectory: true,
+    onchange: () => add(picked(folderPicker)),
+  });
+  const chooseFolder = h(
+    "button",
+    { type: "button", class: "quiet", onclick: () => folderPicker.click() },
+    "Choose a folder",
+  );
   const hover = (over) => (event) => {
     event.preventDefault();
     zone.classList.toggle("over", over);
-    if (event.type === "drop") add([...event.dataTransfer.files]);
+    if (event.type === "drop") dropped(event.dataTransfer).then(add);
   };
   const zone = h(
     "label",
     { class: "drop", ondragover: hover(true), ondragleave: hover(false), ondrop: hover(false) },
-    h("strong", {}, "Drop files here, or choose them"),
+    h("strong", {}, "Drop files or a folder here, or choose files"),
     h(
       "span",
       { class: "muted" },
-      "An expression matrix and its clinical table, as you got them: TSV, CSV, Excel, GEO, cBioPortal, Xena, GCT, h5ad or counts.",
+      "An expression matrix and its clinical table, as you got them: TSV, CSV, Excel, GEO, cBioPortal, Xena, GCT, h5ad, RDS, RCC, counts, or a zip or tar of them.",
     ),
     picker,
   );
   show();
-  return [zone, list];
+  return [zone, h("p", {}, chooseFolder), list];
 }
 
 async function uploaded(entries) {
@@ -123,7 +135,7 @@ async function uploaded(entries) {
     }
   }
   for (const entry of entries) {
-    entry.id ??= (await upload(entry.file, (share) => (entry.bar.value = share))).id;
+    entry.id ??= (await upload(entry.file, (share) => (entry.bar.value = share), entry.name)).id;
   }
   const used = Object.keys(ROLES).filter((role) => holding(role).length);
   const ids = (role) => holding(role).map(({ id }) => id);
