@@ -33,32 +33,48 @@ function outcomeFields(columns, given, blank, required) {
   const event = ofOutcome((chosen, earlier) => {
     const needed = chosen.type !== "numeric";
     return level("Event", chosen, needed ? "Choose the event" : "None: the outcome is a number", {
-      help: "The value that marks the event, such as relapse or death.",
+      help: "The unfavourable value, such as relapse or death.",
       value: earlier.event ?? chosen.event,
       required: needed,
     });
   });
   const reference = ofOutcome((chosen, earlier) => {
     if (chosen.type === "binary") return null;
-    return level("Compared with", chosen, "Choose a value", {
-      help: "Patients with any other value are left out of the tests.",
+    return level("Compared with", chosen, "No value in particular", {
+      help: "The value that marks no event, such as living.",
       value: earlier.reference,
-      required: chosen.type !== "numeric",
+    });
+  });
+  const others = ofOutcome((chosen, earlier) => {
+    if (chosen.type === "binary") return null;
+    const ways = [
+      ["", "Decide where it is plain"],
+      ["censor", "Censor them: no event"],
+      ["event", "Count them as the event"],
+      ["drop", "Leave them out"],
+    ];
+    return choice("Other values", ways, {
+      help: "Such as deaths of other causes.",
+      value: earlier.others,
     });
   });
   const time = column("Survival time", ofType(columns, "numeric"), "None", {
     help: "The time to the event or the last follow-up, for a survival analysis.",
     value: given.time,
   });
+  const censor_time = column("Last follow-up", ofType(columns, "numeric"), "The same column", {
+    help: "If only the events have a survival time. The GDC's two columns are combined anyway.",
+    value: given.censor_time,
+  });
   const covariates = choices("Adjust for", names(usable), {
     help: "Known predictors, such as age or stage.",
     value: given.covariates,
   });
   const strata = choices("Strata", names(levelled(columns)), {
-    help: "Batches or studies. Patients are compared within each.",
+    help: "Patients are compared within each. Matrices that came together are strata anyway.",
     value: given.strata,
   });
-  return { outcome, event, reference, time, covariates, strata };
+  return { outcome, event, reference, others, time, censor_time, covariates, strata };
 }
 
 // Unticked boxes could mean "none" or "as in the search", so a validation asks which.

@@ -67,5 +67,7 @@ export function contents(column) {
   } else if (column.levels.length && column.levels.length <= 6) {
     values = column.levels.map(({ value, count }) => `${value} (${number(count)})`).join(", ");
   }
+  const [stray] = Object.entries(column.not_numbers ?? {});
+  if (stray) values += `, but sample ${stray[0]} has “${stray[1]}”`;
   return column.missing ? `${values}; ${number(column.missing)} missing` : values;
 }
