@@ -1,7 +1,9 @@
 """What `import cams` offers."""
 
+import ast
 import inspect
 import pydoc
+from collections import Counter
 
 import pandas as pd
 import pytest
@@ -9,6 +11,7 @@ from typer.testing import CliRunner
 
 import cams
 from cams_cli import app
+from tests.needs import ROOT
 from tests.report import results
 
 FUNCTIONS = [name for name in cams.__all__ if inspect.isfunction(getattr(cams, name))]
@@ -43,3 +46,12 @@ def test_tables_are_labelled_frames():
     tables = result.clinical_associations(1), result.enrichment(1), results.validation().patients
     assert all(isinstance(table, pd.DataFrame) and len(table) for table in tables)
     assert f"<td>{best.name}</td>" in result._repr_html_()
+
+
+def test_no_two_classes_share_a_name():
+    packages = [*ROOT.glob("cams*/"), *ROOT.glob("*/cams_*/")]
+    trees = [ast.parse(path.read_bytes()) for top in packages for path in top.rglob("*.py")]
+    nodes = [node for tree in trees for node in ast.walk(tree) if isinstance(node, ast.ClassDef)]
+    counts = Counter(node.name for node in nodes)
+    assert "SearchResult" in counts
+    assert [name for name, count in counts.items() if count > 1] == []

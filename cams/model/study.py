@@ -15,7 +15,7 @@ from cams_core.once import once
 from cams_core.outcome import Outcome
 from cams_core.prognosis.accuracy import concordance
 from cams_core.prognosis.fitting import Tuned, left_out, tune
-from cams_core.prognosis.lasso import Lasso, Signature
+from cams_core.prognosis.lasso import Lasso, LassoSignature
 from cams_core.prognosis.nested import FOLD_DEPENDENCE
 
 
@@ -128,7 +128,7 @@ class GroupModel:
         needs = outcome.family.needs
         return f"Too few for a prognosis: the subtype has {have}, and a model needs {needs}."
 
-    def _signature(self, signature: Signature, selected: Floats) -> list[SignatureGene]:
+    def _signature(self, signature: LassoSignature, selected: Floats) -> list[SignatureGene]:
         standardised = signature.coefficients * signature.deviations
         return [
             SignatureGene(

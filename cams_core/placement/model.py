@@ -11,7 +11,7 @@ from cams_core.placement.centroids import fit_rule
 from cams_core.placement.replication import coherence
 from cams_core.placement.scaling import Reference, choose_anchors
 from cams_core.prepare import Prepared
-from cams_core.prognosis.lasso import Signature
+from cams_core.prognosis.lasso import LassoSignature
 
 LEAST_SHARE = 0.5
 """Of the markers' weight, for a placement; and of the signature's, for a risk."""
@@ -63,7 +63,7 @@ class Portable:
 
 
 def make_portable(
-    prepared: Prepared, members: Bools, signature: Signature | None, seed: int
+    prepared: Prepared, members: Bools, signature: LassoSignature | None, seed: int
 ) -> Portable:
     """`members` has shape (patients,), and `signature` is their prognostic model."""
     values = prepared.values

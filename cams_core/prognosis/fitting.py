@@ -7,7 +7,7 @@ import numpy as np
 from cams_core.arrays import Bools, Floats, random_stream
 from cams_core.prognosis.accuracy import beyond_covariates
 from cams_core.prognosis.folds import outcome_folds, training_sets
-from cams_core.prognosis.lasso import Fit, Lasso, Path, Signature
+from cams_core.prognosis.lasso import Fit, Lasso, LassoSignature, Path
 from cams_core.streams import Stream
 
 PENALTIES = 0.85 ** np.arange(1, 19)
@@ -26,7 +26,7 @@ class Tuned:
     """
 
     penalty: float
-    signature: Signature
+    signature: LassoSignature
     fit: Fit
     informative: bool
 
@@ -51,10 +51,10 @@ def tune(lasso: Lasso, seed: int) -> Tuned:
     return models[np.argmin(losses)]
 
 
-def leave_one_out(lasso: Lasso, penalty: float, start: Fit | None = None) -> list[Signature]:
+def leave_one_out(lasso: Lasso, penalty: float, start: Fit | None = None) -> list[LassoSignature]:
     """For each of the lasso's patients, the model of the others."""
     everyone = np.arange(len(lasso.patients))
-    signatures: list[Signature] = []
+    signatures: list[LassoSignature] = []
     for left_out in np.array_split(everyone, -(-len(everyone) // _FITS_AT_ONCE)):
         path = Path(lasso, left_out[:, None] != everyone, start)
         path.step(penalty)
@@ -62,7 +62,7 @@ def leave_one_out(lasso: Lasso, penalty: float, start: Fit | None = None) -> lis
     return signatures
 
 
-def left_out_scores(values: Floats, lasso: Lasso, signatures: list[Signature]) -> Floats:
+def left_out_scores(values: Floats, lasso: Lasso, signatures: list[LassoSignature]) -> Floats:
     """Each patient's score from the model that did not see them."""
     pairs = zip(signatures, lasso.patients[:, None], strict=True)
     return np.concatenate([signature.scores(values, patient) for signature, patient in pairs])

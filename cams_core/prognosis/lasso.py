@@ -19,7 +19,7 @@ _NEWCOMERS = 48
 
 
 @dataclass(frozen=True)
-class Signature:
+class LassoSignature:
     """A fitted model. Covariates and strata stand at their training means.
 
     Attributes:
@@ -103,14 +103,16 @@ class Lasso:
         )
         return whole - part
 
-    def signature(self, fit: Fit, weight: Floats) -> Signature:
+    def signature(self, fit: Fit, weight: Floats) -> LassoSignature:
         kept = (fit.beta[1:] != 0) & (fit.rows >= self.terms)
         genes = fit.rows[kept] - self.terms
         _, means, deviations = standardised(self.x, fit.rows[kept], weight)
         # With times, the baseline hazard takes the place of an intercept.
         intercept = 0.0 if self.family.timed else float(fit.beta[0])
         coefficients = fit.beta[1:][kept] / deviations
-        return Signature(genes, coefficients, means + self._centre[genes], deviations, intercept)
+        return LassoSignature(
+            genes, coefficients, means + self._centre[genes], deviations, intercept
+        )
 
 
 class Path:
@@ -153,7 +155,7 @@ class Path:
             for index in pending:
                 self._admit(index, outsiders[index], penalty)
 
-    def signature(self, index: int) -> Signature:
+    def signature(self, index: int) -> LassoSignature:
         return self.lasso.signature(self.fits[index], self._weights[index])
 
     def _gradients(self, fits: Sequence[int]) -> Floats:
