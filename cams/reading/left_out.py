@@ -50,7 +50,8 @@ def check_left_out(
                 continue
             p = scipy.stats.fisher_exact([gone, totals - gone]).pvalue
             if studies is not None and why != _FAILED:
-                p = max(p, _within_studies(*(c[:own] for c in (*classes.values(), lost)), studies))
+                one, other = classes.values()
+                p = max(p, _within_studies(one[:own], other[:own], lost[:own], studies))
             if p < MOST_CHANCE:
                 first, second = (
                     f"{count:,} of the {total:,} {who}"

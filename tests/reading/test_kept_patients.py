@@ -16,6 +16,8 @@ def test_a_last_letter_of_an_id_is_no_tissue(start):
 def test_names_that_do_say_the_tissue():
     samples = ["P1_N", "P1_T", "P2_T", "P3_N", "P4_T"]
     assert dropped(dataset_from_frames(expression(samples=samples)), "normal") == ["P1_N", "P3_N"]
+    samples = ["P1-N", "P1-T", "P2", "P3", "P4"]
+    assert dropped(dataset_from_frames(expression(samples=samples)), "normal") == ["P1-N"]
 
 
 @pytest.mark.parametrize(

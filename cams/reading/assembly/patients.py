@@ -215,17 +215,18 @@ def _named_normal(samples: list[str]) -> list[bool]:
     """P7-N beside P7-T, and Normal_3 among names that speak of tumours.
 
     In other ids, as in TCGA-A2-A04N and TCGA-A2-A04T, a last N or T is a letter like any other. So
-    the endings count only if most of the samples have one.
+    the endings count only if they are set off, or most of the samples have one.
     """
     names = set(samples)
     marked = [name for name in samples if re.search(r"\d[-_.]?[NT]$", name) and not barcode(name)]
     normal = {name for name in marked if name.endswith("N")}
-    paired = any(f"{name[:-1]}T" in names for name in normal)
-    convention = paired and 2 * len(marked) > len(samples)
+    paired = {name for name in normal if f"{name[:-1]}T" in names}
+    if not paired or 2 * len(marked) <= len(samples):
+        normal = {name for name in paired if not name[-2].isdigit()}
     words = [re.sub(r"[\d_]", " ", sample.casefold()) for sample in samples]
     tumours = any(_TUMOUR.search(word) and not _says_normal(word) for word in words)
     return [
-        (convention and sample in normal) or (tumours and _says_normal(word))
+        sample in normal or (tumours and _says_normal(word))
         for sample, word in zip(samples, words, strict=True)
     ]
 

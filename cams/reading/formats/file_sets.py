@@ -85,13 +85,13 @@ def read_expression(
     if parts:
         table = parts[0] if len(parts) == 1 else _side_by_side(parts)
         studies["single samples"] = StudyFile(table, sheets)
-    tables = [study.table for study in studies.values()]
-    if len(tables) == 1:
+    matrices = [study.table for study in studies.values()]
+    if len(matrices) == 1:
         (study,) = studies.values()
         study.sheets[:0], found = found, []
     for study in studies.values():
         study.sheets[:] = _about_the_samples(study.sheets, [study.table], clinical, account)
-    used = list(_about_the_samples(found, tables, clinical, account))
+    used = list(_about_the_samples(found, matrices, clinical, account))
     return studies, [other for other in found if other in used]
 
 
