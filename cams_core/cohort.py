@@ -10,10 +10,7 @@ from cams_core.labelings import Design, make_design
 from cams_core.once import once
 from cams_core.outcome import Outcome
 from cams_core.prepare import KeptGenes, Prepared, keep_genes, prepare
-from cams_core.whitening import whitened_cohort
-
-_RIDGE = 3
-"""Flattening the weak axes too would add more noise than it removes."""
+from cams_core.whitening import Flattened, flatten_axes
 
 
 @dataclass(frozen=True)
@@ -62,13 +59,12 @@ class Cohort:
     @once
     def tiles(self) -> Floats:
         """The prepared genes of the tested patients, for the kernel."""
-        values = self.prepared.values
-        return to_tiles(values if len(self.tested) == values.shape[1] else values[:, self.tested])
+        return to_tiles(self.prepared.values, self.tested)
 
     @once
-    def whitened_tiles(self) -> Floats:
-        """The same genes times W^2, which leaves of each what the others do not predict."""
-        return whitened_cohort(self.tiles, self.group().basis, _RIDGE, power=2)[1]
+    def flattened(self) -> Flattened:
+        """The same genes of a large cohort, with little left of what they share."""
+        return flatten_axes(self.tiles, *self.group().for_kernel)
 
     def group(self, members: Bools | None = None) -> Group:
         """The tested patients among `members`, a mask over all patients; by default everyone."""

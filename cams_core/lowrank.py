@@ -28,13 +28,12 @@ class LowRank:
     __array_ufunc__ = None  # Makes NumPy leave `array @ self` to `__rmatmul__`.
 
     def __rmatmul__(self, rows: Floats | Bools) -> Floats:
-        return self.rest * rows + (rows @ self.axes * (self.values - self.rest)) @ self.axes.T
+        along = rows.astype(self.axes.dtype, copy=False) @ self.axes
+        return self.rest * rows + along * (self.values - self.rest) @ self.axes.T
 
     def __matmul__(self, columns: Floats | Bools) -> Floats:
-        return (
-            self.rest * columns
-            + self.axes @ ((self.values - self.rest) * (columns.T @ self.axes)).T
-        )
+        along = columns.T.astype(self.axes.dtype, copy=False) @ self.axes
+        return self.rest * columns + self.axes @ (along * (self.values - self.rest)).T
 
     def power(self, exponent: float, shift: float = 0) -> "LowRank":
         """(A + shift I) to this power."""
@@ -49,7 +48,7 @@ def leading_axes(tiles: Floats, patients: Ints, basis: Floats, rank: int) -> Low
     The other directions get the mean of the eigenvalues that are left, of those that can be above
     zero. scikit-learn's `randomized_svd` would need Z whole, and could not be interrupted.
     """
-    varying = sum(int(unit.any(axis=0).sum()) for unit in unit_tiles(tiles, patients, basis))
+    varying = sum(int(np.count_nonzero(scale)) for _, scale in unit_tiles(tiles, patients, basis))
     dimension = min(varying, len(patients) - basis.shape[1])
     rank = min(rank, dimension // 2)
     if not rank:
@@ -58,7 +57,7 @@ def leading_axes(tiles: Floats, patients: Ints, basis: Floats, rank: int) -> Low
     for _ in range(_PASSES):
         span = qr(image, mode="economic", check_finite=False)[0]
         image = np.zeros(span.shape, np.float32)
-        for unit in unit_tiles(tiles, patients, basis):
+        for unit, _ in unit_tiles(tiles, patients, basis):
             image += unit @ (unit.T @ span)
     values, vectors = np.linalg.eigh(span.T @ image)
     rest = float(max((varying - values.sum()) / (dimension - rank), 1e-4 * values[-1]))

@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.special import ndtri
 
-from cams_core.arrays import Floats, Ints, kernel
+from cams_core.arrays import Floats, Ints
+from cams_core.compiling import loop
 
 
 def normal_scores(rows: Floats) -> Floats:
@@ -14,12 +15,13 @@ def normal_scores(rows: Floats) -> Floats:
     """
     count = rows.shape[1]
     by_half_rank = ndtri(np.arange(1, 2 * count) / (2 * count))
-    return _look_up(np.ascontiguousarray(rows, float), np.argsort(rows, axis=1), by_half_rank)
-
-
-@kernel
-def _look_up(rows: Floats, orders: Ints, by_half_rank: Floats) -> Floats:
     out = np.empty(rows.shape)
+    _look_up(np.ascontiguousarray(rows, float), np.argsort(rows, axis=1), by_half_rank, out)
+    return out
+
+
+@loop
+def _look_up(rows: Floats, orders: Ints, by_half_rank: Floats, out: Floats) -> None:
     for index in range(len(rows)):
         row, order = rows[index], orders[index]
         first = 0
@@ -28,4 +30,3 @@ def _look_up(rows: Floats, orders: Ints, by_half_rank: Floats) -> Floats:
                 for tied in range(first, last + 1):
                     out[index, order[tied]] = by_half_rank[first + last]
                 first = last + 1
-    return out

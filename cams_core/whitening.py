@@ -1,17 +1,23 @@
 """Removing the hidden heterogeneity that many genes share, and scoring what is left."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from cams_core.arrays import Floats, Ints
-from cams_core.kernel import TOP, gram, to_unit_length, unit_tiles
+from cams_core.kernel import TILE, TOP, gram, unit_scale, unit_tiles
 from cams_core.lowrank import LowRank, leading_axes
+from cams_core.stages import checkpoint
 
 LARGE_COHORT = 300
 """With more patients than this, no matrix of patients by patients is decomposed."""
 MIN_DEGREES_OF_FREEDOM = 5
-_RANK = 150
+RANK = 128
+"""How many axes of a large cohort are flattened."""
 RIDGE = 0.2
 """Smaller values flatten more heterogeneity, but also a signal that many genes of few share."""
+_LARGE_RIDGE = 3
+"""The same in a large cohort, where flattening weak axes adds more noise than it removes."""
 
 
 def whitening(
@@ -32,9 +38,9 @@ def whitening(
 
 
 def whitened_cohort(
-    tiles: Floats, basis: Floats, ridge: float = RIDGE, least: float = 0, power: int = 1
+    tiles: Floats, basis: Floats, ridge: float = RIDGE, least: float = 0
 ) -> tuple[Floats | LowRank, Floats]:
-    """W for all the patients of `tiles`, and their genes times W to a power, at unit length.
+    """W for all the patients of `tiles`, and those, whitened in place and at unit length.
 
     In a large cohort only the leading axes are flattened, and the mean of the other eigenvalues
     stands in for the median.
@@ -43,15 +49,39 @@ def whitened_cohort(
     whiten: Floats | LowRank
     if tiles.shape[1] <= LARGE_COHORT:
         whiten = whitening(tiles, *everyone, ridge, least)[0]
-        applied: Floats | LowRank = np.linalg.matrix_power(whiten, power)
     else:
-        products = leading_axes(tiles, *everyone, _RANK)
+        products = leading_axes(tiles, *everyone, RANK)
         whiten = products.power(-0.5, ridge * products.rest + max(least - products.rest, 0))
-        applied = whiten.power(power)
-    whitened = np.empty_like(tiles)
-    for index, unit in enumerate(unit_tiles(tiles, *everyone)):
-        whitened[index] = to_unit_length(applied @ unit)
-    return whiten, whitened
+    for tile, (unit, _) in zip(tiles, unit_tiles(tiles, *everyone), strict=True):
+        tile[:] = whiten @ unit
+        tile *= unit_scale(tile)
+    return whiten, tiles
+
+
+@dataclass(frozen=True)
+class Flattened:
+    """Genes times W^2, up to a factor: each tile is the plain one plus `axes @ loadings[tile].T`.
+
+    Attributes:
+        axes: Shape (patients, rank).
+        loadings: Shape (tiles, TILE, rank).
+    """
+
+    tiles: Floats
+    axes: Floats
+    loadings: Floats
+
+
+def flatten_axes(tiles: Floats, patients: Ints, basis: Floats) -> Flattened:
+    products = leading_axes(tiles, patients, basis, RANK)
+    squared = products.power(-1, _LARGE_RIDGE * products.rest)
+    flattened = np.empty_like(tiles)
+    loadings = np.empty((len(tiles), TILE, len(squared.values)), np.float32)
+    for index, tile in enumerate(tiles):
+        checkpoint()
+        loadings[index] = tile.T @ squared.axes * (squared.values / squared.rest - 1)
+        flattened[index] = tile + squared.axes @ loadings[index].T
+    return Flattened(flattened, squared.axes, loadings)
 
 
 def z_squared(r: Floats, degrees_of_freedom: float) -> Floats:

@@ -9,10 +9,9 @@ import math
 
 import numpy as np
 
-from cams_core.arrays import kernel
+from cams_core.compiling import kernel, step
 from cams_core.mixture.clusters import SIZE, SUMS, add_row, evidence, posterior_rate, tally
 from cams_core.mixture.mass import MASS_RATE, MASS_SHAPE
-from cams_core.mixture.vectorised import step
 
 CONSTANT, SHAPE, RATE, CENTRES = 0, 1, 2, 3
 

@@ -43,9 +43,10 @@ def association_scores(cohort: Cohort, group: Group, labelings: Labelings) -> tu
     plain = as_columns(labelings.within(group.patients, group.basis) * enough[:, None])
     whitened = whiten @ plain
     whitened /= np.maximum(np.linalg.norm(whitened, axis=0), 1e-30)
-    top, r = top_plain_and_whitened(
+    both = top_plain_and_whitened(
         cohort.tiles, *group.for_kernel, whiten, np.stack([plain, whiten @ whitened])
     )
-    return mean_top(top, group.degrees_of_freedom, varying), np.stack(
-        [score_genes(row) for row in r]
+    return (
+        mean_top(np.stack([leaders.top for leaders in both]), group.degrees_of_freedom, varying),
+        np.stack([score_genes(leaders.first) for leaders in both]),
     )

@@ -2,17 +2,19 @@
 
 Both scores are then correlations with a fixed matrix, and all that they need is a sum over
 patients. The sums are taken over the smaller side of a split; the other side's are the cohort's
-less those. One product so scores a group and its complement.
+less those; and the whitened genes differ from the plain ones only along a few axes. So one product
+gives both scores of a group and of its complement.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from cams_core.arrays import Bools, Floats, Ints, kernel
+from cams_core.arrays import Bools, Floats, Ints
 from cams_core.cohort import Cohort
-from cams_core.kernel import TILE, TOP, keep_top
+from cams_core.compiling import loop
+from cams_core.kernel import TILE, Leaders, inverse_lengths
 from cams_core.labelings import Labelings, as_columns
 from cams_core.outcome_families import MIN_CLASS
 from cams_core.stages import checkpoint
@@ -38,6 +40,16 @@ class _Side:
     scale: Floats
     degrees_of_freedom: int
 
+    def add(self, products: Floats, moments: Floats, whole: Floats, both: list[Leaders]) -> int:
+        """Give each score's leaders a tile's residual sums. Returns how many of its genes vary."""
+        loadings = self.to_basis @ moments[:, 1:]
+        left = moments[:, 0] - np.square(loadings).sum(axis=1)
+        scales = inverse_lengths(left * (left > _CONSTANT * whole)).astype(np.float32)
+        for score, leaders in enumerate(both):
+            _subtract_product(products[score], loadings[score], self.along)
+            leaders.add(products[score], scales[score])
+        return int(np.count_nonzero(scales[0]))
+
 
 class SplitScores:
     """Scores groups on one block of labelings, and remembers their complements' scores.
@@ -52,11 +64,7 @@ class SplitScores:
         self._columns = as_columns(labelings.within(everyone.patients, everyone.basis))
         known = np.isfinite(labelings.scores)
         self._known, self._events = as_columns(known), as_columns(labelings.events * known)
-        self._matrices = cohort.tiles, cohort.whitened_tiles
-        self._totals = [
-            [self._gene_sums(tile, everyone.patients, self._columns) for tile in tiles]
-            for tiles in self._matrices
-        ]
+        self._totals = list(self._gene_sums(everyone.patients, self._columns))
         self._label_totals = self._label_sums(everyone.patients, self._columns)
         self._complements: dict[bytes, tuple[Floats, Ints]] = {}
 
@@ -72,9 +80,24 @@ class SplitScores:
         self._complements[np.packbits(~inside).tobytes()] = larger if is_smaller else smaller
         return smaller if is_smaller else larger
 
-    def _gene_sums(self, tile: Floats, patients: Ints, columns: Floats) -> tuple[Floats, Floats]:
-        checkpoint()
-        return _tile_sums(tile, patients, self._terms, columns)
+    def _gene_sums(self, patients: Ints, columns: Floats) -> Iterator[tuple[Floats, Floats]]:
+        """For each tile, sums over the patients, for the plain and then the whitened genes x.
+
+        Those of x y have shape (2, TILE, labelings). Those of x^2, and then of x times each
+        nuisance term, have shape (2, 1 + terms, TILE).
+        """
+        flat, rows = self._cohort.flattened, np.empty((len(patients), TILE), np.float32)
+        along_axes = flat.axes[patients].T @ columns
+        for index, tile in enumerate(self._cohort.tiles):
+            checkpoint()
+            products = np.empty((2, TILE, columns.shape[1]), np.float32)
+            moments = np.zeros((2, 1 + self._terms.shape[1], TILE))
+            _gather(flat.tiles[index], patients, self._terms, rows, moments[1])
+            _gather(tile, patients, self._terms, rows, moments[0])
+            np.dot(rows.T, columns, products[0])
+            np.dot(flat.loadings[index], along_axes, products[1])
+            products[1] += products[0]
+            yield products, moments
 
     def _label_sums(self, patients: Ints, columns: Floats) -> list[Floats]:
         terms, exact = self._terms[patients], columns.astype(float)
@@ -106,80 +129,52 @@ class SplitScores:
         own = self._label_sums(patients, columns)
         others = [total - part for total, part in zip(self._label_totals, own, strict=True)]
         sides = self._side(own), self._side(others)
-        # By side, and then by score.
-        top = np.zeros((2, 2, columns.shape[1], TOP), np.float32)
-        first = np.empty((2, 2, len(self._matrices[0]), TILE), np.float32)
+        leaders = [[Leaders(columns.shape[1]) for _ in range(2)] for _ in sides]
         varying = [0, 0]
-        for score, tiles in enumerate(self._matrices):
-            for t, (all_products, all_moments) in enumerate(self._totals[score]):
-                products, moments = self._gene_sums(tiles[t], patients, columns)
-                sums = (products, moments), (all_products - products, all_moments - moments)
-                # A difference is only as exact as the totals that it came from.
-                noise = _CONSTANT * moments[0], _CONSTANT * all_moments[0]
-                for s, side in enumerate(sides):
-                    count = _keep_residuals(
-                        *sums[s],
-                        noise[s],
-                        side.to_basis,
-                        side.along,
-                        top[s, score],
-                        first[s, score, t],
-                    )
-                    varying[s] += 0 if score else count
+        tiles = zip(self._gene_sums(patients, columns), self._totals, strict=True)
+        for (products, moments), (all_products, all_moments) in tiles:
+            others_products, others_moments = all_products - products, all_moments - moments
+            varying[0] += sides[0].add(products, moments, moments[:, 0], leaders[0])
+            # A difference is only as exact as the totals that it came from.
+            varying[1] += sides[1].add(
+                others_products, others_moments, all_moments[:, 0], leaders[1]
+            )
         return [
             (
-                mean_top(top[s] * side.scale[:, None], side.degrees_of_freedom, varying[s]),
-                np.stack([score_genes(r.ravel() * side.scale[0]) for r in first[s]]),
+                mean_top(
+                    np.stack([each.top for each in both]) * side.scale[:, None],
+                    side.degrees_of_freedom,
+                    count,
+                ),
+                np.stack([score_genes(each.first * side.scale[0]) for each in both]),
             )
-            for s, side in enumerate(sides)
+            for side, both, count in zip(sides, leaders, varying, strict=True)
         ]
 
 
-@kernel
-def _tile_sums(
-    tile: Floats, patients: Ints, terms: Floats, columns: Floats
-) -> tuple[Floats, Floats]:
-    """Sums over the patients: of x y, genes by labelings; and of x^2 and x times each term."""
-    rows = np.empty((len(patients), TILE), np.float32)
-    moments = np.zeros((1 + terms.shape[1], TILE))
+@loop
+def _gather(tile: Floats, patients: Ints, terms: Floats, rows: Floats, moments: Floats) -> None:
+    """Copy the patients to `rows`, and add their squares and products with terms to `moments`."""
     for i in range(len(patients)):
-        source, row, squares = tile[patients[i]], rows[i], moments[0]
+        source, row = tile[patients[i]], rows[i]
+        weight, squares, sums = terms[patients[i], 0], moments[0], moments[1]
         for g in range(TILE):
+            value = np.float64(source[g])
             row[g] = source[g]
-            squares[g] += np.float64(source[g]) * source[g]
-        for k in range(terms.shape[1]):
+            squares[g] += value * value
+            sums[g] += weight * value
+        for k in range(1, terms.shape[1]):
             weight, sums = terms[patients[i], k], moments[1 + k]
             for g in range(TILE):
                 sums[g] += weight * row[g]
-    return np.dot(rows.T, columns), moments
 
 
-@kernel
-def _keep_residuals(
-    products: Floats,
-    moments: Floats,
-    noise: Floats,
-    to_basis: Floats,
-    along: Floats,
-    top: Floats,
-    first: Floats,
-) -> int:
-    """Free `products` of the nuisance terms, in place, and merge them into `top` at unit length.
-
-    Fills `first` with the first labeling's, and returns how many genes vary.
-    """
-    loadings = np.dot(to_basis, moments[1:])
-    scale, varying = np.zeros(TILE, np.float32), 0
-    for g in range(TILE):
-        left, row = moments[0, g], products[g]
-        for k in range(len(along)):
-            left -= loadings[k, g] ** 2
-            weight, term = np.float32(loadings[k, g]), along[k]
+@loop
+def _subtract_product(out: Floats, left: Floats, right: Floats) -> None:
+    """`out -= left.T @ right`, which NumPy is slow at when they have few rows."""
+    for g in range(len(out)):
+        row = out[g]
+        for k in range(len(right)):
+            weight, term = np.float32(left[k, g]), right[k]
             for j in range(len(row)):
                 row[j] -= weight * term[j]
-        if left > noise[g]:
-            scale[g] = 1 / np.sqrt(left)
-            varying += 1
-        first[g] = row[0] * scale[g]
-    keep_top(products, scale, top, top[:, 0].copy())
-    return varying

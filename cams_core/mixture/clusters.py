@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import gammaln
 
-from cams_core.arrays import Floats, Ints, kernel
-from cams_core.mixture.vectorised import step
+from cams_core.arrays import Floats, Ints
+from cams_core.compiling import kernel, step
 
 SIZE, WEIGHT, SQUARES, SUMS = 0, 1, 2, 3
 NULL, CHANGED = 0, 1

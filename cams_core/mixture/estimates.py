@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cams_core.arrays import Floats, Ints, kernel
+from cams_core.arrays import Floats, Ints
+from cams_core.compiling import kernel
 from cams_core.errors import InputError
 from cams_core.mixture.settings import Estimate
 from cams_core.mixture.similarity import overlaps, spaced

@@ -8,7 +8,8 @@ import math
 
 import numpy as np
 
-from cams_core.arrays import Floats, Ints, kernel
+from cams_core.arrays import Floats, Ints
+from cams_core.compiling import kernel, step
 from cams_core.mixture.clusters import (
     CHANGED,
     NULL,
@@ -20,7 +21,7 @@ from cams_core.mixture.clusters import (
     add_row,
     posterior_rate,
 )
-from cams_core.mixture.vectorised import LANES, choose, f32, log1p, step
+from cams_core.mixture.vectorised import LANES, choose, f32, log1p
 
 LEVEL, POWER, STEEPNESS, CENTRES = 0, 1, 2, 3
 """The table's rows. From CENTRES on, each coordinate has its centre and then its spread."""

@@ -8,7 +8,8 @@ import math
 
 import numpy as np
 
-from cams_core.arrays import Floats, Ints, kernel
+from cams_core.arrays import Floats, Ints
+from cams_core.compiling import kernel
 from cams_core.mixture.clusters import SIZE, Base, add_row, evidence
 
 JOINED = 2

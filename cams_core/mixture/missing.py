@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cams_core.arrays import Floats, Ints, kernel
+from cams_core.arrays import Floats, Ints
+from cams_core.compiling import kernel
 
 
 class Gaps(NamedTuple):

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cams_core.arrays import Floats, Ints, kernel
+from cams_core.arrays import Floats, Ints
+from cams_core.compiling import kernel
 from cams_core.mixture.clusters import (
     CHANGED,
     NULL,

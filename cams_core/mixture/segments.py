@@ -5,7 +5,8 @@ import math
 import numpy as np
 from scipy.special import gammaln
 
-from cams_core.arrays import Floats, Ints, kernel
+from cams_core.arrays import Floats, Ints
+from cams_core.compiling import kernel
 from cams_core.mixture.clusters import CHANGED, NULL, SIZE, Base, evidence, gene_rows, tally
 from cams_core.mixture.hypotheses import Hypothesis
 from cams_core.mixture.mass import draw_masses

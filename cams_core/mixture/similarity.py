@@ -8,7 +8,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from cams_core.arrays import Floats, Ints, kernel
+from cams_core.arrays import Floats, Ints
+from cams_core.compiling import kernel
 from cams_core.stages import checkpoint
 
 Rows = TypeVar("Rows", bound=np.ndarray)

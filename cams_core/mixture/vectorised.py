@@ -4,12 +4,10 @@ A Gibbs sweep takes one logarithm and one exponential for every pair of gene and
 the C library keep those loops scalar; these polynomials are accurate to float32 and do not.
 """
 
-from typing import Any, cast
-
 import numpy as np
-from numba import njit
 
-from cams_core.arrays import Floats, Function
+from cams_core.arrays import Floats
+from cams_core.compiling import step
 
 LANES = 32
 """Rows of weights are padded to a multiple of this, so that no loop has a scalar remainder."""
@@ -17,16 +15,6 @@ LANES = 32
 f32 = np.float32
 ROOT_HALF_BITS = 0x3F3504F3
 LARGEST_EXPONENT = 70.0
-
-
-def step(function: Function) -> Function:
-    """Compile a part of a kernel that allocates nothing, to be inlined where it is called.
-
-    It counts no references to its arrays, which would take longer than its arithmetic.
-    """
-    options: dict[str, Any] = {"fastmath": {"reassoc", "contract", "nsz"}, "_nrt": False}
-    compiled = njit(cache=True, error_model="numpy", forceinline=True, **options)(function)
-    return cast(Function, compiled)
 
 
 @step

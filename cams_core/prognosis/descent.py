@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from cams_core.arrays import Floats, Ints, kernel
+from cams_core.arrays import Floats, Ints
+from cams_core.compiling import loop
 from cams_core.outcome_families import COX, LINEAR
 
 _RIDGE = 1e-4
 """Keeps the coefficient of a covariate finite when it separates the outcomes."""
 
 
-@kernel
 def derivatives(
     loss_code: int, eta: Floats, y: Floats, time: Floats, weight: Floats
 ) -> tuple[float, Floats, Floats]:
@@ -17,13 +17,25 @@ def derivatives(
 
     For the Cox model `time` ascends, ties follow Breslow, and the curvature is an upper bound.
     """
-    count = len(eta)
-    residual, curvature = np.empty(count), np.empty(count)
-    loss = 0.0
+    residual, curvature = np.empty((2, len(eta)))
+    return _derivatives(loss_code, eta, y, time, weight, residual, curvature), residual, curvature
+
+
+@loop
+def _derivatives(
+    loss_code: int,
+    eta: Floats,
+    y: Floats,
+    time: Floats,
+    weight: Floats,
+    residual: Floats,
+    curvature: Floats,
+) -> float:
+    count, loss = len(eta), 0.0
     if loss_code == COX:
-        top = eta.max()
-        at_risk = np.empty(count)
-        total = 0.0
+        top, total, at_risk = eta[0], 0.0, residual  # Each is read before it is overwritten.
+        for i in range(count):
+            top = eta[i] if eta[i] > top else top
         for i in range(count - 1, -1, -1):
             curvature[i] = weight[i] * np.exp(eta[i] - top)
             total += curvature[i]
@@ -40,42 +52,48 @@ def derivatives(
                 curvature[i] *= baseline
                 residual[i] = weight[i] * y[i] - curvature[i]
             start = end
-        return loss, residual, curvature
+        return loss
     for i in range(count):
         if loss_code == LINEAR:
             fitted, variance = eta[i], 1.0
-            loss += weight[i] * (y[i] - fitted) ** 2 / 2
+            loss += weight[i] * (y[i] - fitted) * (y[i] - fitted) / 2
         else:
             odds = np.exp(-abs(eta[i]))
             fitted = (1.0 if eta[i] > 0 else odds) / (1 + odds)
             variance = max(fitted * (1 - fitted), 1e-6)
             loss += weight[i] * (np.log1p(odds) + max(eta[i], 0.0) - y[i] * eta[i])
         residual[i], curvature[i] = weight[i] * (y[i] - fitted), weight[i] * variance
-    return loss, residual, curvature
+    return loss
 
 
-@kernel
 def standardised(values: Floats, chosen: Ints, weight: Floats) -> tuple[Floats, Floats, Floats]:
     """A row of ones and then the chosen rows at mean 0 and variance 1; their means and sds."""
+    rows, (means, deviations) = np.empty((len(chosen) + 1, len(weight))), np.empty((2, len(chosen)))
+    rows[0] = 1
+    _standardise(values, chosen, weight, rows, means, deviations)
+    return rows, means, deviations
+
+
+@loop
+def _standardise(
+    values: Floats, chosen: Ints, weight: Floats, rows: Floats, means: Floats, deviations: Floats
+) -> None:
     count = len(weight)
-    rows = np.ones((len(chosen) + 1, count))
-    means, deviations = np.empty(len(chosen)), np.empty(len(chosen))
     for j in range(len(chosen)):
         source, row = values[chosen[j]], rows[j + 1]
         mean = variance = 0.0
         for i in range(count):
             mean += weight[i] * source[i]
         for i in range(count):
-            variance += weight[i] * (source[i] - mean) ** 2
+            variance += weight[i] * (source[i] - mean) * (source[i] - mean)
         means[j] = mean
         deviations[j] = np.sqrt(variance) if variance > 1e-14 * mean * mean else np.inf
         factor = 1 / deviations[j]
         for i in range(count):
             row[i] = (source[i] - mean) * factor
-    return rows, means, deviations
 
 
-@kernel
+@loop
 def _sweep(
     rows: Floats,
     weighted: Floats,
@@ -99,7 +117,7 @@ def _sweep(
         if j < free:
             new = pull / (spread[j] + (_RIDGE if j else 0.0))
         else:
-            new = np.sign(pull) * max(abs(pull) - penalty, 0.0) / spread[j]
+            new = (max(pull - penalty, 0.0) - max(-pull - penalty, 0.0)) / spread[j]
         step = new - beta[j]
         if step != 0:
             beta[j] = new
@@ -110,7 +128,6 @@ def _sweep(
     return largest
 
 
-@kernel
 def descend(
     loss_code: int,
     rows: Floats,
@@ -126,14 +143,41 @@ def descend(
 
     Returns every patient's linear predictor and weighted residual.
     """
+    by_patient, by_term = np.empty((3, len(y))), np.array([beta, beta])
+    problem = loss_code, rows, free, beta, y, time, weight, penalty, tolerance
+    _descend(*problem, by_patient, by_term, np.empty_like(rows))
+    return by_patient[0], by_patient[1]
+
+
+@loop
+def _descend(
+    loss_code: int,
+    rows: Floats,
+    free: int,
+    beta: Floats,
+    y: Floats,
+    time: Floats,
+    weight: Floats,
+    penalty: float,
+    tolerance: float,
+    by_patient: Floats,
+    by_term: Floats,
+    weighted: Floats,
+) -> None:
     size, count = rows.shape
-    weighted, spread = np.empty_like(rows), np.empty(size)
-    previous, best, moved = beta.copy(), np.inf, np.inf
+    eta, residual, curvature = by_patient[0], by_patient[1], by_patient[2]
+    previous, spread, best, moved = by_term[0], by_term[1], np.inf, np.inf
     for _ in range(500):
-        eta = np.dot(beta, rows)
-        objective, residual, curvature = derivatives(loss_code, eta, y, time, weight)
+        for i in range(count):
+            eta[i] = beta[0]
         for j in range(1, size):
-            objective += _RIDGE * beta[j] ** 2 / 2 if j < free else penalty * abs(beta[j])
+            coefficient, row = beta[j], rows[j]
+            if coefficient != 0:
+                for i in range(count):
+                    eta[i] += coefficient * row[i]
+        objective = _derivatives(loss_code, eta, y, time, weight, residual, curvature)
+        for j in range(1, size):
+            objective += _RIDGE * beta[j] * beta[j] / 2 if j < free else penalty * abs(beta[j])
         if not objective <= best + tolerance:  # The quadratic model overshot.
             for j in range(size):
                 beta[j] = (beta[j] + previous[j]) / 2
@@ -148,9 +192,9 @@ def descend(
                 total += weighted[j, i] * rows[j, i]
             spread[j] = total
         # Each quadratic model is solved only as closely as it is likely to be right.
-        moved = _sweep(rows, weighted, spread, beta, residual, free, penalty, True)
-        for _ in range(200):
-            gain = _sweep(rows, weighted, spread, beta, residual, free, penalty, False)
-            if gain < max(tolerance, moved / 100):
+        for sweep in range(201):
+            gain = _sweep(rows, weighted, spread, beta, residual, free, penalty, sweep == 0)
+            if sweep == 0:
+                moved = gain
+            elif gain < max(tolerance, moved / 100):
                 break
-    return eta, residual

@@ -9,12 +9,14 @@ from cams_core.prognosis.accuracy import beyond_covariates
 from cams_core.prognosis.folds import outcome_folds, training_sets
 from cams_core.prognosis.lasso import Fit, Lasso, LassoSignature, Path
 from cams_core.streams import Stream
+from cams_core.whitening import LARGE_COHORT
 
 PENALTIES = 0.85 ** np.arange(1, 19)
 """As shares of the penalty that admits no gene, so that every model can rank patients."""
 
 _PATIENCE = 3
 _FITS_AT_ONCE = 64
+_LARGE_FOLDS = 20
 
 
 @dataclass(frozen=True)
@@ -51,15 +53,23 @@ def tune(lasso: Lasso, seed: int) -> Tuned:
     return models[np.argmin(losses)]
 
 
+def refit_count(patients: int) -> int:
+    """One for each patient, but in a large group, where that would take quadratic time."""
+    return patients if patients <= LARGE_COHORT else _LARGE_FOLDS
+
+
 def leave_one_out(lasso: Lasso, penalty: float, start: Fit | None = None) -> list[LassoSignature]:
-    """For each of the lasso's patients, the model of the others."""
-    everyone = np.arange(len(lasso.patients))
+    """For each of the lasso's patients, the model of the others, or of the other folds."""
+    count = refit_count(len(lasso.patients))
+    folds = np.arange(len(lasso.patients))
+    if count < len(folds):
+        folds[np.argsort(lasso.outcome.values, kind="stable")] = folds % count
     signatures: list[LassoSignature] = []
-    for left_out in np.array_split(everyone, -(-len(everyone) // _FITS_AT_ONCE)):
-        path = Path(lasso, left_out[:, None] != everyone, start)
+    for left_out in np.array_split(np.arange(count), -(-count // _FITS_AT_ONCE)):
+        path = Path(lasso, left_out[:, None] != folds, start)
         path.step(penalty)
         signatures += map(path.signature, range(len(left_out)))
-    return signatures
+    return [signatures[fold] for fold in folds]
 
 
 def left_out_scores(values: Floats, lasso: Lasso, signatures: list[LassoSignature]) -> Floats:

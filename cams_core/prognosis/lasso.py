@@ -89,6 +89,7 @@ class Lasso:
 
     def solve(self, rows: Ints, beta: Floats, weight: Floats, penalty: float) -> Fit:
         """The optimum over these rows, starting from `beta`."""
+        checkpoint()
         design, free = standardised(self.x, rows, weight)[0], self.terms + 1
         eta, residual = descend(
             self.family.loss, design, free, beta, *self._response, weight, penalty, self._tolerance
@@ -148,7 +149,6 @@ class Path:
             self.fits[index] = replace(fit, rows=fit.rows[kept], beta=fit.beta[np.r_[True, kept]])
             self._admit(index, self._outsiders(index, 0.75 * penalty), penalty)
         while pending:
-            checkpoint()
             self._pulls[pending] = self._gradients(pending)
             outsiders = {index: self._outsiders(index, penalty) for index in pending}
             pending = [index for index in pending if len(outsiders[index])]

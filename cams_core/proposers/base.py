@@ -5,13 +5,16 @@ from typing import Protocol
 
 import numpy as np
 
-from cams_core.arrays import Bools, Floats, Ints, kernel, random_stream
+from cams_core.arrays import Bools, Floats, Ints, random_stream
 from cams_core.candidates import Candidates
+from cams_core.compiling import loop
 from cams_core.errors import InputError
 from cams_core.kernel import TILE, to_tiles
 from cams_core.lowrank import LowRank
 from cams_core.once import once
+from cams_core.overlap import distinct_splits
 from cams_core.prepare import MIN_GENES, Prepared
+from cams_core.products import product
 from cams_core.proposers.fitting import centred
 from cams_core.ranks import normal_scores
 from cams_core.settings import SearchSettings
@@ -90,7 +93,9 @@ class Space:
             tiles[index] = to_tiles(normal_scores(self.values[index * TILE : (index + 1) * TILE]))
         mean = np.full((patients, 1), patients**-0.5)
         whiten, tiles = whitened_cohort(tiles, mean, _RIDGE, _SMALL_MODULE)
-        return whiten, tiles.transpose(0, 2, 1).copy().reshape(-1, patients)[:genes]
+        for tile in tiles:
+            tile.ravel()[:] = tile.T.flatten()
+        return whiten, tiles.reshape(-1, patients)[:genes]
 
     def directions(self, groups: Bools) -> Floats:
         """Each group's membership, centred, whitened and at unit length."""
@@ -102,7 +107,7 @@ class Space:
 
         The unit is each direction's own, since whitening shrinks one that many genes share.
         """
-        z = directions @ self.whitened[1].T
+        z = product(directions, self.whitened[1].T)
         _standardise(z)
         return z
 
@@ -111,11 +116,15 @@ class Space:
 
         Where many do, the membership lies along the main axes, and whitening shrinks it.
         """
-        members = centred(groups)
-        shrunk = np.linalg.norm(members, axis=1) / np.linalg.norm(
-            members @ self.whitened[0], axis=1
+        first, split = distinct_splits(groups)  # A group and its complement have the same.
+        members = centred(groups[first])
+        whitened = members @ self.whitened[0]
+        lengths = np.linalg.norm(whitened, axis=1)
+        z = self.z_scores(whitened / lengths[:, None])
+        excess = [np.sum(np.square(row[np.abs(row) > MARKER_Z]) - MARKER_Z**2) for row in z]
+        return np.column_stack([excess, np.linalg.norm(members, axis=1) / lengths])[split].astype(
+            float
         )
-        return np.column_stack([_excess(self.z_scores(self.directions(groups)), MARKER_Z), shrunk])
 
     def markers(self, groups: Bools) -> list[Ints]:
         """For each group, the genes that set it apart, strongest first."""
@@ -125,23 +134,13 @@ class Space:
         ]
 
 
-@kernel
-def _excess(rows: Floats, threshold: float) -> Floats:
-    """For each row, what the squares have above the threshold's, added up."""
-    sums = np.zeros(len(rows))
-    for index in range(len(rows)):
-        row, total = rows[index], np.float32(0)
-        for g in range(len(row)):
-            total += max(row[g] * row[g] - np.float32(threshold * threshold), np.float32(0))
-        sums[index] = total
-    return sums
-
-
-@kernel
+@loop
 def _standardise(rows: Floats) -> None:
     """Divide each row by its mean absolute value over that of a standard normal."""
     for index in range(len(rows)):
         row, total = rows[index], np.float32(1e-30)
         for g in range(len(row)):
             total += abs(row[g])
-        row *= np.float32(len(row) * np.sqrt(2 / np.pi) / total)
+        factor = np.float32(len(row) * np.sqrt(2 / np.pi) / total)
+        for g in range(len(row)):
+            row[g] *= factor

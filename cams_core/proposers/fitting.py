@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from cams_core.arrays import Bools, Floats, kernel
+from cams_core.arrays import Bools, Floats
+from cams_core.compiling import loop
 from cams_core.lowrank import LowRank
 from cams_core.stages import checkpoint
 
@@ -74,7 +75,7 @@ def centred(groups: Bools) -> Floats:
     return groups - groups.mean(axis=1, keepdims=True, dtype=np.float32)
 
 
-@kernel
+@loop
 def _move(splits: Bools, targets: Floats, pulls: Floats, metric: Floats, least: int) -> None:
     patients = len(metric)
     for d in range(len(splits)):

@@ -10,13 +10,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cams_core.arrays import Bools, Floats, Ints, kernel, random_stream
+from cams_core.arrays import Bools, Floats, Ints, random_stream
 from cams_core.candidates import Candidates
-from cams_core.kernel import to_tiles, top_standardised
-from cams_core.labelings import as_columns
+from cams_core.compiling import loop
+from cams_core.kernel import TOP
 from cams_core.lowrank import LowRank
 from cams_core.once import once
 from cams_core.overlap import distinct_splits
+from cams_core.products import product
 from cams_core.proposers.base import Space
 from cams_core.proposers.fitting import Refine, best_thresholds, by_single_moves, by_sweeps, centred
 from cams_core.stages import checkpoint
@@ -33,6 +34,7 @@ _SOFT_ROUNDS, _SPLIT_ROUNDS = 8, 4
 _LOW_Z, _HIGH_Z = 2.5, 6.0
 """A gene's weight rises between these. The cap keeps a seed from outvoting its neighbours."""
 _NEIGHBOUR_Z = 4.5
+_GENES_AT_ONCE = 256
 _SAME_PROFILE = 0.7
 _NEWTON = 0.5
 """Genes that follow a profile by chance hold it in place. This share of their pull is taken off,
@@ -41,14 +43,13 @@ as in FastICA's fixed-point step (Hyvarinen 1999)."""
 
 @dataclass(frozen=True)
 class _Geometry:
-    """The whitened genes as tiles, and what else shards share.
+    """What the shards share.
 
     Attributes:
         covariance: Of the patients; None if it would be larger than the genes that it comes from.
         axes: The main axes of variation, shape (axes, patients).
     """
 
-    tiles: Floats
     covariance: Floats | None
     unwhiten: Floats | LowRank
     refine: Refine
@@ -69,8 +70,9 @@ class ModuleProposer:
             weights, vectors = np.linalg.eigh(whiten)
             unwhiten, refine = (vectors / weights) @ vectors.T, by_single_moves(whiten)
         return _Geometry(
-            tiles=to_tiles(genes),
-            covariance=genes.T @ genes / len(genes) if genes.shape[1] <= 2 * len(genes) else None,
+            covariance=product(genes.T, genes) / len(genes)
+            if genes.shape[1] <= 2 * len(genes)
+            else None,
             unwhiten=unwhiten,
             refine=refine,
             axes=vectors[:, : min(_AXES, min(genes.shape) // 2)].T,
@@ -112,11 +114,14 @@ class ModuleProposer:
         checkpoint()
         genes, covariance = self.space.whitened[1], self._geometry.covariance
         z = self.space.z_scores(directions)
-        sums, rising = _weighted_sums(z, genes)
+        sums, rising = np.zeros(directions.shape, np.float32), np.zeros(len(z), np.float32)
+        for start in range(0, len(genes), _GENES_AT_ONCE):
+            checkpoint()
+            _add_weighted(z, genes, start, sums, rising)
         chance = (
-            directions @ genes.T @ genes / len(genes)
+            product(product(directions, genes.T), genes) / len(genes)
             if covariance is None
-            else directions @ covariance
+            else product(directions, covariance)
         )
         chance /= np.sqrt(np.einsum("ij,ij->i", chance, directions)).clip(1e-12)[:, None]
         # Only where no gene has any weight does the last term matter.
@@ -147,19 +152,13 @@ class ModuleProposer:
         return np.vstack(found)
 
     def _seeds(self, index: int) -> Ints:
-        genes, tiles = self.space.whitened[1], self._geometry.tiles
+        genes = self.space.whitened[1]
         parts = min(self.count(), -(-len(genes) // _TRIED))
         sweep, part = divmod(index, parts)
         random = random_stream(self.space.settings.seed, Stream.MODULE_SEEDS, sweep)
         tried = np.array_split(random.permutation(len(genes)), parts)[part][:_TRIED]
-        ones = np.ones(genes.shape[1], np.float32)
-        # The nearest few are the gene itself and other probes of it, which make no module.
-        closeness = np.concatenate(
-            [
-                top_standardised(tiles, as_columns(genes[block]), ones)[0][:, :-3].sum(axis=1)
-                for block in np.array_split(tried, -(-len(tried) // 512))
-            ]
-        )
+        blocks = np.array_split(tried, -(-len(tried) // 256))
+        closeness = np.concatenate([_closeness(product(genes[block], genes.T)) for block in blocks])
         ranked = tried[np.argsort(-closeness, kind="stable")]
         # A later sweep goes further down the list.
         tight = _spread_out(genes, ranked, _TIGHT * (sweep + 1))[_TIGHT * sweep :]
@@ -170,36 +169,41 @@ def _distinct(splits: Bools) -> Bools:
     return splits[distinct_splits(splits)[0]]
 
 
-@kernel
+def _closeness(r: Floats) -> Floats:
+    """Each row's sum over its nearest genes, but for the nearest few.
+
+    Those are the gene itself and other probes of it, which make no module.
+    """
+    np.abs(r, out=r).partition(-min(TOP, r.shape[1]), axis=1)
+    return np.sort(r[:, -TOP:], axis=1)[:, :-3].sum(axis=1)
+
+
 def _spread_out(genes: Floats, ranked: Ints, count: int) -> Ints:
     """The first `count` of the ranked genes that are not close to an earlier one."""
     close = _NEIGHBOUR_Z / np.sqrt(genes.shape[1] - 1)
-    chosen = np.empty(count, np.int64)
-    size = 0
-    for gene in ranked:
-        for other in chosen[:size]:
-            if abs(np.dot(genes[gene], genes[other])) > close:
-                break
-        else:
-            chosen[size] = gene
-            size += 1
-            if size == count:
-                break
-    return chosen[:size]
+    chosen: list[int] = []
+    for block in np.array_split(ranked, -(-len(ranked) // 256)):
+        rows = genes[block]
+        free = (np.abs(product(rows, genes[chosen].T)) <= close).all(axis=1)
+        for place, apart in enumerate(np.abs(rows @ rows.T) <= close):
+            if free[place]:
+                chosen.append(block[place])
+                free &= apart
+        if len(chosen) >= count:
+            break
+    return np.array(chosen[:count])
 
 
-@kernel
-def _weighted_sums(z: Floats, genes: Floats) -> tuple[Floats, Floats]:
-    """For each direction, the weighted sum of the genes, and how many weights are still rising."""
-    sums, rising = np.zeros((len(z), genes.shape[1]), np.float32), np.zeros(len(z), np.float32)
+@loop
+def _add_weighted(z: Floats, genes: Floats, start: int, sums: Floats, rising: Floats) -> None:
+    """Add a block of genes to each direction's weighted sum, and count the weights still rising."""
     for d in range(len(z)):
         total, scores = sums[d], z[d]
-        for g in range(len(scores)):
+        for g in range(start, min(start + _GENES_AT_ONCE, len(genes))):
             size = abs(scores[g])
             if size > _LOW_Z:
-                weight = np.float32(np.copysign(min(size, _HIGH_Z) - _LOW_Z, scores[g]))
+                weight = (size if size < _HIGH_Z else _HIGH_Z) - _LOW_Z
+                signed, gene = np.float32(weight if scores[g] > 0 else -weight), genes[g]
                 rising[d] += size < _HIGH_Z
-                gene = genes[g]
                 for i in range(len(total)):
-                    total[i] += weight * gene[i]
-    return sums, rising
+                    total[i] += signed * gene[i]

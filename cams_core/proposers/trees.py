@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import fastcluster
 import numpy as np
+from scipy.spatial.distance import squareform
 
-from cams_core.arrays import Bools, Floats, Ints, kernel, random_stream
+from cams_core.arrays import Bools, Floats, Ints, random_stream
 from cams_core.candidates import Candidates
 from cams_core.prepare import MIN_GENES
 from cams_core.proposers.base import Space
@@ -22,13 +23,10 @@ class Tree:
     """The complete-linkage tree of a matrix's rows. Merge i makes node `leaves + i`."""
 
     def __init__(self, rows: Floats) -> None:
-        rows = rows.astype(float)
         self.leaves = len(rows)
         # Complete linkage depends only on the order of distances, so squares will do.
         # SciPy gives the same trees in 1.2 times the time for 1,600 rows, and 3 times for 100.
-        merges = fastcluster.linkage(
-            _squared_distances(rows @ rows.T), "complete", preserve_input=False
-        )
+        merges = fastcluster.linkage(_squared_distances(rows), "complete", preserve_input=False)
         self.squared_heights = merges[:, 2]
         self.children = merges[:, :2].astype(int)
         self.sizes = np.concatenate([np.ones(self.leaves, int), merges[:, 3].astype(int)])
@@ -56,30 +54,26 @@ class Tree:
         return self.children[both_large[-1:]].ravel()
 
 
-@kernel
-def _squared_distances(products: Floats) -> Floats:
-    count = len(products)
-    lengths = np.diag(products).copy()
-    out = np.empty(count * (count - 1) // 2)
-    done = 0
-    for i in range(count - 1):
-        row, later, inner = out[done : done + count - i - 1], lengths[i + 1 :], products[i, i + 1 :]
-        for j in range(len(row)):
-            row[j] = max(lengths[i] + later[j] - 2 * inner[j], 0.0)
-        done += len(row)
-    return out
+def _squared_distances(rows: Floats) -> Floats:
+    """Between all pairs of rows, condensed."""
+    count, length = rows.shape
+    products, width = np.zeros((count, count)), max(LARGE_COHORT, int(1e10 / count**2))
+    for start in range(0, length, width):
+        checkpoint()
+        part = rows[:, start : start + width]
+        products += part @ part.T
+    lengths = products.diagonal().copy()
+    products *= -2
+    products += np.add.outer(lengths, lengths)
+    return squareform(products, checks=False).clip(0)
 
 
-@kernel
 def _leaf_order(children: Ints, sizes: Ints) -> tuple[Ints, Ints]:
     """An order of the leaves in which every node is a run, and where each run starts."""
-    leaves = len(children) + 1
-    starts = np.zeros(len(sizes), np.int64)
-    for merge in range(leaves - 2, -1, -1):
-        left, right = children[merge]
-        starts[left] = starts[leaves + merge]
-        starts[right] = starts[left] + sizes[left]
-    return np.argsort(starts[:leaves]), starts
+    leaves, lengths, starts = len(children) + 1, sizes.tolist(), [0] * len(sizes)
+    for node, (left, right) in reversed(list(enumerate(children.tolist(), leaves))):
+        starts[left], starts[right] = starts[node], starts[node] + lengths[left]
+    return np.argsort(starts[:leaves]), np.array(starts)
 
 
 class TreeProposer:
@@ -93,7 +87,7 @@ class TreeProposer:
 
     def propose(self, index: int) -> Candidates:
         values, chunk = self.space.values, self.space.chunk(index)
-        genes = Tree(values[chunk])
+        genes = Tree(values[chunk].astype(float if values.shape[1] <= LARGE_COHORT else np.float32))
         settings, patients = self.space.settings, values.shape[1]
         order = random_stream(settings.seed, Stream.TREE_SAMPLE, index).permutation(patients)
         sample = np.sort(order[: _MOST_PATIENTS[settings.preset]])
@@ -113,7 +107,7 @@ class TreeProposer:
         """
         values, least = self.space.values[identifier], self.space.min_patients
         patients = values.shape[1]
-        tree = Tree(values[:, sample].T)
+        tree = Tree(values[:, sample].T.astype(float))
         nodes = tree.highest_split(max(_FEWEST_SAMPLED, round(least * len(sample) / patients)))
         clusters = np.zeros((len(nodes), patients), bool)
         for members, node in zip(clusters, nodes, strict=True):

@@ -69,7 +69,7 @@ def test_both_sides_of_a_split_score_as_they_would_alone(size, adjusted):
         scores, genes = scorer(None if side.all() else side)
         nuisance = cohort.design.nuisance[side]
         outcomes = twins.unit(twins.residuals(labelings.scores[:, side], nuisance))
-        for score, tiles in enumerate((cohort.tiles, cohort.whitened_tiles)):
+        for score, tiles in enumerate((cohort.tiles, cohort.flattened.tiles)):
             rows = from_tiles(tiles, 300)[:, side]
             varying = np.flatnonzero(np.ptp(rows, axis=1) > 0)
             r = twins.unit(twins.residuals(rows[varying], nuisance)) @ outcomes.T

@@ -16,7 +16,8 @@ from scipy import integrate, stats
 from scipy.linalg import block_diag
 from scipy.special import betaln, gammaln, logsumexp, softmax
 
-from cams_core.arrays import Floats, Ints, kernel
+from cams_core.arrays import Floats, Ints
+from cams_core.compiling import kernel
 from cams_core.mixture.hypotheses import state_hypothesis
 from cams_core.mixture.layout import lay_out
 from cams_core.mixture.mass import log_count_prior

@@ -1,0 +1,53 @@
+"""The one way that loops are compiled, and cached on disk where that can be written to."""
+
+import hashlib
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numpy as np
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function, **options: Any) -> Function:
+    """Compile a serial function that releases the GIL.
+
+    Sums may be reordered so that they vectorise; NaN and infinity keep their meaning.
+    """
+    from numba import njit  # Those who only read results should not wait for numba.
+
+    # numba's cache watches only the function's own file, and names its entries after this.
+    function.__qualname__ += f"_{_fingerprint(function)}"
+    options |= {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
+    options["no_cfunc_wrapper"] = True  # Only C would call it, and it takes time to compile.
+    compiled = njit(nogil=True, **options)(function)
+    with suppress(RuntimeError):  # With no folder to write to, each process compiles for itself.
+        compiled.enable_caching()
+    return cast(Function, compiled)
+
+
+def loop(function: Function) -> Function:
+    """A kernel that allocates nothing, and so compiles several times as fast.
+
+    New arrays, slice assignment and NumPy's functions each cost a fresh install up to seconds.
+    """
+    return kernel(function, _nrt=False)
+
+
+def step(function: Function) -> Function:
+    """A loop that is inlined into the kernels that call it."""
+    return kernel(function, _nrt=False, forceinline=True)
+
+
+def _fingerprint(function: Callable[..., Any]) -> str:
+    """Changes with the function's file, this one, and the kernels and numbers that it imports."""
+    digest = hashlib.sha256(Path(function.__code__.co_filename).read_bytes())
+    digest.update(Path(__file__).read_bytes())
+    for name, value in sorted(function.__globals__.items()):
+        if isinstance(value, int | float | np.number):
+            digest.update(f"{name}={value}".encode())
+        elif called := getattr(value, "py_func", None):
+            digest.update(called.__qualname__.encode())
+    return digest.hexdigest()[:8]
