@@ -1,5 +1,6 @@
 """Lists and counts as messages and notes spell them."""
 
+import math
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -31,3 +32,10 @@ def unknown(what: str, name: str, place: str, known: Iterable[str]) -> InputErro
     hint = f" Did you mean {quoted(by_case[close[0]])}?" if close else ""
     choices = f"Its {what}s are {listing(known, 30)}." if known else f"It has no {what}s."
     return InputError(f"There is no {what} {quoted(name)} in {place}.{hint} {choices}")
+
+
+def empirical_p(p: float, draws: int) -> str:
+    """'p = 0.012', or 'p at most 0.002' where no permutation or draw reached the real data."""
+    if p * (draws + 1) < 1.5:
+        return f"p at most {math.ceil(p * 1e5 - 1e-6) / 1e5:.3g}"
+    return f"p = {p:.3g}" if f"{p:.2g}" in ("0.05", "0.1") else f"p = {p:.2g}"

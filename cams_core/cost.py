@@ -18,11 +18,13 @@ class Cost:
     patients: int
     tested: int
     settings: SearchSettings
+    always_tested: int = 0
 
     @property
     def subtypes(self) -> float:
         proposed = self.settings.shuffles * max(200, self.genes / 15)
-        return min(proposed, self.settings.max_subtypes or proposed)
+        proposed *= any(name != "splits" for name in self.settings.proposers)
+        return min(proposed, self.settings.max_subtypes or proposed) + self.always_tested
 
     @property
     def proposing(self) -> float:

@@ -1,36 +1,15 @@
 """What a subtype search found, as arrays. Genes are rows of the prepared matrix."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, is_dataclass
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
 from cams_core.arrays import Floats, Ints
 from cams_core.candidates import Candidates
 from cams_core.fdr.bins import Curves
+from cams_core.flat import flattened, unflattened
 from cams_core.inference.verdicts import Verdict
-from cams_core.stages import Arrays
-
-
-def flattened(tree: Any, path: str = "") -> Arrays:
-    """The values in nested dataclasses and dicts, under keys such as `in_cohort.scores.plain`."""
-    if not (is_dataclass(tree) or isinstance(tree, dict)):
-        return {} if tree is None else {path[1:]: np.asarray(tree)}
-    branches = (tree if isinstance(tree, dict) else vars(tree)).items()
-    return {k: v for name, sub in branches for k, v in flattened(sub, f"{path}.{name}").items()}
-
-
-def unflattened(arrays: Mapping[str, Any]) -> dict[str, Any]:
-    """Nested dicts from `flattened`'s keys, with single values as Python's own."""
-    tree: dict[str, Any] = {}
-    for key, array in arrays.items():
-        *path, leaf = key.split(".")
-        branch = tree
-        for name in path:
-            branch = branch.setdefault(name, {})
-        branch[leaf] = array if array.ndim else array.item()
-    return tree
+from cams_core.programs.claims import ProgramFindings
 
 
 @dataclass(frozen=True)
@@ -41,7 +20,7 @@ class Evidence:
 
     Attributes:
         p_association: The empirical p-value, adjusted for all the groups.
-        scores: By name: `plain`, `whitened` and, for subtypes, `contrast`.
+        scores: By name: `plain`, `whitened`, `program` and, for subtypes, `contrast`.
         score_genes: By the same names, the genes behind each, shape (groups, 10), padded with -1.
         n01: The genes with an FDR below 0.1.
         ratio: Equation 22.
@@ -70,6 +49,27 @@ class Evidence:
 
 
 @dataclass(frozen=True)
+class Judgement:
+    """What the two tests decide. Arrays have shape (candidates,), in the order of proposal.
+
+    Attributes:
+        order: The candidates, by rank.
+        p_cohort: The p-value of the whole cohort's own association test.
+        gene_verdicts: What the gene-level tests alone support.
+    """
+
+    verdict: Verdict
+    p_any: float
+    p_cohort: float
+    order: Ints
+    verdicts: Ints
+    p_association: Floats
+    p_specific: Floats
+    gene_verdicts: Ints
+    programs: ProgramFindings | None
+
+
+@dataclass(frozen=True)
 class Findings:
     """Arrays have shape (subtypes,), in rank order, unless another is given.
 
@@ -87,6 +87,8 @@ class Findings:
         null: By score, the largest of any subtype, shape (labelings,). The observed outcome is
             the first labeling. There is a `contrast` only if the specificity test ran.
         cohort_null: The same for the whole cohort's scores.
+        gene_verdicts: What the gene-level tests alone support, if programs were tested too.
+        programs: The programs, the splits and their tests; None if the search had none.
     """
 
     verdict: Verdict
@@ -102,13 +104,14 @@ class Findings:
     in_cohort: Evidence
     null: dict[str, Floats]
     cohort_null: dict[str, Floats]
+    gene_verdicts: Ints | None = None
+    programs: ProgramFindings | None = None
+
+    @property
+    def by_genes(self) -> Ints:
+        """Each subtype's verdict from the gene-level tests alone."""
+        return self.verdicts if self.gene_verdicts is None else self.gene_verdicts
 
     def evidence(self, subtype: int | None) -> Evidence:
         """That in one subtype, by rank from 0, or with None in the whole cohort."""
         return self.in_cohort if subtype is None else self.in_subtypes.take(subtype)
-
-    @classmethod
-    def from_tree(cls, tree: Mapping[str, Any]) -> "Findings":
-        """From `unflattened(flattened(findings))`."""
-        parts = {"subtypes": Candidates, "in_subtypes": Evidence, "in_cohort": Evidence}
-        return cls(**{**tree} | {name: part(**tree[name]) for name, part in parts.items()})

@@ -50,7 +50,8 @@ class Likelihood(ABC):
         )
 
     @abstractmethod
-    def at(self, predictors: Floats) -> Evaluation: ...
+    def at(self, predictors: Floats, fitted: int = 0) -> Evaluation:
+        """`fitted` is the degrees of freedom that the predictors have taken."""
 
     def information(self, at: Evaluation, terms: Floats) -> Floats:
         """Models by terms by terms."""
@@ -80,9 +81,9 @@ class Likelihood(ABC):
 class NormalLikelihood(Likelihood):
     """Least squares, with the variance profiled out too."""
 
-    def at(self, predictors: Floats) -> Evaluation:
+    def at(self, predictors: Floats, fitted: int = 0) -> Evaluation:
         errors = self._centred(self._values - predictors)
-        count = max(len(self._values) - len(self._sizes), 1)
+        count = max(len(self._values) - len(self._sizes) - fitted, 1)
         variance = np.square(errors).sum(axis=-1, keepdims=True) / count
         variance += 1e-12 * self._values.var() + 1e-300
         weights = np.broadcast_to(1 / variance, errors.shape)
@@ -93,7 +94,7 @@ class NormalLikelihood(Likelihood):
 
 
 class LogisticLikelihood(Likelihood):
-    def at(self, predictors: Floats) -> Evaluation:
+    def at(self, predictors: Floats, fitted: int = 0) -> Evaluation:
         # A stratum with one class only would have an infinite intercept.
         events = self._by_stratum(self._values).clip(1e-9, self._sizes - 1e-9)
         log_odds = self._centred(predictors) + logit(events / self._sizes)[self._stratum]
@@ -120,7 +121,7 @@ class CoxLikelihood(Likelihood):
         super().__init__(values, time, strata)
         self._events = np.flatnonzero(self._values)
         when = np.array([self._stratum, time[self.patients]])[:, self._events]
-        new = np.diff(when, prepend=np.nan).any(axis=0)
+        new = np.logical_or(*np.diff(when, prepend=np.nan))
         self._first, self._tie = np.flatnonzero(new), np.cumsum(new) - 1
         self._tied = np.bincount(self._tie)
         # The share of a tie that has left the risk set, for each of its events in turn.
@@ -128,7 +129,7 @@ class CoxLikelihood(Likelihood):
         self._last = (self._events[self._first] + self._tied - 1)[self._tie]
         self._spans = [slice(*ends) for ends in pairwise([*self._starts, len(self._values)])]
 
-    def at(self, predictors: Floats) -> Evaluation:
+    def at(self, predictors: Floats, fitted: int = 0) -> Evaluation:
         highest = np.maximum.reduceat(predictors, self._starts, axis=-1)
         log_hazard = np.maximum(predictors - highest[..., self._stratum], -300)
         hazard = np.exp(log_hazard)

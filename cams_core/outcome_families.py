@@ -32,6 +32,8 @@ class OutcomeFamily(ABC):
         scores_name: What `scores` gives, in words; None for the values themselves.
         slope_name: What a gene's slope is taken on, with a place for the `column`; None where
             it is a difference between two classes.
+        effect_name: What `effect` gives, in words, with `effect_article` before it.
+        directions: What a negative and a positive coefficient mean, with a place for the `event`.
     """
 
     name: OutcomeKind
@@ -46,6 +48,9 @@ class OutcomeFamily(ABC):
     needs: str
     scores_name: str | None = None
     slope_name: str | None = None
+    effect_name: str
+    effect_article = "a"
+    directions: tuple[str, str]
 
     @abstractmethod
     def scores(
@@ -64,6 +69,10 @@ class OutcomeFamily(ABC):
     @abstractmethod
     def poor_from(self, values: Floats) -> float:
         """The risk at which the poor group starts, for a model of these patients."""
+
+    def effect(self, coefficients: Any) -> Any:
+        """A regression's coefficients as they are reported."""
+        return np.exp(coefficients)
 
     def events(self, values: Floats) -> Floats:
         """1 for each patient who counts towards `enough`'s events, else 0."""
@@ -89,6 +98,8 @@ class Binary(OutcomeFamily):
     name, regression, loss, risk_scale = "binary", "logistic", LOGISTIC, "probability"
     measure, has_roc = "auc", True
     likelihood = LogisticLikelihood
+    effect_name, effect_article = "odds ratio", "an"
+    directions = "lower odds of {event}", "higher odds of {event}"
     needs = f"{MIN_CLASS} patients of each class"
 
     def scores(self, values: Floats, *_: Any) -> Floats:
@@ -108,6 +119,7 @@ class Survival(OutcomeFamily):
     name, regression, loss, risk_scale = "survival", "cox", COX, "relative_hazard"
     timed = True
     likelihood = CoxLikelihood
+    effect_name, directions = "hazard ratio", ("later {event}", "earlier {event}")
     needs = f"{2 * MIN_CLASS} patients and {MIN_CLASS} events"
     scores_name, slope_name = "martingale residuals", "excess risk"
 
@@ -131,6 +143,7 @@ class Continuous(OutcomeFamily):
     name, regression, loss, risk_scale = "continuous", "linear", LINEAR, "response"
     has_events = False
     likelihood = NormalLikelihood
+    effect_name, directions = "slope", ("lower {event}", "higher {event}")
     needs = f"{2 * MIN_CLASS} patients"
     scores_name, slope_name = "rank-normal scores", "{column} (normal score)"
 
@@ -145,6 +158,9 @@ class Continuous(OutcomeFamily):
 
     def poor_from(self, values: Floats) -> float:
         return float(values.mean())
+
+    def effect(self, coefficients: Any) -> Any:
+        return coefficients
 
     def events(self, values: Floats) -> Floats:
         return np.ones(len(values))

@@ -55,7 +55,7 @@ def regress(
     beta = np.zeros(terms.shape[:2]) + start
 
     def evaluated(beta: Floats) -> tuple[Evaluation, Floats]:
-        at = likelihood.at(beta[:, None] @ terms)
+        at = likelihood.at(beta[:, None] @ terms, int((ridge.diagonal() == 0).sum()))
         return at, at.log_likelihood - (penalties * beta**2).sum(axis=1) / 2
 
     at, objective = evaluated(beta)

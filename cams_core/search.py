@@ -1,6 +1,7 @@
-"""The subtype search, as stages: propose, test association, test specificity, count N01, rank."""
+"""The subtype search, as stages: propose, test programs and genes, count N01, and rank."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,14 +13,16 @@ from cams_core.errors import InputError
 from cams_core.fdr.n01 import pooled_p_values
 from cams_core.fdr.stage import n01_stage
 from cams_core.fdr.standard import standard_fdr
-from cams_core.findings import Evidence, Findings
+from cams_core.findings import Evidence, Findings, Judgement
 from cams_core.inference.association import ASSOCIATION_SCORES, Scorer, association_scorer
 from cams_core.inference.p_values import tail_share
 from cams_core.inference.rounds import PermutationTest
 from cams_core.inference.specificity import CONTRAST, Contrasts
 from cams_core.inference.verdicts import (
+    DIFFERS,
     FAMILY_JACCARD,
-    Judgement,
+    NONE,
+    SPECIFIC,
     analysis_verdict,
     subtype_verdicts,
 )
@@ -27,6 +30,9 @@ from cams_core.kernel import TOP
 from cams_core.labelings import Labelings
 from cams_core.once import once
 from cams_core.overlap import distinct_splits, follow_leaders
+from cams_core.programs.association import PROGRAM
+from cams_core.programs.claims import ProgramFindings
+from cams_core.programs.stages import Hypotheses, ProgramSearch
 from cams_core.proposers.base import Space
 from cams_core.proposers.stage import candidate_stage
 from cams_core.settings import SearchSettings
@@ -42,6 +48,7 @@ class SubtypeSearch:
         supplied: Named groups, as masks over all patients, to test besides the proposed ones.
         training_folds: The outcome as each fold of a nested cross-validation sees it. Scoring
             these beside the permuted outcomes costs almost nothing; see `fold_scores`.
+        hypotheses: The user's own signatures and splits.
     """
 
     def __init__(
@@ -50,25 +57,29 @@ class SubtypeSearch:
         settings: SearchSettings,
         supplied: Mapping[str, Bools] | None = None,
         training_folds: Labelings | None = None,
+        hypotheses: Hypotheses | None = None,
     ) -> None:
         genes, patients = cohort.expression.shape
         least = settings.smallest_subtype(patients)
         if not supplied and not settings.proposers:
-            raise InputError("There is nothing to test: name a proposer, or supply patient groups.")
+            raise InputError("There is nothing to test: name a proposer, or supply groups.")
         if not supplied and patients < 2 * least:
             raise InputError(
                 f"Too few patients: the matrix has {patients}, and splitting it into two subtypes "
                 f"of 'min_patients' = {least} needs {2 * least}."
             )
         self.cohort, self.settings, self._folds = cohort, settings, training_folds
-        cost = Cost(genes, patients, len(cohort.tested), settings)
+        programs = ProgramSearch(cohort, settings, hypotheses or Hypotheses())
+        self._programs = programs if programs.is_needed else None
+        always_tested = max(programs.expected_sides, len(supplied or {}))
+        cost = Cost(genes, patients, len(cohort.tested), settings, always_tested)
         self._association = PermutationTest(
             name="association",
             label="Testing association",
             seconds=cost.subtypes * cost.association(1000),
             per_shard=cost.per_shard(cost.association(250)),
             settings=settings,
-            scores=ASSOCIATION_SCORES,
+            scores=(*ASSOCIATION_SCORES, PROGRAM) if self._programs else ASSOCIATION_SCORES,
             groups=self._groups,
             draw=self._labelings,
             score=self._score_association,
@@ -86,7 +97,11 @@ class SubtypeSearch:
         )
         space = Space(lambda: cohort.prepared, settings)
         self.stages: list[Stage] = [
-            candidate_stage(space, supplied or {}, cost.proposing),
+            *([programs.finding] if self._programs else []),
+            candidate_stage(
+                space, supplied or {}, cost.proposing, programs.sides if self._programs else None
+            ),
+            *(programs.testing if self._programs else []),
             *self._association.stages,
             *self._specificity.stages,
             n01_stage(cohort, settings, cost, self._groups),
@@ -103,13 +118,20 @@ class SubtypeSearch:
         """The candidates, and then the whole cohort."""
         return [*state["candidates"]["members"], None]
 
-    def _labelings(self, count: int, random: np.random.Generator, first: bool) -> Scorer:
+    def _labelings(
+        self, state: State, count: int, random: np.random.Generator, first: bool
+    ) -> Scorer:
         labelings = self.cohort.design.permuted(count, random)
         if first:
             labelings = self.cohort.design.observed + labelings
         if first and self._folds:
             labelings = labelings + self._folds
-        return association_scorer(self.cohort, labelings)
+        scorer = association_scorer(self.cohort, labelings)
+        return (
+            self._programs.with_program_score(state, scorer, labelings)
+            if self._programs
+            else scorer
+        )
 
     def _score_association(
         self, members: Bools | None, scorer: Scorer, first: bool
@@ -128,7 +150,7 @@ class SubtypeSearch:
     def _contrasts(self) -> Contrasts:
         return Contrasts(self.cohort)
 
-    def _signs(self, count: int, random: np.random.Generator, first: bool) -> Floats:
+    def _signs(self, state: State, count: int, random: np.random.Generator, first: bool) -> Floats:
         signs = random.choice([-1.0, 1.0], (count, len(self.cohort.tested)))
         return np.vstack([np.ones(signs.shape[1]), signs]) if first else signs
 
@@ -164,7 +186,7 @@ class SubtypeSearch:
         return self._specificity.scored(state).null if state["specificity"] else {}
 
     def judgement(self, state: State) -> Judgement:
-        """The outcome of the two tests. It does not need the last stage, N01."""
+        """The outcome of the tests. It does not need the last stage, N01."""
         subtypes, alpha = self._association.scored(state), self.settings.alpha
         p_any, p_association = self._association.p_any(state), subtypes.p_values()
         p_cohort = self._association.scored(state, cohort=True).p_values().item()
@@ -174,14 +196,31 @@ class SubtypeSearch:
         # Strong signals tie at the smallest p-value. By association alone a cohort-wide signal
         # would then favour the largest group, so the contrast counts too.
         strength = subtypes.observed["whitened"] + np.where(inside, contrast, 0)
+        gene_verdicts, claimed, programs = verdicts, 0 * verdicts, None
+        if self._programs:
+            candidates = self.candidates(state)
+            programs = self._programs.findings(state, candidates, p_any, subtypes.null[PROGRAM])
+            verdicts, claimed = _with_programs(verdicts, programs)
+        standing = np.select(
+            [
+                gene_verdicts == SPECIFIC,
+                verdicts == SPECIFIC,
+                verdicts == DIFFERS,
+                verdicts != NONE,
+            ],
+            range(4),
+            4,
+        )
         return Judgement(
             verdict=analysis_verdict(p_any, p_cohort, verdicts, alpha),
             p_any=p_any,
             p_cohort=p_cohort,
-            order=np.lexsort((-strength, p_association, verdicts)),
+            order=np.lexsort((-strength, p_association, claimed * (standing > 0), standing)),
             verdicts=verdicts,
             p_association=p_association,
             p_specific=p_specific,
+            gene_verdicts=gene_verdicts,
+            programs=programs,
         )
 
     def _evidence(self, state: State, cohort: bool) -> Evidence:
@@ -201,7 +240,9 @@ class SubtypeSearch:
         counted = np.isfinite(counts[:, 0])
         n01_p[counted] = pooled_p_values(counts[counted])
         n01_q[counted] = standard_fdr(n01_p[counted])
-        order = judged.order
+        order, programs = judged.order, judged.programs
+        if programs:
+            programs = replace(programs, subtypes=np.argsort(order)[programs.subtypes])
         return Findings(
             verdict=judged.verdict,
             p_any=judged.p_any,
@@ -216,4 +257,16 @@ class SubtypeSearch:
             in_cohort=self._evidence(state, cohort=True).take(0),
             null=self._association.scored(state).null | self._contrast_null(state),
             cohort_null=self._association.scored(state, cohort=True).null,
+            gene_verdicts=judged.gene_verdicts[order],
+            programs=programs,
         )
+
+
+def _with_programs(verdicts: Ints, programs: ProgramFindings) -> tuple[Ints, Ints]:
+    """The verdicts with the programs' claims, and the place of each subtype's first claim."""
+    rows, subtypes = programs.interactions, programs.row_subtypes
+    verdicts, first = verdicts.copy(), np.full(len(verdicts), len(rows))
+    verdicts[np.setdiff1d(subtypes[rows.differs], np.flatnonzero(verdicts == SPECIFIC))] = DIFFERS
+    verdicts[subtypes[rows.specific]] = SPECIFIC
+    np.minimum.at(first, subtypes[rows.differs], np.flatnonzero(rows.differs))
+    return verdicts, first

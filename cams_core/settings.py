@@ -2,14 +2,15 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-ProposerName = Literal["modules", "trees", "spectral"]
+ProposerName = Literal["modules", "trees", "spectral", "splits"]
 
 MAX_SUBTYPES = 50_000
 
 _PAPER = {
     "proposers": ["trees"],
+    "programs": False,
     "shuffles": 10,
     "chunks": 10,
     "cuts": list(range(2, 11)),
@@ -32,9 +33,14 @@ class SearchSettings(BaseModel):
     )
     seed: int = Field(0, ge=0, lt=2**53, description="Seeds every random choice.")
     proposers: list[ProposerName] = Field(
-        ["modules", "trees"],
-        max_length=3,
-        description="The methods that propose candidates. None of them sees the outcome.",
+        ["modules", "trees", "splits"],
+        max_length=4,
+        description="The methods that propose candidates, without sight of the outcome. splits "
+        "gives the cohort's main splits, in which programs are tested. With none, only your own "
+        "groups are tested.",
+    )
+    programs: bool = Field(
+        True, description="Find gene programs, and test whether their effects differ by subtype."
     )
     shuffles: int = Field(
         2, ge=1, le=100, description="Passes over the genes. More propose more candidates."
@@ -85,6 +91,11 @@ class SearchSettings(BaseModel):
             return _PAPER | given
         return given
 
+    @field_validator("proposers", mode="before")
+    @classmethod
+    def _none_is_empty(cls, given: Any) -> Any:
+        return [] if given in (None, "none", ["none"]) else given
+
     @model_validator(mode="after")
     def _alpha_is_reachable(self) -> "SearchSettings":
         if (self.permutations + 1) * self.alpha < 1:
@@ -96,3 +107,7 @@ class SearchSettings(BaseModel):
 
     def smallest_subtype(self, patients: int) -> int:
         return self.min_patients or max(10, min(20, patients // 4))
+
+    def smallest_side(self, patients: int) -> int:
+        """Of a main split. An interaction cannot show in a much smaller share of the cohort."""
+        return self.min_patients or max(self.smallest_subtype(patients), patients // 20)

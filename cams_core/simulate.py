@@ -111,3 +111,35 @@ def plant_subtype(
     effects = effect * deviation[predictive] * random.choice([-1, 1], outcome_genes)
     values[predictive] += np.outer(effects, (outcome - outcome.mean()) * (members | everywhere))
     return Simulated(values, outcome, members, identifier, predictive)
+
+
+def plant_program(
+    expression: Floats,
+    random: np.random.Generator,
+    *,
+    share: float = 0.5,
+    inside: float = 2.2,
+    outside: float = 1.0,
+) -> tuple[Simulated, Floats]:
+    """Plant a subtype and a gene program that predicts survival, in a copy of a matrix.
+
+    Args:
+        expression: Shape (genes, patients).
+        share: The share of the patients in the subtype.
+        inside: The hazard ratio there, per standard deviation of the program.
+        outside: That among the other patients.
+
+    Returns:
+        The cohort, whose outcome is the event, and the times to the event or to censoring.
+    """
+    values = np.array(expression, np.float32)
+    genes, total = values.shape
+    members, level = random.permutation(total) < share * total, random.standard_normal(total)
+    identifier, program = np.split(random.choice(genes, 2 * (genes // 16), replace=False), 2)
+    deviation = values.std(axis=1, keepdims=True)
+    values[identifier] += 2.5 * deviation[identifier] * members
+    values[program] += 1.2 * deviation[program] * level
+    time = random.exponential(np.where(members, inside, outside) ** -level)
+    end = random.uniform(0.2, 2, total)
+    cohort = Simulated(values, (time < end).astype(float), members, identifier, program)
+    return cohort, np.minimum(time, end)

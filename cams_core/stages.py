@@ -79,6 +79,25 @@ class Stage:
         return {**stored} | {key: type.validate_json(stored[key]) for key, type in types.items()}
 
 
+def single(
+    name: str,
+    label: str,
+    seconds: float,
+    step: Callable[[State], Output],
+    documents: Mapping[str, Any] | None = None,
+) -> Stage:
+    """A stage of one step."""
+    return Stage(
+        name,
+        label,
+        seconds,
+        lambda _: 0,
+        lambda *_: {},
+        lambda state, _: step(state),
+        documents or {},
+    )
+
+
 def total_seconds(stages: Sequence[Stage]) -> float:
     return float(sum(stage.seconds for stage in stages))
 

@@ -24,6 +24,7 @@ from cams_api.projects import endpoints as projects
 from cams_api.repeats import refuse_repeats
 from cams_api.session import endpoints as session
 from cams_api.subtypes import endpoints as subtypes
+from cams_api.subtypes import programs
 from cams_api.web import endpoints as web
 from cams_api.webhooks import endpoints as webhooks
 from cams_core.version import __version__
@@ -37,6 +38,7 @@ ROUTERS = [
     jobs.router,
     downloads.router,
     subtypes.router,
+    programs.router,
     prognosis.router,
     differential.router,
     figures.router,

@@ -9,6 +9,7 @@ from cams.reading.dataset import Dataset, Reading
 from cams.search.parameters import SearchParameters
 from cams.search.plan import SearchPlan
 from cams_core.stages import one_blas_thread
+from tests.core.judged import WITHOUT_OUTCOME
 
 
 def as_dataset(values, **clinical):
@@ -39,5 +40,5 @@ def analyse(dataset, known=None, **parameters):
         for stage in plan.stages:
             if stage.name not in state:
                 run_stage(stage, state)
-        known["candidates"] = state["candidates"]
+        known |= {name: state[name] for name in WITHOUT_OUTCOME if name in state}
         return plan.result(state)

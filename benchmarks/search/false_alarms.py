@@ -22,8 +22,8 @@ def run(cohort, seed):
     outcome = read_outcome(dataset(cohort), OUTCOMES[cohort])[0].values.copy()
     known = np.isfinite(outcome)
     outcome[known] = np.random.default_rng([seed, *cohort.encode()]).permutation(outcome[known])
-    found = judge(dataset(cohort).values, outcome, candidates=_candidates.get(cohort), seed=seed)
-    _candidates[cohort] = found.state["candidates"]
+    found = judge(dataset(cohort).values, outcome, earlier=_candidates.get(cohort), seed=seed)
+    _candidates[cohort] = found.state
     return {"alarm": found.judgement.verdict != "none", "p_any": found.judgement.p_any}
 
 

@@ -19,7 +19,7 @@ import numpy as np
 
 from cams.jobs.arrays import save_arrays
 from cams.jobs.manifest import MANIFEST, ResultManifest
-from cams_core.findings import flattened
+from cams_core.flat import flattened
 from cams_store.planning import open_result
 from cams_store.settings import Settings
 from cams_store.store import Store

@@ -13,8 +13,6 @@ from cams.report.text import decimal, interval, label, p_value
 
 MEASURES = {"auc": "AUC", "concordance": "Concordance"}
 
-_GROUPS = {"good": "Good prognosis", "poor": "Poor prognosis"}
-_COLOURS = {"Good prognosis": BLUE, "Poor prognosis": VERMILION}
 _SAME_DATA = "Optimistic: chosen and judged on the same data"
 _HEIGHT, _MOST_STEPS = 220, 1000
 
@@ -24,12 +22,18 @@ def _source(text: str) -> Chart:
     return {"text": text, "fontWeight": "normal", "fontStyle": "italic", "fontSize": 11}
 
 
-def kaplan_meier(comparison: SurvivalComparison | None, time: str, source: str) -> Figure | None:
+def kaplan_meier(
+    comparison: SurvivalComparison | None,
+    time: str,
+    source: str,
+    names: tuple[str, str] = ("Good prognosis", "Poor prognosis"),
+) -> Figure | None:
+    """`names` are those of the comparison's good and its poor group."""
     if comparison is None or not comparison.curves:
         return None
-    steps, risks = [], []
+    steps, risks, colours = [], [], dict(zip(names, (BLUE, VERMILION), strict=True))
     for row, curve in enumerate(comparison.curves):
-        name = _GROUPS[curve.group]
+        name = names[curve.group == "poor"]
         columns = curve.model_dump(include={"time", "survival", "low", "high", "censored"})
         steps.append(pd.DataFrame({"series": name, **columns}))
         place = {"series": name, "row": _HEIGHT + 68 + 16 * row}
@@ -40,14 +44,14 @@ def kaplan_meier(comparison: SurvivalComparison | None, time: str, source: str) 
     end = max(table["time"].max(), *comparison.ticks)
     x = number("time", f"Time ({label(time)})", (0, end), values=comparison.ticks, tickCount=20)
     y = number("low", "Share free of the event", (0, 1))
-    colour = charts.series(_COLOURS, symbolType="stroke", symbolSize=260, offset=26)
+    colour = charts.series(colours, symbolType="stroke", symbolSize=260, offset=26)
     band = {"type": "area", "interpolate": "step-after", "opacity": 0.14}
     line = {"type": "line", "interpolate": "step-after"}
     tick = {"type": "tick", "orient": "vertical", "size": 7, "thickness": 1, "opacity": 1}
     along = {"x": number("time"), "y": number("survival")}
     plain = {"field": "colour", "type": "nominal", "scale": None}
     shown = pd.concat([charts.thinned(curve, _MOST_STEPS) for curve in steps])
-    drawn, counts = (part.assign(colour=part["series"].map(_COLOURS)) for part in (shown, at_risk))
+    drawn, counts = (part.assign(colour=part["series"].map(colours)) for part in (shown, at_risk))
     tests = []
     if comparison.log_rank_p is not None:
         tests.append(f"Log-rank p = {p_value(comparison.log_rank_p)}")
@@ -61,7 +65,7 @@ def kaplan_meier(comparison: SurvivalComparison | None, time: str, source: str) 
             line,
             **along,
             color=colour,
-            strokeDash=charts.dashes(dict(zip(_COLOURS, (SOLID, [6, 2]), strict=True))),
+            strokeDash=charts.dashes(dict(zip(colours, (SOLID, [6, 2]), strict=True))),
         ),
         layer(drawn[drawn["censored"] > 0], tick, **along, fill=plain),
         note("; ".join(tests).capitalize(), pixels(0), pixels(-13)),

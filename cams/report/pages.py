@@ -14,7 +14,8 @@ from jinja2 import Environment, FunctionLoader, StrictUndefined
 from platformdirs import user_cache_path
 
 from cams.report import text
-from cams.wording import counted
+from cams.wording import counted, empirical_p
+from cams_core.programs.scan import DRAWS
 from cams_core.version import __version__
 
 STATIC = Path(__file__).parent / "static"
@@ -38,6 +39,8 @@ _TEMPLATES = Environment(
 )
 _TEMPLATES.filters |= {
     "p": text.p_value,
+    "empirical": empirical_p,
+    "at_most": lambda p, draws=DRAWS: empirical_p(p, draws).removeprefix("p ").removeprefix("= "),
     "decimal": text.decimal,
     "number": text.count,
     "percent": text.percent,

@@ -1,16 +1,17 @@
-"""A simulated cohort with a planted subtype, for a first look."""
+"""Two simulated cohorts with a planted subtype, for a first look."""
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from cams.tables import write_table
-from cams_core.simulate import background, plant_subtype
+from cams_core.simulate import Simulated, background, plant_program, plant_subtype
 
-GENES, PATIENTS = 3000, 120
+Signal = Literal["genes", "program"]
+"""What predicts the outcome inside the subtype: a few dozen single genes, or a gene program."""
 
 
 @dataclass(frozen=True)
@@ -23,11 +24,38 @@ class Demo:
     parameters: dict[str, Any]
 
 
-def demo_files(folder: Path) -> Demo:
-    """Write the cohort. The clinical column `planted` holds the truth, which no search sees."""
+def demo_files(folder: Path, signal: Signal = "genes") -> Demo:
+    """Write a cohort. The clinical column `planted` holds the truth, which no search sees."""
     random = np.random.default_rng(0)
+    cohort, outcome, name, parameters = _COHORTS[signal](random)
+    genes, patients = cohort.expression.shape
+    samples = [f"P{number:03d}" for number in range(1, patients + 1)]
+    expression = pd.DataFrame(cohort.expression.astype(float).round(3), columns=samples)
+    expression.insert(0, "gene", [f"G{number:04d}" for number in range(1, genes + 1)])
+    clinical = pd.DataFrame(
+        {
+            "sample": samples,
+            **outcome,
+            "age": random.normal(62, 9, patients).astype(int),
+            "sex": random.choice(["female", "male"], patients),
+            "batch": random.choice(["A", "B", "C"], patients),
+            "planted": np.where(cohort.members, "inside", "outside"),
+        }
+    )
+    folder.mkdir(parents=True, exist_ok=True)
+    demo = Demo(name, folder / "demo_expression.tsv", folder / "demo_clinical.tsv", parameters)
+    write_table(expression, demo.expression)
+    write_table(clinical, demo.clinical)
+    return demo
+
+
+_Planted = tuple[Simulated, dict[str, Any], str, dict[str, Any]]
+"""A cohort, its outcome's columns, its name and the parameters of its search."""
+
+
+def _single_genes(random: np.random.Generator) -> _Planted:
     cohort = plant_subtype(
-        background(random, GENES, PATIENTS),
+        background(random, 3000, 120),
         random,
         identifier_genes=80,
         shift=1.8,
@@ -36,29 +64,24 @@ def demo_files(folder: Path) -> Demo:
         outcome_genes=40,
         effect=1.5,
     )
-    samples = [f"P{number:03d}" for number in range(1, PATIENTS + 1)]
-    expression = pd.DataFrame(cohort.expression.astype(float).round(3), columns=samples)
-    expression.insert(0, "gene", [f"G{number:04d}" for number in range(1, GENES + 1)])
     relapsed = cohort.outcome == 1
-    months = np.where(relapsed, 2 + random.gamma(2, 9, PATIENTS), random.uniform(36, 96, PATIENTS))
-    clinical = pd.DataFrame(
-        {
-            "sample": samples,
-            "relapse": np.where(relapsed, "yes", "no"),
-            "months": months.round(1),
-            "age": random.normal(62, 9, PATIENTS).astype(int),
-            "sex": random.choice(["female", "male"], PATIENTS),
-            "batch": random.choice(["A", "B", "C"], PATIENTS),
-            "planted": np.where(cohort.members, "inside", "outside"),
-        }
-    )
-    folder.mkdir(parents=True, exist_ok=True)
-    demo = Demo(
+    months = np.where(relapsed, 2 + random.gamma(2, 9, 120), random.uniform(36, 96, 120))
+    return (
+        cohort,
+        {"relapse": np.where(relapsed, "yes", "no"), "months": months.round(1)},
         "Demo: a simulated cohort with a planted subtype",
-        folder / "demo_expression.tsv",
-        folder / "demo_clinical.tsv",
         {"outcome": "relapse", "time": "months", "outcome_type": "binary"},
     )
-    write_table(expression, demo.expression)
-    write_table(clinical, demo.clinical)
-    return demo
+
+
+def _program(random: np.random.Generator) -> _Planted:
+    cohort, time = plant_program(background(random, 1000, 500), random)
+    return (
+        cohort,
+        {"status": np.where(cohort.outcome, "dead", "alive"), "months": (60 * time + 0.1).round(1)},
+        "Demo: a simulated cohort in which a gene program predicts in one subtype",
+        {"outcome": "status", "time": "months"},
+    )
+
+
+_COHORTS = {"genes": _single_genes, "program": _program}

@@ -8,6 +8,7 @@ from cams.jobs.manifest import Summary
 from cams.reading.dataset import Reading
 from cams.reading.outcome import OutcomeReading
 from cams.search.parameters import SEARCH
+from cams.search.programs.documents import Interaction, ProgramSummary
 from cams_core.inference.verdicts import SubtypeVerdict, Verdict
 
 COHORT = "cohort"
@@ -56,11 +57,26 @@ class SubtypeRow(BaseModel):
     contrast_score: float | None = Field(description="The same for inside against outside.")
     times_found: int = Field(description="How often it, or a near copy, was proposed.")
     origin: str = Field(description="The proposer, or the supplied group's name.")
+    p_differs: float | None = Field(
+        None,
+        description="For a side of a split: does any program's effect differ outside it? The "
+        "p-value of its first row in `interactions.tsv`.",
+    )
+    p_beyond_cohort: float | None = Field(None, description="That row's second p-value.")
 
 
-class OutcomeGene(BaseModel):
-    """A gene that predicts the outcome within a subtype."""
+class GeneRatios(BaseModel):
+    """A gene's hazard or odds ratio per standard deviation; null for a continuous outcome."""
 
+    ratio: float | None = Field(None, description="Inside, adjusted as the search was.")
+    ratio_lower: float | None = Field(None, description="The lower end of its 95% interval.")
+    ratio_upper: float | None = None
+    ratio_outside: float | None = Field(None, description="The same among the other patients.")
+    ratio_outside_lower: float | None = None
+    ratio_outside_upper: float | None = None
+
+
+class _ListedGene(BaseModel):
     gene: str = Field(description="The gene's id.")
     symbol: str | None = Field(description="Its symbol, if the dataset has symbols.")
     effect: float = Field(
@@ -79,12 +95,17 @@ class OutcomeGene(BaseModel):
     )
 
 
+class OutcomeGene(GeneRatios, _ListedGene):
+    """A gene that predicts the outcome within a subtype."""
+
+
 class SubtypeDetail(SubtypeRow):
     """A subtype with its patients and genes."""
 
     patients: list[str] = Field(description="Sample ids.")
     identifier_genes: list[str] = Field(description="The ids of the genes that identify it.")
     outcome_genes: list[OutcomeGene] = Field(description="Strongest first.")
+    interactions: list[Interaction] = Field([], description="Every program that was tested in it.")
 
 
 class CohortSummary(BaseModel):
@@ -104,14 +125,16 @@ class SearchCounts(BaseModel):
     """How much the search tried and found."""
 
     subtypes: int = Field(description="Candidates that were tested.")
-    associated: int = Field(description="Those that are associated, the specific ones included.")
+    associated: int = Field(description="Those that are associated, or have a stronger verdict.")
     specific: int = Field(description="Those that are specific.")
+    differs: int = Field(0, description="Those in which a program's effect differs, and no more.")
+    splits: int = Field(0, description="Splits in which programs were tested.")
     families: int = Field(description="Families among all of them.")
     permutations: int = Field(description="Permutations that the association test used.")
     specificity_permutations: int = Field(description="Those that the specificity test used.")
 
 
-class SearchSummary(Summary):
+class SearchSummary(ProgramSummary, Summary):
     """`result.json`, but for its subtypes."""
 
     kind: Literal["subtype_search"] = Field(SEARCH, description="The kind of job.")

@@ -10,6 +10,7 @@ import numpy as np
 from cams.reading.gene_sets import read_gmt
 from cams.search.family_documents import Enrichment
 from cams.wording import listing
+from cams_core.arrays import Ints
 from cams_core.contingency import over_representation
 from cams_core.errors import InputError
 
@@ -26,7 +27,11 @@ class GeneSets:
     """Sets cut down to the measured genes, which they may name by symbol or by id."""
 
     def __init__(
-        self, sets: Mapping[str, Sequence[str]], ids: Iterable[str], symbols: Iterable[str | None]
+        self,
+        sets: Mapping[str, Sequence[str]],
+        ids: Iterable[str],
+        symbols: Iterable[str | None],
+        what: str = "gene sets",
     ) -> None:
         # Probes of one symbol are one gene, or a gene with many would count many times.
         self._names: list[str] = []
@@ -46,10 +51,16 @@ class GeneSets:
         if not self._sets:
             named = [gene for genes in list(sets.values())[:1] for gene in genes[:3]]
             raise InputError(
-                f"No gene of the gene sets was measured. They name genes such as {listing(named)}, "
+                f"No gene of the {what} was measured. They name genes such as {listing(named)}, "
                 f"and the dataset has {listing(self._names[:3])}. Give an annotation table that "
                 "maps the dataset's ids to symbols."
             )
+
+    def probes(self) -> dict[str, list[Ints]]:
+        """For each gene of each set, its places among the measured ids."""
+        genes = np.array(list(self._of_id.values()))
+        rows = np.split(np.argsort(genes, kind="stable"), np.cumsum(np.bincount(genes)))
+        return {name: [rows[gene] for gene in genes] for name, genes in self._sets.items()}
 
     def enrichment(
         self, genes: Iterable[str], genes_tested: Literal["identifier", "outcome"]

@@ -65,14 +65,14 @@ def follow_family(result: SearchTables, study: GroupModel) -> LeadingFamily:
     warnings = []
     if family.verdict == "none":
         warnings.append("The search's tests do not support this subtype; it may be mere chance.")
-    outcome = result.summary.outcome
+    outcome, supplied = result.summary.outcome, result.is_supplied(name)
     for row in clinical:
-        if row.mirrors and row.column not in (outcome.column, outcome.time):
+        if row.mirrors and row.column not in (outcome.column, outcome.time) and not supplied:
             warnings.append(
                 f"The subtype largely follows the column {quoted(row.column)} (strength "
                 f"{row.strength:.2f}), so it may be that known group, or a batch, and nothing new."
             )
-    if family.stability < STABLE:
+    if family.stability < STABLE and not supplied:
         warnings.append(
             f"Resampled patients give this family again only in part (stability "
             f"{family.stability:.2f}), so its edge is uncertain."

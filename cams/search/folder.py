@@ -15,19 +15,26 @@ from cams.search.family_documents import ClinicalAssociation, Enrichment, Leadin
 from cams.search.tables import LEADING, SearchTables
 from cams.tables import as_table, records, write_table
 
+WITH_RATIOS = 5
+"""`outcome_genes.tsv` has hazard or odds ratios for the leaders of this many families."""
 PROGNOSIS_FILES = ("signature.tsv", "risks.tsv", "models/")
 TABLE_FILES = (
     *("subtypes.tsv", "families.tsv", "cohort_genes.tsv", "outcome_genes.tsv", "markers.tsv"),
-    *("clinical_associations.tsv", "consensus.tsv", "enrichment.tsv", *PROGNOSIS_FILES),
+    *("clinical_associations.tsv", "consensus.tsv", "enrichment.tsv", "programs.tsv"),
+    *("interactions.tsv", *PROGNOSIS_FILES),
 )
 
 
 def write_tables(result: SearchTables, folder: Path) -> None:
     write_table(result.subtypes, folder / "subtypes.tsv")
     write_table(family_table(result), folder / "families.tsv")
+    write_table(result.programs, folder / "programs.tsv")
+    write_table(result.interactions, folder / "interactions.tsv")
     cohort_genes = result.outcome_genes(COHORT)
-    write_table(cohort_genes.drop(columns="effect_outside"), folder / "cohort_genes.tsv")
-    genes = {name: result.outcome_genes(name) for name in result.subtypes["subtype_id"][:LEADING]}
+    write_table(cohort_genes.filter(regex="^(?!.*outside)"), folder / "cohort_genes.tsv")
+    leading = result.subtypes[:LEADING]
+    leaders = set(leading.drop_duplicates("family")["subtype_id"][:WITH_RATIOS])
+    genes = {id: result.outcome_genes(id, ratios=id in leaders) for id in leading["subtype_id"]}
     _write(folder / "outcome_genes.tsv", genes or {"": cohort_genes[:0]})
     if families := result.follow_up and result.follow_up.families:
         write_prognoses([family.prognosis for family in families], result.models, folder)

@@ -1,11 +1,13 @@
 """Tables of genes within a subtype, computed on request from the matrix and the stored curve."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from cams.search.documents import FdrMethod, OutcomeGene
+from cams.search.documents import FdrMethod, GeneRatios, OutcomeGene
+from cams.search.programs.tables import with_intervals
 from cams_core.arrays import Bools, Floats, Ints
 from cams_core.cohort import Cohort
 from cams_core.errors import InputError
@@ -16,6 +18,8 @@ from cams_core.fdr.svd import svd_estimate
 from cams_core.genes import gene_tests, ranked_genes
 from cams_core.inference.association import ASSOCIATION_SCORES
 from cams_core.inference.specificity import CONTRAST
+from cams_core.programs.axes import standardised
+from cams_core.programs.interaction import effects
 
 SCORES = (*ASSOCIATION_SCORES, CONTRAST)
 
@@ -81,7 +85,21 @@ class GroupGenes:
         names = np.array(["n01", *scores])
         evidence = ["|".join(names[applies]) for applies in reasons.T]
         table = self._statistics(genes).assign(fdr=fdr, evidence=evidence)
-        return table[list(OutcomeGene.model_fields)]
+        return table[[name for name in OutcomeGene.model_fields if name in table]]
+
+    def with_ratios(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Add the columns of `GeneRatios`. Each takes a regression of its own."""
+        outcome = self.cohort.outcome
+        columns: dict[str, Any] = dict.fromkeys(GeneRatios.model_fields, np.nan)
+        genes = pd.Index(self.ids).get_indexer(pd.Index(table["gene"]))
+        values = standardised(self.cohort.prepared.values[genes])
+        inside = np.ones(values.shape[1], bool) if self.members is None else self.members
+        for name, side in (("ratio", inside), ("ratio_outside", ~inside)):
+            patients = self.cohort.tested[side[self.cohort.tested]]
+            if outcome.family.has_events and outcome.take(patients).enough:
+                found = effects(outcome.take(patients), values[:, patients])
+                columns |= with_intervals(name, found, outcome.family)
+        return table.assign(**columns)
 
     def _statistics(self, genes: Ints) -> pd.DataFrame:
         tests = gene_tests(self.cohort, self.cohort.group(self.members), genes)

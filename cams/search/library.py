@@ -21,6 +21,7 @@ def find_subtypes(
     outcome: Any,
     *,
     clinical: Any = None,
+    signatures: GivenSets | None = None,
     gene_sets: GivenSets | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
@@ -36,13 +37,15 @@ def find_subtypes(
             from `read_dataset`.
         outcome: One value per patient, as an array or a series, or the name of a clinical column.
         clinical: A table with a row per patient, indexed by sample id.
+        signatures: A GMT file, or lists of genes by name, to test as programs.
         gene_sets: A GMT file, or lists of genes by name, to test the leading families against.
         threads: By default all cores. It never changes the result.
         progress: Called with the finished share and the name of the running stage.
 
     Returns:
-        The result: `verdict`, `sentence`, the table `subtypes`, `follow_up`, and by
-        SubtypeID `subtype`, `outcome_genes`, `gene_table`, `prognosis`, `family` and `model`.
+        The result: `verdict`, `sentence`, the tables `subtypes`, `interactions` and `programs`,
+        `follow_up`, and by SubtypeID
+        `subtype`, `outcome_genes`, `gene_table`, `prognosis`, `family` and `model`.
 
     Raises:
         InputError: The input cannot be analysed; the message says why.
@@ -54,6 +57,8 @@ def find_subtypes(
     dataset, values = dataset_and_parameters(
         expression, clinical, parameters | {"outcome": outcome}
     )
+    if signatures is not None:
+        values["signatures"] = gene_lists(signatures)
     if gene_sets:
         dataset = replace(dataset, gene_sets=gene_lists(gene_sets))
     return run(

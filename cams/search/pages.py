@@ -12,17 +12,19 @@ from cams.report.pages import render
 from cams.search.documents import COHORT
 from cams.search.families import describe_family
 from cams.search.family_documents import ClinicalAssociation, Enrichment
-from cams.search.figures import genes, makeup, matrices, nulls
+from cams.search.figures import genes, makeup, matrices, nulls, programs
+from cams.search.programs.documents import Interaction
 from cams.search.tables import SearchTables
 from cams.tables import records
 from cams_core.errors import InputError
+from cams_core.inference.verdicts import SUBTYPE_VERDICTS
 
 REPORTED_FAMILIES, LISTED_FAMILIES, LISTED_GENES, LISTED_SETS = 3, 10, 15, 50
 
 
 def _gene_figures(result: SearchTables, group: str) -> Figures:
     try:
-        table = result.gene_table(group)
+        table = result.gene_table(group, ratios=False)
     except InputError:  # Too few patients of one class.
         return {}
     if table.empty:
@@ -36,9 +38,23 @@ def _gene_figures(result: SearchTables, group: str) -> Figures:
     )
 
 
+def _program_figures(result: SearchTables, subtype_id: str) -> Figures:
+    """Its claims or, without any, the program that comes closest to one."""
+    own = result.interactions[result.interactions["subtype_id"] == subtype_id]
+    if own.empty:
+        return {}
+    shown = own[(own["verdict"] != "none") | own["prior"]]
+    rows = [Interaction(**row) for row in records(shown if len(shown) else own[:1])]
+    return by_name(
+        programs.effects_forest(result, rows), *programs.by_level(result, int(own.index[0]))
+    )
+
+
 def figures(result: SearchTables) -> Figures:
     """The figures of the whole search."""
     return _gene_figures(result, COHORT) | by_name(
+        programs.effects_forest(result, result.summary.stories),
+        programs.interaction_map(result),
         nulls.search_null(result),
         nested_accuracy(result.follow_up.honest) if result.follow_up else None,
         matrices.patient_map(result),
@@ -52,7 +68,9 @@ def _describing_figures(
     result: SearchTables, subtype_id: str, clinical: list[ClinicalAssociation]
 ) -> Figures:
     sets = result.enrichment_rows(subtype_id, most=LISTED_SETS) if result.dataset.gene_sets else []
-    return _gene_figures(result, subtype_id) | by_name(
+    drawn = _program_figures(result, subtype_id) | _gene_figures(result, subtype_id)
+    return drawn | by_name(
+        programs.against_the_rest(result, subtype_id),
         matrices.heatmap(result, subtype_id, [one.column for one in clinical]),
         nulls.subtype_score(result, subtype_id),
         makeup.clinical(clinical),
@@ -90,6 +108,9 @@ def subtype_page(result: SearchTables, subtype_id: str, app: bool = False) -> st
         summary=result.summary,
         subtype=subtype,
         family=followed or describe_family(result, result.row(name)),
+        by_genes=SUBTYPE_VERDICTS[result.findings.by_genes[result.row(name)]],
+        stories=result.stories(name),
+        outcome_family=result.cohort.outcome.family,
         warnings=followed.warnings if followed else [],
         clinical=clinical,
         has_gene_sets=bool(result.dataset.gene_sets),
@@ -110,7 +131,11 @@ def page(result: SearchTables, app: bool = False) -> str:
     # Without a finding, a report folds one candidate away for the curious.
     shown = leaders.head(1)
     if found:
-        shown = leaders[leaders["verdict"] == shown["verdict"].iloc[0]].head(REPORTED_FAMILIES)
+        best = {shown["verdict"].iloc[0], "specific", "differs"}
+        shown = leaders[leaders["verdict"].isin(best)].head(REPORTED_FAMILIES)
+    stories = result.summary.stories
+    reported = [*(one.subtype_id for one in stories[:REPORTED_FAMILIES]), *shown["subtype_id"]]
+    reported = [] if app else [*dict.fromkeys(reported)][: REPORTED_FAMILIES + 1]
     return render(
         "search/search.html",
         summary=result.summary,
@@ -120,8 +145,13 @@ def page(result: SearchTables, app: bool = False) -> str:
         leaders=records(leaders),
         family_sizes=np.unique(result.findings.leaders, return_counts=True)[1].tolist(),
         shown=records(shown),
-        sections={} if app else {name: subtype_page(result, name) for name in shown["subtype_id"]},
-        cohort_genes=records(result.gene_table(COHORT).head(LISTED_GENES)) if wide else [],
+        stories=stories,
+        sections={name: subtype_page(result, name) for name in reported},
+        cohort_genes=records(
+            result.with_ratios(COHORT, result.gene_table(COHORT, ratios=False)[:LISTED_GENES])
+        )
+        if wide
+        else [],
         figures=figures(result),
         app=app,
     )

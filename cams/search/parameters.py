@@ -1,12 +1,13 @@
 """The parameters of a subtype search."""
 
-from typing import Final
+from typing import Annotated, Final
 
 from pydantic import Field
 
 from cams.reading.outcome import OutcomeChoice
 from cams_core.settings import SearchSettings
 
+MOST_SIGNATURES = 1000
 SEARCH: Final = "subtype_search"
 """The name of this kind of job."""
 
@@ -22,6 +23,12 @@ class SearchParameters(SearchSettings, OutcomeChoice):
     )
     patient_groups: dict[str, list[str]] = Field(
         {}, max_length=5000, description="Named lists of sample ids to test as subtypes too."
+    )
+    signatures: dict[str, Annotated[list[str], Field(min_length=1)]] = Field(
+        {},
+        max_length=MOST_SIGNATURES,
+        description="Your own gene lists by name, as ids or symbols, to test as programs. The "
+        "library and the command also take a GMT file.",
     )
     follow_up: bool = Field(
         True,

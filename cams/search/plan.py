@@ -1,27 +1,33 @@
 """The subtype search as a kind of job."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 import numpy as np
+import pandas as pd
 
 from cams.jobs.kind import Follows, Inputs, Kind, Submitted
 from cams.reading.outcome_coding import read_outcome
-from cams.search.documents import SubtypeName
+from cams.search.documents import SearchSummary, SubtypeName
 from cams.search.enrichment import GeneSets
 from cams.search.family_documents import FollowUp
 from cams.search.follow_up import family_stage, nested_stage
 from cams.search.parameters import SearchParameters
+from cams.search.programs.describing import Describer
+from cams.search.programs.documents import ProgramSummary
+from cams.search.programs.signatures import measured_signatures
 from cams.search.result import SearchResult
 from cams.search.summary import summarise
-from cams.search.supplied import supplied_groups
+from cams.search.supplied import supplied_groups, supplied_splits
 from cams.search.tables import kept_names
 from cams_core.arrays import Bools, Ints
 from cams_core.cohort import Cohort
 from cams_core.errors import InputError
-from cams_core.findings import Findings, flattened, unflattened
+from cams_core.findings import Findings
+from cams_core.flat import flattened, from_tree, unflattened
 from cams_core.prognosis.nested import NestedCrossValidation
+from cams_core.programs.stages import Hypotheses
 from cams_core.search import SubtypeSearch
-from cams_core.stages import Arrays, Stage, State
+from cams_core.stages import Arrays, Output, State, single
 
 
 class SearchPlan:
@@ -37,31 +43,67 @@ class SearchPlan:
             GeneSets(self.dataset.gene_sets, *kept_names(self.dataset, self.cohort))
         # The folds are scored even without a follow-up, so that a later job can do it.
         self.folds = NestedCrossValidation(self.cohort, parameters.seed)
-        self.search = SubtypeSearch(self.cohort, self.parameters, groups, self.folds.labelings())
-        ranking = Stage("ranking", "Ranking subtypes", 0.01, lambda _: 0, lambda *_: {}, self._rank)
-        self.stages = [*self.search.stages, ranking]
+        self.search = SubtypeSearch(
+            self.cohort, self.parameters, groups, self.folds.labelings(), self._hypotheses(groups)
+        )
+        self.stages = [
+            *self.search.stages,
+            single("ranking", "Ranking subtypes", 0.01, self._rank),
+            single("summary", "Ranking subtypes", 0.2, self._summarise, {"summary": SearchSummary}),
+        ]
         if parameters.follow_up:
             self.stages += [
                 nested_stage(self.folds, _fold_choices),
                 family_stage(self.cohort, parameters.leading_families, self._searched),
             ]
 
-    def _rank(self, state: State, parts: Sequence[Arrays]) -> Arrays:
+    def _hypotheses(self, groups: Mapping[str, Bools]) -> Hypotheses:
+        dataset, lists = self.dataset, self.parameters.signatures
+        names = kept_names(dataset, self.cohort) if lists else (np.zeros(0), np.zeros(0))
+        self._signatures, self._notes = measured_signatures(lists, *names)
+        return Hypotheses(
+            self._signatures,
+            supplied_splits(dataset, self.parameters.groups, groups),
+            None if dataset.studies is None else pd.factorize(dataset.studies)[0],
+        )
+
+    def _rank(self, state: State) -> Arrays:
         findings = self.search.findings(state)
         # Choices are made before ranking, which has seen the held-out outcomes.
         chosen = self.folds.choices(self.search.fold_scores(state))
         rows = np.append(np.argsort(findings.proposal), -1)[chosen]
         return flattened({"findings": findings, "fold_choices": rows})
 
-    def _searched(self, state: State) -> SearchResult:
-        """The result without its follow-up."""
-        ranking = unflattened(state["ranking"])
-        findings = Findings.from_tree(ranking["findings"])
+    def _summarise(self, state: State) -> Output:
+        findings = from_tree(Findings, unflattened(state["ranking"])["findings"])
+        programs = ProgramSummary()
+        if findings.programs:
+            names = kept_names(self.dataset, self.cohort)
+            programs = Describer(
+                findings.programs, self.cohort, self.dataset, self.outcome, *names, self.prefix
+            ).summary(
+                [signature.name for signature in self._signatures],
+                self.dataset.gene_sets or self.parameters.signatures,
+                self.parameters.alpha,
+            )
         parameters = self.parameters.model_dump(mode="json")
         parameters["min_patients"] = self.parameters.smallest_subtype(len(self.dataset.sample_ids))
         summary = summarise(
-            findings, self.cohort, self.outcome, self.dataset.reading, parameters, self.prefix
+            findings,
+            programs,
+            self.cohort,
+            self.outcome,
+            self.dataset.reading,
+            parameters,
+            self.prefix,
         )
+        summary.notes += self._notes
+        return {"summary": summary}
+
+    def _searched(self, state: State) -> SearchResult:
+        """The result without its follow-up."""
+        ranking, summary = unflattened(state["ranking"]), state["summary"]["summary"]
+        findings = from_tree(Findings, ranking["findings"])
         return SearchResult(summary, self.dataset, self.cohort, findings, ranking["fold_choices"])
 
     def result(self, state: State) -> SearchResult:

@@ -17,16 +17,24 @@ from cams.search.documents import COHORT, SearchSummary
 from cams.search.families import describe_family, family_table
 from cams.search.family_documents import Family, FollowUp
 from cams.search.folder import TABLE_FILES, stored_models, subtype_documents, write_tables
+from cams.search.programs.documents import Finding
 from cams.search.tables import SearchTables
+from cams.tables import as_frame
 from cams.wording import quoted
 from cams_core.cohort import Cohort
 from cams_core.errors import InputError
-from cams_core.findings import Findings, flattened, unflattened
+from cams_core.findings import Findings
+from cams_core.flat import flattened, from_tree, unflattened
 from cams_core.outcome import Outcome
 from cams_core.prepare import KeptGenes
 from cams_core.stages import one_blas_thread
 
 _SUMMARY, _FOLLOW_UP, _ARRAYS = "data/summary.json", "data/follow_up.json", "data/search.npz"
+
+
+def _listed(stories: list[Finding], most: int = 5) -> list[str]:
+    lines = [f"{one.subtype_id} ({one.verdict}): {one.sentence}" for one in stories[:most]]
+    return lines + ["The report and interactions.tsv have the rest."] * (len(stories) > most)
 
 
 class SearchResult(SearchTables):
@@ -67,7 +75,10 @@ class SearchResult(SearchTables):
         return pages.page(self, app)
 
     def preview(self) -> pd.DataFrame:
-        """Each family's best subtype, if the verdict points at one."""
+        """The hypotheses and findings, or else each supported family's best subtype."""
+        if stories := self.summary.stories:
+            shown = ["effect_inside", "effect_outside", "p_differs", "p_beyond_cohort", "verdict"]
+            return as_frame(stories, Finding)[["subtype_id", "patients", "program", *shown]]
         columns = ["subtype_id", "verdict", "patients_in_subtype", "p_association", "p_specific"]
         leaders = self.subtypes.drop_duplicates("family")
         return leaders.loc[(leaders["verdict"] != "none") & self.has_subtype, [*columns, "n01"]]
@@ -75,7 +86,13 @@ class SearchResult(SearchTables):
     def account(self) -> list[str]:
         summary = self.summary
         said = [*inputs_account(summary.reading, summary.outcome), *summary.notes]
+        if summary.hypotheses:
+            said += ["", "Your hypotheses:", *_listed(summary.hypotheses)]
         said += super().account()
+        if more := [
+            one for one in summary.stories if not one.prior and one.sentence not in self.sentence
+        ]:
+            said += ["Further findings:", *_listed(more), ""]
         if self.follow_up:
             doubts = self.follow_up.families[0].warnings if self.has_subtype else []
             said += [self.follow_up.honest.sentence]
@@ -113,7 +130,7 @@ class SearchResult(SearchTables):
             stored = unflattened(load_arrays(folder / _ARRAYS))
         outcome, kept = Outcome(**stored["outcome"]), KeptGenes(**stored["kept"])
         cohort = Cohort(dataset.comparable_values, outcome, kept, stored["tested"])
-        findings = Findings.from_tree(stored["findings"])
+        findings = from_tree(Findings, stored["findings"])
         result = cls(summary, dataset, cohort, findings, stored["fold_choices"])
         if _FOLLOW_UP in manifest.files:
             result.follow_up = FollowUp.model_validate_json((folder / _FOLLOW_UP).read_bytes())

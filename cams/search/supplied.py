@@ -13,6 +13,7 @@ from cams.wording import quoted
 from cams_core.arrays import Bools
 from cams_core.errors import InputError
 from cams_core.outcome_families import MIN_CLASS
+from cams_core.programs.structure import SuppliedSplit
 
 
 def supplied_groups(
@@ -55,6 +56,27 @@ def supplied_groups(
         sides = Categories(["outside", "inside"], groups[name].astype(int), numeric=False)
         check_apart(name, sides, outcome, own, "a group")
     return groups
+
+
+def supplied_splits(
+    dataset: Dataset, columns: Sequence[str], groups: Mapping[str, Bools]
+) -> list[SuppliedSplit]:
+    """Each of `supplied_groups` against the other patients whose value is known."""
+    splits, of_columns = [], set()
+    for column in dict.fromkeys(columns):
+        categories = column_categories(dataset, column)
+        names = [f"{column}={level}" for level in categories.levels]
+        of_columns.update(names)
+        for code, level in enumerate(categories.levels):
+            if names[code] in groups:
+                sides = np.where(categories.codes < 0, -1, categories.codes == code)
+                rest = names[1 - code] if len(names) == 2 else f"{column}!={level}"
+                splits.append(SuppliedSplit(names[code], rest, sides))
+                if len(names) == 2:
+                    break
+    for name in (name for name in groups if name not in of_columns):
+        splits.append(SuppliedSplit(name, f"not {name}", groups[name].astype(int)))
+    return [split for split in splits if _testable(split.sides == 0)]
 
 
 def _testable(members: Bools) -> bool:

@@ -1,6 +1,7 @@
 """A search's subtypes, genes and models, by SubtypeID. Its figures and pages draw on these."""
 
 from functools import cached_property
+from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,8 @@ from cams.search.documents import COHORT, FdrMethod, OutcomeGene, SearchSummary,
 from cams.search.enrichment import GeneSets, GivenSets, gene_lists
 from cams.search.family_documents import ClinicalAssociation, Enrichment, FollowUp, LeadingFamily
 from cams.search.genes import SCORES, GroupGenes
+from cams.search.programs.documents import Finding, Interaction
+from cams.search.programs.tables import interaction_table, program_table
 from cams.tables import as_frame, records
 from cams.wording import quoted
 from cams_core.arrays import Bools, Ints
@@ -27,6 +30,7 @@ from cams_core.findings import Findings
 from cams_core.inference.verdicts import NONE, SUBTYPE_VERDICTS
 from cams_core.once import once
 from cams_core.prognosis.nested import folds_agreeing
+from cams_core.settings import ProposerName
 from cams_core.stages import one_blas_thread
 
 LEADING = 100
@@ -41,7 +45,7 @@ def kept_names(dataset: Dataset, cohort: Cohort) -> tuple[np.ndarray, np.ndarray
 
 
 class SearchTables(Result[SearchSummary]):
-    """Wherever a SubtypeID is taken, a rank or "cohort" will do.
+    """Wherever a SubtypeID is taken, a rank, "cohort" or a supplied group's name will do.
 
     Attributes:
         cohort: The kept genes, the tested patients and the coded outcome, as the search saw them.
@@ -76,7 +80,7 @@ class SearchTables(Result[SearchSummary]):
     @property
     def has_subtype(self) -> bool:
         """Whether the verdict points at a subtype."""
-        return self.verdict in ("subtype_specific", "subtype_associated")
+        return self.verdict in ("subtype_specific", "subtype_dependent", "subtype_associated")
 
     @property
     def outcome_choice(self) -> OutcomeChoice:
@@ -93,9 +97,11 @@ class SearchTables(Result[SearchSummary]):
         ranks = np.arange(1, len(found.subtypes) + 1)
         tested = found.subtypes.members[:, self.cohort.tested]
         events = tested @ design.events * (1 if design.family.has_events else np.nan)
+        ids = list(map(self.subtype_id, range(len(ranks))))
+        first = self.interactions.drop_duplicates("subtype_id").set_index("subtype_id").reindex(ids)
         return pd.DataFrame(
             {
-                "subtype_id": list(map(self.subtype_id, range(len(ranks)))),
+                "subtype_id": ids,
                 "genes_in_cluster": found.subtypes.gene_counts,
                 "patients_in_subtype": found.subtypes.members.sum(axis=1),
                 "n01": pd.Series(evidence.n01, dtype="Int64"),
@@ -112,8 +118,40 @@ class SearchTables(Result[SearchSummary]):
                 **{f"{name}_score": evidence.scores[name] for name in SCORES},
                 "times_found": found.subtypes.found,
                 "origin": found.subtypes.origin,
+                **{name: first[name].to_numpy(float) for name in ("p_differs", "p_beyond_cohort")},
             }
         )
+
+    @cached_property
+    def programs(self) -> pd.DataFrame:
+        """One row per gene of each program: the columns of `ProgramGene`."""
+        return program_table(
+            self.findings.programs, self._program_names, self.gene_ids, self.symbols
+        )
+
+    @cached_property
+    def interactions(self) -> pd.DataFrame:
+        """Each program in each side of each split, in rank order: the columns of `Interaction`."""
+        family = self.cohort.outcome.family
+        return interaction_table(
+            self.findings.programs, self._program_names, self.subtype_id, family
+        )
+
+    @property
+    def _program_names(self) -> list[str]:
+        return [program.program for program in self.summary.programs]
+
+    def program_scores(self) -> pd.DataFrame:
+        """Samples by programs, in standard deviations."""
+        samples, found = pd.Index(self.dataset.sample_ids, name="sample"), self.findings.programs
+        return pd.DataFrame(
+            found.programs.scores.T if found else None, samples, self._program_names
+        )
+
+    def stories(self, subtype_id: str | int) -> list[Finding]:
+        """The hypotheses and findings that are about this subtype."""
+        name, summary = self.subtype_id(self.row(subtype_id)), self.summary
+        return [one for one in summary.stories if one.subtype_id == name]
 
     def subtype_id(self, index: int | None) -> str:
         """The inverse of `index`."""
@@ -131,8 +169,24 @@ class SearchTables(Result[SearchSummary]):
         rank = str(subtype_id).strip().removeprefix(f"{self.summary.prefix}-")
         if rank.isdecimal() and len(rank) < 10 and 1 <= int(rank) <= count:
             return int(rank) - 1
+        if (named := self._supplied.get("".join(rank.casefold().split()))) is not None:
+            return named
         known = f"{self.subtype_id(0)} to {self.subtype_id(count - 1)}" if count else "none"
         raise InputError(f"There is no subtype {quoted(str(subtype_id))}. This result has {known}.")
+
+    @cached_property
+    def _supplied(self) -> dict[str, int]:
+        """The rows of the user's own groups, by their names without case and spaces."""
+        origins = self.findings.subtypes.origin
+        names = [(n, row) for row, n in enumerate(origins) if n not in get_args(ProposerName)]
+        if found := self.findings.programs:
+            own = found.splits.supplied
+            names += zip(found.splits.names[own].ravel(), found.subtypes[own].ravel(), strict=True)
+        return {"".join(name.casefold().split()): int(row) for name, row in names}
+
+    def is_supplied(self, subtype_id: str | int) -> bool:
+        """Whether it is one of the user's own groups."""
+        return self.row(subtype_id) in self._supplied.values()
 
     def mask(self, subtype_id: str | int) -> Bools:
         """Its members, shape (samples,)."""
@@ -174,22 +228,36 @@ class SearchTables(Result[SearchSummary]):
             self.summary.parameters["seed"],
         )
 
-    def gene_table(self, subtype_id: str | int, method: FdrMethod = "corrected") -> pd.DataFrame:
+    def gene_table(
+        self, subtype_id: str | int, method: FdrMethod = "corrected", *, ratios: bool = True
+    ) -> pd.DataFrame:
         """Every gene's effect, t, z, p and FDR within a subtype or "cohort", by falling |t|.
 
-        Under the `corrected` method exactly N01 genes have an `fdr` below 0.1.
+        Under the `corrected` method exactly N01 genes have an `fdr` below 0.1. `ratios` adds
+        hazard or odds ratios, which take a regression for each gene.
         """
         if method not in ("corrected", "standard", "svd"):
             raise InputError(f"The method must be corrected, standard or svd, not {method!r}.")
-        return self._genes(self.index(subtype_id)).table(method)
+        table = self._genes(self.index(subtype_id)).table(method)
+        return self.with_ratios(subtype_id, table) if ratios else table
 
-    def outcome_genes(self, subtype_id: str | int) -> pd.DataFrame:
+    def with_ratios(self, subtype_id: str | int, genes: pd.DataFrame) -> pd.DataFrame:
+        """Some rows of a gene table, with their hazard or odds ratios inside and outside."""
+        with one_blas_thread():
+            return self._genes(self.index(subtype_id)).with_ratios(genes)
+
+    def outcome_genes(self, subtype_id: str | int, *, ratios: bool = True) -> pd.DataFrame:
         """The N01 genes of a subtype or "cohort", and those behind its scores."""
-        return self._genes(self.index(subtype_id)).outcome_genes()
+        table = self._genes(self.index(subtype_id)).outcome_genes()
+        return self.with_ratios(subtype_id, table) if ratios else table
 
     def subtype(self, subtype_id: str | int) -> SubtypeDetail:
         """A subtype's row with its patients, identifier genes and outcome genes."""
+        name, tests = self.subtype_id(self.row(subtype_id)), self.interactions
         return SubtypeDetail(
+            interactions=[
+                Interaction(**row) for row in records(tests[tests["subtype_id"] == name])
+            ],
             **records(self.subtypes.iloc[[self.row(subtype_id)]])[0],
             patients=self.patients(subtype_id),
             identifier_genes=self.identifier_genes(subtype_id),

@@ -15,7 +15,7 @@ import numpy as np
 from cams.wording import quoted
 from cams_core.arrays import Floats, Ints
 from cams_core.errors import InputError
-from cams_core.findings import unflattened
+from cams_core.flat import unflattened
 
 _UNKNOWN = {"unknown", "not available", "not reported", "not applicable", "missing", "n.d."}
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)

@@ -72,7 +72,7 @@ class PermutationTest(Generic[Draws]):
     settings: SearchSettings
     scores: tuple[str, ...]
     groups: Callable[[State], Sequence[Bools | None]]
-    draw: Callable[[int, np.random.Generator, bool], Draws]
+    draw: Callable[[State, int, np.random.Generator, bool], Draws]
     score: Callable[[Bools | None, Draws, bool], tuple[Floats, Arrays]]
     _latest: dict[int, Draws] = field(default_factory=dict, init=False)
     _drawing: Lock = field(default_factory=Lock, init=False)
@@ -118,13 +118,13 @@ class PermutationTest(Generic[Draws]):
         later = range(FIRST_ROUND, total, BLOCK)
         return [min(FIRST_ROUND, total), *(min(BLOCK, total - start) for start in later)]
 
-    def _drawn(self, block: int) -> Draws:
+    def _drawn(self, state: State, block: int) -> Draws:
         """A block of labelings. The shards that use it follow one another, and share it."""
         with self._drawing:
             if block not in self._latest:
                 self._latest.clear()
                 random = random_stream(self.settings.seed, Stream.PERMUTATIONS, block)
-                self._latest[block] = self.draw(self._sizes[block], random, block == 0)
+                self._latest[block] = self.draw(state, self._sizes[block], random, block == 0)
             return self._latest[block]
 
     def _blocks(self, state: State) -> int:
@@ -133,7 +133,7 @@ class PermutationTest(Generic[Draws]):
     def _block(self, state: State, block: int, labelings: int) -> Arrays:
         """One block of groups on one block of labelings."""
         groups = self.groups(state)[block * self.per_shard : (block + 1) * self.per_shard]
-        drawn, first, results = self._drawn(labelings), labelings == 0, []
+        drawn, first, results = self._drawn(state, labelings), labelings == 0, []
         for members in groups:
             checkpoint()
             results.append(self.score(members, drawn, first))

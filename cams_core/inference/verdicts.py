@@ -1,37 +1,21 @@
 """From p-values to verdicts, ranks and families."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
 from cams_core.arrays import Bools, Floats, Ints
 
-SubtypeVerdict = Literal["specific", "associated", "none"]
-SUBTYPE_VERDICTS: tuple[SubtypeVerdict, ...] = ("specific", "associated", "none")
-SPECIFIC, ASSOCIATED, NONE = range(3)
+SubtypeVerdict = Literal["specific", "differs", "associated", "none"]
+SUBTYPE_VERDICTS: tuple[SubtypeVerdict, ...] = ("specific", "associated", "none", "differs")
+SPECIFIC, ASSOCIATED, NONE, DIFFERS = range(4)
+"""Results store these numbers, so a new verdict goes last."""
 
-Verdict = Literal["subtype_specific", "cohort_wide", "subtype_associated", "none"]
+Verdict = Literal[
+    "subtype_specific", "subtype_dependent", "cohort_wide", "subtype_associated", "none"
+]
 
 FAMILY_JACCARD = 0.7
-
-
-@dataclass(frozen=True)
-class Judgement:
-    """What the two tests decide. Arrays have shape (candidates,), in the order of proposal.
-
-    Attributes:
-        order: The candidates, by rank.
-        p_cohort: The p-value of the whole cohort's own association test.
-    """
-
-    verdict: Verdict
-    p_any: float
-    p_cohort: float
-    order: Ints
-    verdicts: Ints
-    p_association: Floats
-    p_specific: Floats
 
 
 def subtype_verdicts(
@@ -46,6 +30,8 @@ def subtype_verdicts(
 def analysis_verdict(p_any: float, p_cohort: float, verdicts: Ints, alpha: float) -> Verdict:
     if (verdicts == SPECIFIC).any():
         return "subtype_specific"
+    if (verdicts == DIFFERS).any():
+        return "subtype_dependent"
     if max(p_any, p_cohort) <= alpha:
         return "cohort_wide"
     return "subtype_associated" if (verdicts == ASSOCIATED).any() else "none"

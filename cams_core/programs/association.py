@@ -8,9 +8,8 @@ import numpy as np
 
 from cams_core.arrays import Bools, Floats
 from cams_core.cohort import Cohort
-from cams_core.inference.association import MIN_DEGREES_OF_FREEDOM
 from cams_core.labelings import Labelings, unit_residuals
-from cams_core.whitening import z_squared
+from cams_core.whitening import MIN_DEGREES_OF_FREEDOM, z_squared
 
 PROGRAM = "program"
 _FARTHEST = 3

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from cams_core.arrays import Bools, Floats, Ints
+from cams_core.arrays import Floats, Ints
 
 MOST_GENES, COMPONENTS = 5000, 60
 _FARTHEST_Z = 4
@@ -42,7 +43,7 @@ def standardised(values: Floats, studies: Ints | None = None) -> Floats:
     return centred
 
 
-def correlations(rows: Floats | Bools, others: Floats | Bools) -> Floats:
+def correlations(rows: ArrayLike, others: ArrayLike) -> Floats:
     """Rows by others, over the patients; 0 for a constant."""
     left, right = (standardised(np.asarray(part, np.float32)) for part in (rows, others))
     return left @ right.T / (left.shape[1] - 1)

@@ -9,8 +9,10 @@ from cams_core.arrays import Bools, Floats, Ints
 from cams_core.inference.p_values import tail_share
 from cams_core.prognosis.accuracy import Z_95
 from cams_core.programs.axes import correlations
+from cams_core.programs.interaction import Effects
 from cams_core.programs.scan import OWN_THRESHOLD, CohortModel, Scanned, prior_pairs
-from cams_core.programs.structure import Structure
+from cams_core.programs.structure import Programs, Splits, Structure
+from cams_core.stages import Arrays
 
 POWER = 0.8
 _SAME_PATIENTS, _RELATED, _NEW_Z = 0.5, 0.25, 3.0
@@ -60,6 +62,29 @@ class Interactions:
         return first[numbers > 0]
 
 
+@dataclass(frozen=True)
+class ProgramFindings:
+    """All that a search keeps of its programs.
+
+    Attributes:
+        subtypes: The subtype that is the outside and the inside of each split, shape (splits, 2).
+        overall: Each program's effect in the whole cohort.
+        detectable: See `detectable_difference`.
+    """
+
+    programs: Programs
+    splits: Splits
+    subtypes: Ints
+    overall: Effects
+    interactions: Interactions
+    detectable: float
+
+    @property
+    def row_subtypes(self) -> Ints:
+        """The subtype of each row of `interactions`."""
+        return self.subtypes[self.interactions.split, self.interactions.side]
+
+
 def _adjusted(null: Floats, strength: Floats, prior: Bools) -> Floats:
     """Westfall and Young's single-step p-values, each within its own family."""
     maxima = null.max(axis=0, initial=-np.inf)
@@ -88,7 +113,7 @@ def judge(structure: Structure, scanned: Scanned, any_signal: bool, alpha: float
     specific = differs & (p_beyond <= alpha) & (z_beyond * z > 0)
 
     order = np.lexsort((-np.nan_to_num(np.abs(inside / error)), -strength, ~differs, ~prior))
-    columns = {
+    columns: Arrays = {
         "split": split,
         "side": side,
         "program": program,

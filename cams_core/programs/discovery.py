@@ -109,7 +109,7 @@ def _recurring(runs: list[Floats]) -> list[Floats]:
     alike = directions @ directions.T
     # One run's components are orthogonal, so a group holds at most one of each run.
     closeness = np.where(np.abs(alike) > _SAME_COMPONENT, np.abs(alike), 0)
-    groups = []
+    groups: list[Floats] = []
     while True:
         centre = closeness.sum(axis=1).argmax()
         members = closeness[centre] > 0
@@ -125,7 +125,7 @@ def _distinct(components: list[Component], z: Floats) -> list[Component]:
     scores = np.zeros((0, z.shape[1]), np.float32)
     for component in components:
         score = signed_mean(component.loadings, z)
-        score /= max(np.linalg.norm(score), 1e-30)
+        score /= max(float(np.linalg.norm(score)), 1e-30)
         if score.any() and np.abs(scores @ score).max(initial=0) < _SAME_SCORE:
             kept.append(component)
             scores = np.vstack([scores, score])

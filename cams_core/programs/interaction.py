@@ -12,6 +12,7 @@ import numpy as np
 from cams_core.arrays import Bools, Floats, Ints
 from cams_core.likelihoods import Evaluation, Likelihood
 from cams_core.outcome import Outcome
+from cams_core.prognosis.accuracy import Z_95
 from cams_core.programs.axes import standardised
 from cams_core.regression import regress
 
@@ -30,6 +31,10 @@ class Effects:
     @property
     def z(self) -> Floats:
         return self.estimates / self.errors
+
+    def intervals(self) -> Floats:
+        """The estimates, and the lower and upper ends of Wald's 95% intervals, on a first axis."""
+        return self.estimates + Z_95 * np.multiply.outer([0, -1, 1], self.errors)
 
 
 @dataclass(frozen=True)
@@ -75,7 +80,9 @@ def effects(outcome: Outcome, rows: Floats) -> Effects:
     parts = []
     for block in np.array_split(rows, -(-rows.size * (1 + len(fixed)) // 2**21) or 1):
         if len(block):
-            fit = regress(likelihood, _beside(standardised(block)[:, order], fixed[:, order]))
+            fit = regress(
+                likelihood, _beside(standardised(block.astype(float))[:, order], fixed[:, order])
+            )
             parts.append([fit.coefficients[:, 0], fit.errors[:, 0]])
     estimates, errors = np.hstack(parts) if parts else np.zeros((2, 0))
     unit = np.sqrt(outcome.family.loss_scale(outcome.values))

@@ -56,6 +56,16 @@ class Scanned:
     null_beyond: Floats
 
     @classmethod
+    def untested(cls, structure: Structure, splits: int | None = None) -> "Scanned":
+        """With `splits` rows, or by default all."""
+        shape = len(structure.splits) if splits is None else splits, len(structure.programs)
+        return cls(
+            *np.full((4, *shape), np.nan),
+            *np.full((2, *shape, 2), np.nan),
+            *np.full((2, shape[0], 2, DRAWS), -np.inf, np.float32),
+        )
+
+    @classmethod
     def stacked(cls, parts: Sequence["Scanned"]) -> "Scanned":
         return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
 
@@ -117,13 +127,13 @@ def scan_split(
     structure: Structure, split: int, outcome: Outcome, whole: CohortModel, draws: Floats
 ) -> Scanned:
     """One split's tests, with an axis of splits of length 1."""
-    tested, count = outcome.tested, len(structure.programs)
+    tested, out = outcome.tested, Scanned.untested(structure, 1)
     sides, scores = structure.splits.sides[split, tested], structure.programs.scores[:, tested]
     outcome, prior = outcome.take(tested), prior_pairs(structure)[split]
-    z, z_beyond, bonus = np.full((3, count), np.nan)
-    estimates, errors = np.full((2, count, 2), np.nan)
-    null, null_beyond = np.full((2, 2, DRAWS), -np.inf, np.float32)
-    overlap = correlations(scores[:, sides >= 0], sides[None, sides >= 0])[:, 0]
+    z, z_beyond, bonus, overlap, estimates, errors, null, null_beyond = (
+        array[0] for array in vars(out).values()
+    )
+    overlap[:] = correlations(scores[:, sides >= 0], sides[None, sides >= 0])[:, 0]
 
     def keep(tests: ScoreTests, block: Ints, maxima: Floats) -> Floats:
         drawn = np.square(tests.shares @ draws[: tests.shares.shape[1]]) + bonus[block, None]
@@ -148,5 +158,4 @@ def scan_split(
             for side in (0, 1):
                 found = effects(outcome.take(sides == side), scores[block][:, sides == side])
                 estimates[block, side], errors[block, side] = found.estimates, found.errors
-    parts = z, z_beyond, bonus, overlap, estimates, errors, null, null_beyond
-    return Scanned(*(part[None] for part in parts))
+    return out

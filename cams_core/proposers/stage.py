@@ -24,12 +24,17 @@ PROPOSERS: dict[str, Callable[[Space], Proposer]] = {
 }
 
 
-def candidate_stage(space: Space, supplied: Mapping[str, Bools], seconds: float) -> Stage:
-    """Its merged arrays are `Candidates`. Supplied groups come first and are always tested."""
+def candidate_stage(
+    space: Space,
+    supplied: Mapping[str, Bools],
+    seconds: float,
+    sides: Callable[[State], Candidates] | None = None,
+) -> Stage:
+    """Its merged arrays are `Candidates`. Supplied groups and `sides` are always tested."""
     limit = space.settings.max_subtypes
     given = SuppliedProposer(space, supplied)
     names = dict.fromkeys(space.settings.proposers)
-    proposers = [given, *(PROPOSERS[name](space) for name in names)]
+    proposers = [given, *(PROPOSERS[name](space) for name in names if name in PROPOSERS)]
 
     def shard(state: State, index: int) -> Arrays:
         for proposer in proposers:
@@ -55,8 +60,11 @@ def candidate_stage(space: Space, supplied: Mapping[str, Bools], seconds: float)
                 f"These settings propose {len(found):,} candidates, and the limit is "
                 f"{MAX_SUBTYPES:,}. Lower 'shuffles', or set 'max_subtypes'."
             )
-        new = (jaccard(found.members, named.members) < 1).all(axis=1)
-        return joined([named.arrays(), found.take(np.flatnonzero(new)).arrays()]).arrays()
+        tested = named
+        for more in (found, *([merge_identical(sides(state))] if sides else [])):
+            new = (jaccard(more.members, tested.members) < 1).all(axis=1)
+            tested = joined([tested.arrays(), more.take(np.flatnonzero(new)).arrays()])
+        return tested.arrays()
 
     def count(state: State) -> int:
         return sum(proposer.count() for proposer in proposers)

@@ -9,6 +9,7 @@ import typer
 from cams_cli.jobs import say
 
 if TYPE_CHECKING:
+    from cams.search.documents import SubtypeDetail
     from cams.search.result import SearchResult
 
 SHOWN = 20
@@ -18,7 +19,9 @@ Method = Literal["corrected", "standard", "svd"]
 
 def show(
     result_dir: Annotated[Path, typer.Argument(help="A folder that `cams run` wrote.")],
-    subtype_id: Annotated[str, typer.Argument(help="A SubtypeID, a rank, or `cohort`.")],
+    subtype_id: Annotated[
+        str, typer.Argument(help="A SubtypeID, a rank, `cohort`, or a group such as er=Positive.")
+    ],
     as_json: Annotated[bool, typer.Option("--json", help="Print all of it as JSON.")] = False,
     genes: Annotated[bool, typer.Option("--genes", help="Print every gene's test as TSV.")] = False,
     method: Annotated[Method, typer.Option(help="The FDR estimate of --genes.")] = "corrected",
@@ -61,15 +64,29 @@ def show(
         )
         figures = ("p_association", "p_specific", "n01", "n01_p", "n01_q", "ratio")
         say(", ".join(f"{name} {_figure(getattr(subtype, name))}" for name in figures), "")
+        _say_programs(result, subtype)
         say(f"Patients ({len(subtype.patients)}): {', '.join(subtype.patients)}", "")
         identifier = subtype.identifier_genes
         say(f"Identifier genes ({_extent(len(identifier))}): {', '.join(identifier[:SHOWN])}", "")
         _say_family(result, subtype_id)
-    table = result.outcome_genes(subtype_id)
+    table = result.outcome_genes(subtype_id, ratios=False)
     say(f"Outcome genes ({_extent(len(table))}):")
     if len(table):
-        table = table.dropna(axis=1, how="all")[:SHOWN]
+        table = result.with_ratios(subtype_id, table[:SHOWN]).dropna(axis=1, how="all")
         print(table.to_string(index=False, float_format=_figure, na_rep="-"))
+
+
+def _say_programs(result: "SearchResult", subtype: "SubtypeDetail") -> None:
+    for story in result.stories(subtype.subtype_id):
+        say(story.sentence, "")
+    if rows := subtype.interactions:
+        table = result.interactions[result.interactions["subtype_id"] == subtype.subtype_id]
+        shown = ["effect_inside", "effect_outside", "p_differs", "p_beyond_cohort", "verdict"]
+        say(f"Programs ({_extent(len(rows), SHOWN_BRIEFLY)}):")
+        print(
+            table[["program", *shown]][:SHOWN_BRIEFLY].to_string(index=False, float_format=_figure),
+            "\n",
+        )
 
 
 def _say_family(result: "SearchResult", subtype_id: str) -> None:
@@ -92,5 +109,5 @@ def _figure(value: float | None) -> str:
     return "not computed" if value is None else f"{value:.3g}" if value % 1 else str(int(value))
 
 
-def _extent(count: int) -> str:
-    return f"{count:,}" + (f"; the first {SHOWN}, and --json gives all" if count > SHOWN else "")
+def _extent(count: int, shown: int = SHOWN) -> str:
+    return f"{count:,}" + (f"; the first {shown}, and --json gives all" if count > shown else "")

@@ -5,13 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from cams_core.cohort import Cohort
-from cams_core.inference.verdicts import NONE, SPECIFIC, Judgement
+from cams_core.findings import Judgement
+from cams_core.inference.verdicts import NONE, SPECIFIC
 from cams_core.outcome import Outcome
 from cams_core.overlap import jaccard
 from cams_core.search import SubtypeSearch
 from cams_core.settings import SearchSettings
 from cams_core.stages import run_stages
 
+WITHOUT_PROGRAMS = {"proposers": ["modules", "trees"], "programs": False}
+WITHOUT_OUTCOME = ("programs", "candidates")
 SUCCESS = 0.8
 """A subtype is the planted one if their Jaccard index is above this."""
 
@@ -34,21 +37,25 @@ class Judged:
         return bool((self.judgement.verdicts[right] == SPECIFIC).any())
 
 
-def judge(expression, outcome, supplied=None, *, candidates=None, truth=None, **settings):
+def judge(expression, outcome, supplied=None, *, earlier=None, truth=None, **settings):
     """Run the search on one core.
 
-    `candidates` are those of an earlier run on the same matrix. With `truth`, give up and return
+    `earlier` is the state of a run on the same matrix. With `truth`, give up and return
     None if it was not proposed.
     """
-    cohort = Cohort(expression, Outcome("binary", outcome))
+    cohort = Cohort(
+        expression, outcome if isinstance(outcome, Outcome) else Outcome("binary", outcome)
+    )
     search = SubtypeSearch(cohort, SearchSettings(**settings), supplied)
-    state = {"candidates": candidates} if candidates else {}
+    state = {name: earlier[name] for name in WITHOUT_OUTCOME if name in (earlier or {})}
     for stage in search.stages[len(state) : -1]:
         state = run_stages([stage], 1, earlier=state)
+        if "candidates" not in state:
+            continue
         members = search.candidates(state).members
         if truth is not None and jaccard(members, truth).max(initial=0) <= SUCCESS:
             return None
-    return Judged(members, search.judgement(state), state)
+    return Judged(search.candidates(state).members, search.judgement(state), state)
 
 
 def search_subtypes(expression, outcome, settings, supplied=None, threads=1):

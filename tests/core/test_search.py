@@ -6,7 +6,7 @@ from numpy.testing import assert_array_equal
 
 from cams_core.cohort import Cohort
 from cams_core.errors import InputError
-from cams_core.findings import flattened
+from cams_core.flat import flattened
 from cams_core.outcome import Outcome
 from cams_core.overlap import jaccard
 from cams_core.prepare import prepare
@@ -62,14 +62,15 @@ def test_the_identifier_and_score_genes_are_the_planted_ones():
     found = search(truth.expression, truth.outcome)
     assert found.verdict == "subtype_specific"
     assert np.isin(found.subtypes.identifier(0), truth.identifier_genes).mean() > 0.9
-    assert np.isin([*found.evidence(0).score_genes.values()], truth.outcome_genes).mean() > 0.9
+    behind = [found.evidence(0).score_genes[name] for name in ("plain", "whitened", "contrast")]
+    assert np.isin(behind, truth.outcome_genes).mean() > 0.9
     assert 15 <= found.evidence(0).n01 <= 35
 
 
 def test_threads_never_change_a_result():
     truth = planted(3)
     one, three = (search(truth.expression, truth.outcome, n, permutations=620) for n in (1, 3))
-    assert [len(null) for null in (*one.null.values(), *one.cohort_null.values())] == 5 * [621]
+    assert [len(null) for null in (*one.null.values(), *one.cohort_null.values())] == 7 * [621]
     for name, array in flattened(one).items():
         assert_array_equal(array, flattened(three)[name], name)
 
@@ -102,8 +103,8 @@ def test_shuffled_outcomes_rarely_raise_an_alarm():
     values, candidates, p_values = background(random, 400, 60), None, []
     for seed in range(60):
         outcome = random_outcome(random, 60)
-        found = judge(values, outcome, candidates=candidates, seed=seed, **QUICK)
-        candidates = found.state["candidates"]
+        found = judge(values, outcome, earlier=candidates, seed=seed, **QUICK)
+        candidates = found.state
         p_values.append(found.judgement.p_any)
         assert (found.judgement.verdict == "none") == (p_values[-1] > 0.05)
     assert (np.array(p_values) <= 0.05).sum() <= 7

@@ -11,6 +11,7 @@ from cams.jobs.manifest import files_in, read_manifest
 from tests.released.conftest import released  # noqa: F401
 
 QUICK = ["--outcome=relapse", "--shuffles=1", "--permutations=99", "--max-subtypes=5"]
+QUICK += ["--proposers=trees", "--no-programs"]
 
 
 def contents(folder):

@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 
 from cams_core.simulate import background, plant_subtype
+from tests.core.judged import WITHOUT_PROGRAMS
 
 GENES, OLD, NEW = 600, 100, 80
-QUICK = {"permutations": 99, "max_subtypes": 25, "n01_permutations": 2}
+QUICK = WITHOUT_PROGRAMS | {"permutations": 99, "max_subtypes": 25, "n01_permutations": 2}
 
 
 def planted(seed=3):

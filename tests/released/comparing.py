@@ -9,7 +9,7 @@ OF_THE_RUN = {"cams_version", "format_version", "version", "versions"}
 
 
 def differences(then, now, ignored=(), path=""):
-    """Yield each recorded value that is lost or changed. New fields and new page rows may come."""
+    """Yield each recorded value that is lost or changed. New fields, rows and cells may come."""
     if isinstance(then, dict) and isinstance(now, dict):
         for name, value in then.items():
             place = f"{path} > {name}"
@@ -22,7 +22,9 @@ def differences(then, now, ignored=(), path=""):
                     yield f"{place} is empty"
             elif name == "page rows":
                 rest = iter(now[name])
-                if lost := next((row for row in value if row not in rest), None):
+                if lost := next(
+                    (row for row in value if not any(new[: len(row)] == row for new in rest)), None
+                ):
                     yield f"{place} lost {lost}"
             else:
                 yield from differences(value, now[name], ignored, place)

@@ -8,6 +8,7 @@ import json
 import pytest
 
 import cams
+from tests.core.judged import WITHOUT_PROGRAMS
 from tests.released import reading
 from tests.released.analyses import DIFFERENTIAL, SAMPLER, SEARCHES, cohort_files
 from tests.released.comparing import OF_THE_RUN, assert_kept
@@ -21,7 +22,8 @@ def tables(files):
 def test_a_search(name, released, recorded, tmp_path):
     expression, clinical, annotation, gene_sets = cohort_files(released)
     dataset = cams.read_dataset(expression, clinical, annotation, gene_sets=gene_sets)
-    cams.save_result(cams.find_subtypes(dataset, threads=1, **SEARCHES[name]), tmp_path / name)
+    settings = SEARCHES[name] | ({} if name == "paper" else WITHOUT_PROGRAMS)
+    cams.save_result(cams.find_subtypes(dataset, threads=1, **settings), tmp_path / name)
     then, now = recorded["files"][name], reading.files(tmp_path / name)
     # The SubtypeIDs' prefix is a digest that takes in every parameter, a new one too.
     prefixes = now["result.json"]["prefix"], then["result.json"]["prefix"]

@@ -44,10 +44,11 @@ def test_a_subtype_and_a_search_have_all_their_figures(subtype):
     assert set(subtype) == {
         *("heatmap", "p_values", "z_scores", "fdr", "outcome_genes", "score"),
         *("kaplan_meier", "roc", "clinical", "enrichment"),
+        *("interactions", "program_inside", "program_outside", "survival"),
     }
     assert set(cams.figures(results.specific())) == {
         *("p_values", "z_scores", "fdr", "outcome_genes", "search_null", "accuracy"),
-        *("n01_p_values", "n01_fdr", "ratios", "patient_map"),
+        *("n01_p_values", "n01_fdr", "ratios", "patient_map", "interaction_map"),
     }
 
 
@@ -88,7 +89,7 @@ def test_the_fdr_curve_crosses_the_level_at_n01(subtype):
 
 def test_the_null_leaves_out_the_observed_outcome(subtype):
     scores = subtype["score"].table.groupby("score")
-    assert scores["runs"].sum().tolist() == [99, 99, 99]
+    assert scores["runs"].sum().tolist() == [99, 99, 99, 99]
     for _, bins in scores:
         assert bins["observed"].iloc[0] > bins["to"][bins["runs"] > 0].max()
 

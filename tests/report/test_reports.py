@@ -86,7 +86,9 @@ def test_without_a_finding_the_top_row_is_not_shown_off(make, verdict, headline,
     assert result.verdict == verdict
     page = report(result)
     assert headline in page.visible[:200]
-    assert result.subtype_id(0) not in page.visible
+    described = [one.subtype_id for one in result.summary.main_subtypes]
+    top = result.subtype_id(0)
+    assert page.visible.split().count(top) == described.count(top)
     assert ("class", "verdict found") not in page.attributes
     assert "This candidate is not a finding" in Page(subtype_page(result, "1", app=True)).visible
 

@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
@@ -6,6 +7,7 @@ from pydantic import BaseModel, Field
 from cams.search.documents import (
     COHORT,
     FdrMethod,
+    GeneRatios,
     SearchSummary,
     SubtypeDetail,
     SubtypeName,
@@ -31,9 +33,7 @@ class StoredSubtype(SubtypeDetail):
     job_id: Id
 
 
-class GeneRow(BaseModel):
-    """One gene's test within a group of patients."""
-
+class _TestedGene(BaseModel):
     gene: str = Field(description="The gene's id.", examples=["1005_at"])
     symbol: str | None = Field(description="Its symbol, if the dataset has symbols.")
     effect: float | None = Field(description="Its slope on the outcome inside the group.")
@@ -43,6 +43,10 @@ class GeneRow(BaseModel):
     p: float | None = Field(description="Two-sided, corrected for nothing.")
     fdr: float | None = Field(description="By `method`. It does not allow for the search.")
     fdr_standard: float | None = Field(description="By the standard estimate.")
+
+
+class GeneRow(GeneRatios, _TestedGene):
+    """One gene's test within a group of patients."""
 
 
 @router.get("/jobs/{job_id}/summary")
@@ -106,7 +110,11 @@ def _genes(
     paging: Paging,
 ) -> Any:
     table = result.remember(
-        (group, method), lambda: search.gene_table(group, method), lambda genes: 100 * len(genes)
+        (group, method),
+        lambda: search.gene_table(group, method, ratios=False),
+        lambda genes: 100 * len(genes),
     )
     name = f"{result.job_id}-{COHORT}" if group == COHORT else group
-    return listed(table, paging, format, f"{name}-genes")
+    return listed(
+        table, paging, format, f"{name}-genes", complete=partial(search.with_ratios, group)
+    )

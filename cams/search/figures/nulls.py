@@ -13,6 +13,7 @@ from cams.search.tables import SearchTables
 from cams_core.arrays import Floats
 from cams_core.inference.association import ASSOCIATION_SCORES
 from cams_core.inference.specificity import CONTRAST
+from cams_core.programs.association import PROGRAM
 
 Comparison = tuple[str, Floats, float]
 """A score's name, its values under chance, and its observed value."""
@@ -48,7 +49,8 @@ def search_null(result: SearchTables) -> Figure:
     comparisons = [
         (f"{group}, {score} score", null[score][1:], null[score][0])
         for group, null in (nulls | {"Whole cohort": found.cohort_null}).items()
-        for score in ASSOCIATION_SCORES
+        for score in (*ASSOCIATION_SCORES, PROGRAM)
+        if score in ASSOCIATION_SCORES or (score in null and null[score].any())
     ]
     return Figure(
         "search_null",
@@ -56,17 +58,17 @@ def search_null(result: SearchTables) -> Figure:
         "Every candidate was scored again on permuted outcomes. Grey bars show the best score of "
         "each permutation, and the line the observed one. A line within the bars is what chance "
         "gives.",
-        *_against_chance(comparisons, 205),
+        *_against_chance(comparisons, 820 // max(len(comparisons), 4)),
     )
 
 
 def subtype_score(result: SearchTables, subtype_id: str) -> Figure:
     null, scores = result.findings.null, result.findings.evidence(result.row(subtype_id)).scores
-    tests = dict.fromkeys(ASSOCIATION_SCORES, "Association") | {CONTRAST: "Specificity"}
+    tests = dict.fromkeys((*ASSOCIATION_SCORES, PROGRAM), "Association") | {CONTRAST: "Specificity"}
     comparisons = [
         (f"{test}, {score} score", null[score][1:], float(scores[score]))
         for score, test in tests.items()
-        if np.isfinite(scores[score])
+        if np.isfinite(scores.get(score, np.nan)) and (score != PROGRAM or scores[score])
     ]
     return Figure(
         "score",
@@ -74,7 +76,7 @@ def subtype_score(result: SearchTables, subtype_id: str) -> Figure:
         "Grey bars show the best score of any candidate under the null: with permuted outcomes, "
         "or for specificity a wild bootstrap. The line is this one's observed score. "
         "A line within the bars is what a search of this size gives by chance.",
-        *_against_chance(comparisons, 290),
+        *_against_chance(comparisons, 870 // max(len(comparisons), 3)),
     )
 
 

@@ -43,6 +43,23 @@ function typed(label, attributes, help, parse, tag = "input") {
 
 export const text = (label, { help, ...attributes } = {}) => typed(label, attributes, help, String);
 
+// A GMT file, as lists of genes by name.
+export function geneLists(label, { help, value } = {}) {
+  const input = h("input", { type: "file" });
+  const element = labelled(label, input, help);
+  input.addEventListener("change", async () => {
+    const lines = ((await input.files[0]?.text()) ?? "").split(/[\r\n]+/);
+    const rows = lines.map((line) => line.split("\t").map((cell) => cell.trim()));
+    const lists = rows.filter(([name]) => name && !name.startsWith("#"));
+    const entries = lists.map(([name, , ...genes]) => [name, genes.filter(Boolean)]);
+    value = entries.length ? Object.fromEntries(entries) : undefined;
+    const repeated = Object.keys(value ?? {}).length < entries.length;
+    input.setCustomValidity(repeated ? "Two lists in this file have the same name." : "");
+    element.dispatchEvent(new Event("change", { bubbles: true }));
+  });
+  return { element, read: () => value };
+}
+
 // The field for one property of the API's description.
 function described(name, property, value) {
   const rule = property.anyOf?.find(({ type }) => type !== "null") ?? property;

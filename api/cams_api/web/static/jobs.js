@@ -55,7 +55,9 @@ export function jobTable(selection, signal) {
 
 export async function homePage({ root, signal }) {
   const add = (style) => h("a", { class: `button writes ${style}`, href: "#/new" }, "Add data");
-  const demo = action("Run the demo", async () => go(`#/jobs/${(await post("demo")).id}`));
+  const start = (path) => async () => go(`#/jobs/${(await post(path)).id}`);
+  const demo = action("Run the demo", start("demo"));
+  const programDemo = action("Run the program demo", start("demo?signal=program"));
   if (!(await get("jobs", { page_size: 1 }, signal)).items.length) {
     const card = (title, text, control) =>
       h("section", {}, h("h2", {}, title), h("p", {}, text), control);
@@ -75,6 +77,11 @@ export async function homePage({ root, signal }) {
           "Search a simulated cohort of 120 patients for the subtype that was planted in it.",
           demo,
         ),
+        card(
+          "A gene program",
+          "In a simulated cohort of 500, a set of genes predicts survival in one subtype only.",
+          programDemo,
+        ),
       ),
     );
     return;
@@ -86,5 +93,5 @@ export async function homePage({ root, signal }) {
   const table = jobTable(filters.read, signal);
   filters.element.className = "filters";
   filters.element.addEventListener("change", table.restart);
-  fill(root, pageTitle(null, "Analyses", demo, add("primary")), filters.element, table.element);
+  fill(root, pageTitle(null, "Analyses", demo, programDemo, add("primary")), filters.element, table.element);
 }

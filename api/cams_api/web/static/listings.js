@@ -108,6 +108,7 @@ export function subtypeTable(jobId, familySizes) {
     verdict: choice("Verdict", [
       ["", "All"],
       ["specific", "specific"],
+      ["differs", "differs"],
       ["associated", "associated"],
       ["none", "not significant"],
     ]),

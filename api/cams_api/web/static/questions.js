@@ -1,7 +1,7 @@
 // What each kind of job asks of the user. `given` holds the parameters of an earlier try.
 
 import { h } from "./dom.js";
-import { choice, choices, following, group } from "./fields.js";
+import { choice, choices, following, geneLists, group } from "./fields.js";
 import { contents, counted } from "./words.js";
 
 const FEW = ["binary", "categorical"];
@@ -133,7 +133,18 @@ export const QUESTIONS = {
     title: "Find subtypes",
     summary: "Groups of patients inside which genes predict an outcome.",
     model: "SearchParameters",
-    ask: (columns, given) => group(outcomeFields(columns, given, "Choose a column", true)),
+    ask: (columns, given) =>
+      group({
+        ...outcomeFields(columns, given, "Choose a column", true),
+        groups: choices("Your own groups", names(levelled(columns)), {
+          help: "Known subtypes, such as ER status. They are tested and reported first.",
+          value: given.groups,
+        }),
+        signatures: geneLists("Your own signatures", {
+          help: "A GMT file of gene lists, each to be tested inside and outside the groups.",
+          value: given.signatures,
+        }),
+      }),
   },
   differential_expression: {
     title: "Differential expression",

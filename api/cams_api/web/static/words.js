@@ -32,6 +32,8 @@ export function duration(seconds) {
 // The style of each verdict, and its words where they differ from its name.
 const VERDICTS = {
   subtype_specific: ["specific", "subtype found"],
+  subtype_dependent: ["differs", "depends on the subtype"],
+  differs: ["differs"],
   subtype_associated: ["associated", "a lead only"],
   cohort_wide: ["associated", "cohort-wide, no subtype"],
   none: ["", "nothing found"],

@@ -1,0 +1,1 @@
+"""The error rates, power and cost of the program stages."""

@@ -1,0 +1,48 @@
+"""Outcomes drawn from a linear predictor, and real programs and splits to build one from."""
+
+from functools import cache
+
+import numpy as np
+from scipy.special import expit
+
+from benchmarks.search.cohorts import matrix
+from cams_core.outcome import Outcome
+from cams_core.programs.axes import standardised
+from tests.public import dataset
+
+KINDS = ("survival", "binary", "continuous")
+EVENT_SHARE = 0.35
+
+
+def draw_outcome(kind, predictor, random):
+    count = len(predictor)
+    if kind == "continuous":
+        return Outcome(kind, predictor + random.standard_normal(count))
+    if kind == "binary":
+        return Outcome(kind, 1.0 * (random.random(count) < expit(predictor - 0.6)))
+    time, end = random.exponential(np.exp(-predictor)), random.random(count)
+    end *= np.quantile(time / end, EVENT_SHARE)
+    return Outcome(kind, 1.0 * (time < end), np.minimum(time, end))
+
+
+def real_program(values, random):
+    """The mean of a random variable gene's 25 nearest, if they correlate with it by 0.3."""
+    z = standardised(values[np.argsort(-values.std(axis=1))[:4000]])
+    while True:
+        r = z @ z[random.integers(len(z))] / z.shape[1]
+        nearest = np.argsort(-r)[:25]
+        if r[nearest[-1]] > 0.3:
+            return standardised(z[nearest].mean(axis=0, keepdims=True))[0].astype(float)
+
+
+@cache
+def breast_cohort(name, patients):
+    """Some patients' genes, and either side of the pathologists' and PAM50's groups among them."""
+    values, clinical = matrix(name), dataset(name).clinical
+    chosen = np.sort(np.random.default_rng(patients).permutation(values.shape[1])[:patients])
+    pam50 = clinical.filter(like="pam50").iloc[chosen, 0].astype(str).to_numpy()
+    groups = [clinical["er"].iloc[chosen].astype(str).to_numpy() == "Positive"]
+    groups += [pam50 == "LumA", np.isin(pam50, ["LumA", "LumB"]), pam50 == "Basal"]
+    sides = [side for group in groups for side in (group, ~group) if 0.15 < side.mean() < 0.85]
+    values = values[:, chosen]
+    return values - values.mean(axis=1, keepdims=True), sides
