@@ -10,7 +10,7 @@ import numpy as np
 
 from cams.model.logarithms import log_offset
 from cams.model.matching import match_genes
-from cams.model.portable import Calibration, SubtypeModel, WeightedGene, short
+from cams.model.portable import MODEL_VERSION, Calibration, SubtypeModel, WeightedGene, short
 from cams.reading.dataset import Dataset
 from cams_core.arrays import Bools, Ints
 from cams_core.errors import InputError
@@ -96,7 +96,7 @@ def calibrated(
 def remeasured(model: SubtypeModel, dataset: Dataset, which: Bools) -> SubtypeModel:
     """A copy in which these of the `genes` have this dataset's rows, means and deviations."""
     model = model.model_copy(deep=True)
-    model.log_offset = log_offset(dataset)
+    model.format_version, model.log_offset = MODEL_VERSION, log_offset(dataset)
     genes = model.genes
     matched = match_genes(genes, dataset)
     usable = varying(matched.values)

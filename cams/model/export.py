@@ -50,6 +50,7 @@ def export_model(study: GroupModel) -> SubtypeModel:
             scale=outcome.family.risk_scale,
             signature=weighted(made.risk),
             intercept=made.risk.intercept,
+            informative=study.tuned and study.tuned.informative,
             threshold=outcome.family.poor_from(outcome.values),
         )
     anchors = [ModelGene(**gene(row)) for row in made.anchors]

@@ -62,6 +62,9 @@ class Risk(BaseModel):
     signature: list[WeightedGene] = Field(min_length=1, max_length=MAX_MODEL_GENES)
     intercept: Number
     threshold: Number = Field(description="The risk from which the prognosis is poor.")
+    informative: bool | None = Field(
+        None, description="Whether it beat a model without genes in cross-validation."
+    )
 
 
 class Scale(BaseModel):

@@ -180,6 +180,8 @@ class Placement:
             notes.append(
                 f"No risk for {counted(unrated, 'patient')}: most of the signature is missing."
             )
+        if model.risk and model.risk.informative is False:
+            notes.append("Where it was fitted, this risk did no better than a model without genes.")
         if model.membership and model.membership.accuracy < _SURE:
             notes.append(
                 "The subtype's edge is blurred: even in the discovery cohort, the model places "

@@ -135,6 +135,7 @@ def test_a_number_is_not_validated_as_two_classes():
 def test_a_version_1_model_is_checked_too(adjusted):
     old = adjusted.model_copy(update={"searched": None, "format_version": 1})
     assert validated(old, NOW).prognosis == validated(adjusted, NOW).prognosis
+    assert validated(old, NOW).model.format_version == 2
     assert "--event" in refusal(old, recoded(NOW, 1, 2))
     timed = old.model_copy(update={"outcome": old.outcome.model_copy(update={"horizon": 24})})
     assert "--horizon" in refusal(timed, NOW)
