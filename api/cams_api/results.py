@@ -85,7 +85,7 @@ async def recall(
     build: Callable[[], Loaded],
     weigh: Callable[[Loaded], int],
 ) -> Loaded:
-    """For the busiest route: what `build` gave this project before needs no thread and no query.
+    """For the busiest routes: what `build` gave this project before needs no thread and no query.
 
     `build` must check the project's right to the job. A job that another API process deletes is
     forgotten here at the next sweep, within a second.

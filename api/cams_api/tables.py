@@ -4,13 +4,11 @@ import io
 from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
-import numpy as np
 import pandas as pd
 from fastapi import Query, Response
 
 from cams.tables import records, write_table
 from cams_api.paging import Paging
-from cams_core.arrays import Ints
 
 TableFormat = Annotated[
     Literal["json", "tsv", "csv"],
@@ -30,22 +28,19 @@ def listed(
     paging: Paging,
     format: str,
     name: str,
-    rows: Ints | None = None,
     complete: Callable[[pd.DataFrame], pd.DataFrame] = lambda part: part,
 ) -> Response | dict[str, Any]:
     """A `CountedPage` of the table, or a download of all of it.
 
     Args:
         name: The file's, without its ending. It must hold none of the user's text.
-        rows: The positions to list, in order; by default all.
         complete: Adds the columns that are worth computing only for the rows that are sent.
     """
-    rows = np.arange(len(frame)) if rows is None else rows
     if format == "json":
-        window, token = paging.window(len(rows))
-        items = records(complete(frame.iloc[rows[window]]))
-        return {"items": items, "next_page_token": token, "total": len(rows)}
+        window, token = paging.window(len(frame))
+        items = records(complete(frame.iloc[window]))
+        return {"items": items, "next_page_token": token, "total": len(frame)}
     buffer = io.BytesIO()
-    write_table(complete(frame.iloc[rows]), buffer, separator="," if format == "csv" else "\t")
+    write_table(complete(frame), buffer, separator="," if format == "csv" else "\t")
     headers = {"Content-Disposition": f'attachment; filename="{name}.{format}"'}
     return Response(buffer.getvalue(), headers=headers, media_type=_MEDIA_TYPES[format])

@@ -40,7 +40,7 @@ def store_copies(store: Store, job_id: str, copies: int, rows: int) -> list[str]
     repeated = {
         name: value.take(chosen)
         for name, value in vars(search.findings).items()
-        if hasattr(value, "take")
+        if hasattr(value, "take") and name != "in_cohort"
     }
     cohort = {name: getattr(search.cohort, name) for name in ("kept", "tested", "outcome")}
     own = {"findings": replace(search.findings, **repeated), "fold_choices": search.fold_choices}

@@ -1,7 +1,9 @@
 from functools import partial
 from typing import Annotated, Any
 
+import pyarrow as pa
 from fastapi import APIRouter, Query, Response
+from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
 from cams.search.documents import (
@@ -17,9 +19,9 @@ from cams.search.result import SearchResult
 from cams_api.access import CallerDep, StoreDep
 from cams_api.fields import Id
 from cams_api.paging import CountedPage, Paging, PagingDep
-from cams_api.results import JobResult, ResultDep, recall
+from cams_api.results import JobResult, ResultDep, job_result, recall
 from cams_api.subtypes.access import SubtypeDep, SubtypeId, find_subtype, search_of
-from cams_api.subtypes.listing import Selection, selected_rows
+from cams_api.subtypes.listing import Selection, selected
 from cams_api.tables import DOWNLOADS, TableFormat, listed
 
 router = APIRouter(tags=["subtypes"])
@@ -56,15 +58,25 @@ def get_search_summary(result: ResultDep) -> SearchSummary:
 
 
 @router.get("/jobs/{job_id}/subtypes", response_model=CountedPage[SubtypeRow], responses=DOWNLOADS)
-def list_subtypes(
-    result: ResultDep,
+async def list_subtypes(
+    store: StoreDep,
+    caller: CallerDep,
+    job_id: str,
     selection: Annotated[Selection, Query()],
     paging: PagingDep,
     format: TableFormat = "json",
 ) -> Any:
     """The rows of subtypes.tsv, best first. 409 until the job has succeeded."""
-    table, rows = search_of(result).subtypes, selected_rows(result, selection)
-    return listed(table, paging, format, f"{result.job_id}-subtypes", rows)
+
+    def select() -> pa.Table:
+        return selected(search_of(job_result(store, caller, job_id)), selection)
+
+    table = await recall(store, caller, job_id, selection, select, lambda rows: rows.nbytes + 10**4)
+    if format != "json":
+        name = f"{job_id}-subtypes"
+        return await run_in_threadpool(lambda: listed(table.to_pandas(), paging, format, name))
+    window, token = paging.window(len(table))
+    return {"items": table[window].to_pylist(), "next_page_token": token, "total": len(table)}
 
 
 @router.get("/subtypes/{subtype_id}", response_model=StoredSubtype)

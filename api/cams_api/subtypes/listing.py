@@ -2,12 +2,11 @@
 
 from typing import TYPE_CHECKING, Literal
 
+import pyarrow as pa
 from pydantic import BaseModel, ConfigDict, Field
 
 from cams.search.documents import SubtypeRow
-from cams_api.results import JobResult
-from cams_api.subtypes.access import search_of
-from cams_core.arrays import Ints
+from cams.search.result import SearchResult
 from cams_core.inference.verdicts import SubtypeVerdict
 
 if TYPE_CHECKING:
@@ -37,27 +36,25 @@ class Selection(BaseModel):
     sort: SortKey = Field("rank", description="A column; with a leading minus, falling.")
 
 
-def selected_rows(result: JobResult, selection: Selection) -> Ints:
-    def select() -> Ints:
-        search = search_of(result)
-        table = search.subtypes
-        keep = table["patients_in_subtype"] >= selection.min_patients
-        if selection.verdict:
-            keep &= table["verdict"] == selection.verdict
-        if selection.family:
-            keep &= table["family"] == selection.family
-        if selection.leaders:
-            keep &= ~table["family"].duplicated()
-        if selection.patient:
-            keep &= search.with_patient(selection.patient)
-        if selection.gene:
-            keep &= search.with_gene(selection.gene)
-        if selection.max_p is not None:
-            keep &= table["p_association"] <= selection.max_p
-        if selection.min_n01 is not None:
-            keep &= table["n01"].fillna(-1) >= selection.min_n01
-        column = selection.sort.lstrip("-").replace("subtype_id", "rank")
-        rising = not selection.sort.startswith("-")
-        return table[column][keep].sort_values(ascending=rising, kind="stable").index.to_numpy()
-
-    return result.remember(selection, select, lambda rows: rows.nbytes + 10_000)
+def selected(search: SearchResult, selection: Selection) -> pa.Table:
+    """In Arrow, which cuts a page much faster than pandas."""
+    table = search.subtypes
+    keep = table["patients_in_subtype"] >= selection.min_patients
+    if selection.verdict:
+        keep &= table["verdict"] == selection.verdict
+    if selection.family:
+        keep &= table["family"] == selection.family
+    if selection.leaders:
+        keep &= ~table["family"].duplicated()
+    if selection.patient:
+        keep &= search.with_patient(selection.patient)
+    if selection.gene:
+        keep &= search.with_gene(selection.gene)
+    if selection.max_p is not None:
+        keep &= table["p_association"] <= selection.max_p
+    if selection.min_n01 is not None:
+        keep &= table["n01"].fillna(-1) >= selection.min_n01
+    column = selection.sort.lstrip("-").replace("subtype_id", "rank")
+    rising = not selection.sort.startswith("-")
+    rows = table[keep].sort_values(column, ascending=rising, kind="stable")
+    return pa.Table.from_pandas(rows, preserve_index=False)
