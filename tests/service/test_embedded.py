@@ -109,7 +109,7 @@ def test_keys_are_managed_from_the_command_line(demo):
 )
 def test_a_wrong_setting_is_named(monkeypatch, name, value):
     monkeypatch.setenv(f"CAMS_{name}", value)
-    with pytest.raises(InputError, match=f"^CAMS_{name}: "):
+    with pytest.raises(InputError, match=f"^The setting 'CAMS_{name}' is not valid"):
         load_settings()
 
 
