@@ -148,7 +148,7 @@ class SubtypeSearch:
 
     @once
     def _contrasts(self) -> Contrasts:
-        return Contrasts(self.cohort)
+        return Contrasts(self.cohort, cautious=self.settings.preset == "paper")
 
     def _signs(self, state: State, count: int, random: np.random.Generator, first: bool) -> Floats:
         signs = random.choice([-1.0, 1.0], (count, len(self.cohort.tested)))

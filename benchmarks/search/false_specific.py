@@ -4,6 +4,7 @@ import numpy as np
 
 from benchmarks.search.cohorts import some_genes
 from benchmarks.search.runs import arguments, recorded
+from cams_core.inference.verdicts import SPECIFIC
 from tests.core.cohort_wide import SCENARIOS
 from tests.core.judged import judge
 
@@ -18,12 +19,15 @@ def run(scenario, seed):
     values = values[:, random.permutation(values.shape[1])[:PATIENTS]]
     expression, outcome = SCENARIOS[scenario](values, random)
     found = judge(expression, outcome, permutations=99, shuffles=1, max_subtypes=200, seed=seed)
-    verdict = found.judgement.verdict
-    return {"tested": bool(found.state["specificity"]), "false": verdict == "subtype_specific"}
+    return {
+        "tested": bool(found.state["specificity"]),
+        "false by genes": (found.judgement.verdicts == SPECIFIC).any(),
+        "false by any test": found.judgement.verdict == "subtype_specific",
+    }
 
 
 if __name__ == "__main__":
     options = arguments(__doc__, 500, SCENARIOS)
     keys = [{"scenario": s, "seed": seed} for seed in range(options.runs) for s in options.only]
     table = recorded(options.record, keys, run).groupby("scenario")
-    print(table[["tested", "false"]].sum().assign(runs=table.size()))
+    print(table.sum().drop(columns="seed").assign(runs=table.size()))

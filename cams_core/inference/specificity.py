@@ -12,6 +12,7 @@ import numpy as np
 from cams_core.arrays import Bools, Floats, Ints
 from cams_core.cohort import Cohort
 from cams_core.genes import gene_tests
+from cams_core.inference.least import top_least
 from cams_core.kernel import TILE, TOP, to_tiles, top_standardised
 from cams_core.labelings import as_columns, orthonormal, unit_residuals
 from cams_core.ranks import normal_scores
@@ -20,8 +21,6 @@ from cams_core.whitening import strongest, whitened_cohort
 CONTRAST = "contrast"
 """The name of this test's score."""
 
-_CHECKED = 50
-"""The observed score comes from this many leading genes, after they are checked."""
 _FEWEST = 6
 """A contrast must rest on this many patients in effect, or there are too few signs to flip."""
 
@@ -30,10 +29,16 @@ class Contrasts:
     """The cohort's genes with the outcome regressed out, as normal scores, whitened once.
 
     Normal scores make the residuals symmetric, which flipping signs assumes, and tame outliers.
+    But they bend a gene's scale, which can turn two main effects into an interaction; so can a
+    class that stretches all of a gene's deviations. A gene therefore counts with its smallest z on
+    three scales: these, the data's own, and that on which the classes' variances are equal.
+
+    With `cautious`, the flips are scored on the first scale alone and as they are, which makes the
+    p-values too large. The preset `paper` does so, since its results are fixed.
     """
 
-    def __init__(self, cohort: Cohort) -> None:
-        self.cohort = cohort
+    def __init__(self, cohort: Cohort, cautious: bool = False) -> None:
+        self.cohort, self.cautious = cohort, cautious
         design, everyone = cohort.design, cohort.group()
         self.removed = orthonormal(np.column_stack([everyone.basis, design.scores]))
         genes = np.arange(len(cohort.prepared.genes))
@@ -43,7 +48,14 @@ class Contrasts:
             tiles[index] = to_tiles(normal_scores(self._residuals(block)))[0]
         self.whiten, self.tiles = whitened_cohort(tiles, self.removed)
         levels = design.family.classes(design.scores, design.events)
-        self.classes = levels == np.unique(levels)[:, None]
+        classes = levels == np.unique(levels)[:, None]
+        self.other_scales = np.empty((len(genes), 2, len(levels)), np.float32)
+        for block in np.split(genes, range(TILE, len(genes), TILE)):
+            plain = self._residuals(block)
+            spread = np.sqrt((plain**2 @ classes.T / classes.sum(axis=1)) @ classes)
+            equalised = unit_residuals(plain / np.maximum(spread, 1e-12), self.removed)
+            for scale, values in enumerate((plain, equalised)):
+                self.other_scales[block, scale] = values.astype(np.float32) @ self.whiten
 
     def _residuals(self, genes: Ints) -> Floats:
         values = self.cohort.prepared.values[genes][:, self.cohort.tested].astype(float)
@@ -60,16 +72,22 @@ class Contrasts:
         weights = contrast**2
         if not 0 < weights @ weights <= 1 / _FEWEST:
             return np.zeros(len(signs)), genes
-        flipped = as_columns(unit_residuals(signs * contrast, basis))
-        top, z = top_standardised(self.tiles, flipped, weights.astype(np.float32))
-        if observed:
-            leading = strongest(z, min(_CHECKED, int(np.count_nonzero(z))))
-            z = self._least_z(leading, z[leading], contrast)
-            best = strongest(z, TOP)
-            top[0], genes[: len(best)] = 0, leading[best]
-            top[0, : len(best)] = z[best]
+        flipped = unit_residuals(signs * contrast, basis)
+        rows = (flipped if observed else np.vstack([contrast, flipped])).astype(np.float32)
+        weights32 = weights.astype(np.float32)
+        checked = rows[:1] if self.cautious else rows
+        top, totals, z = top_least(self.tiles, self.other_scales, checked, weights32)
+        best = strongest(z, min(TOP, int(np.count_nonzero(z))))
+        genes[: len(best)] = best
+        # Whitening leans the contrast towards the axes on which genes vary least, and flipping
+        # signs undoes that. So a flip is held to the data's mean z^2, unless signal has raised it.
+        excess = np.maximum(totals / max(totals[0], 1e-30), 1)
+        squares = np.square(top, dtype=float) / excess[:, None]
+        if self.cautious:
+            flips = top_standardised(self.tiles, as_columns(rows[1:]), weights32)[0]
+            squares = np.vstack([squares, flips**2])
+        squares = squares[-len(signs) :]
         # A z that rests on few patients is bounded; this restores its normal tail to second order.
-        squares = np.square(top, dtype=float)
         return (squares * (1 + squares * (weights @ weights) / 2)).mean(axis=1), genes
 
     def _contrast(self, members: Bools) -> tuple[Floats, Floats]:
@@ -88,22 +106,6 @@ class Contrasts:
         # W leaves the span of the removed terms as it is, so they need no whitening.
         basis = orthonormal(np.column_stack([self.removed, self.whiten @ membership]))
         return unit_residuals(contrast @ self.whiten, basis), basis
-
-    def _least_z(self, genes: Ints, z: Floats, contrast: Floats) -> Floats:
-        """Each gene's smallest |z| over three scales, so that no scale alone makes a discovery.
-
-        Normal scores bend a gene's scale, which can turn two main effects into an interaction; so
-        can a class that stretches all of a gene's deviations, the subtype's among them.
-        """
-        plain = self._residuals(genes)
-        spread = np.sqrt((plain**2 @ self.classes.T / self.classes.sum(axis=1)) @ self.classes)
-        equalised = plain / np.maximum(spread, 1e-12)
-        least = np.abs(z)
-        for version in (plain, equalised):
-            terms = unit_residuals(version, self.removed) @ self.whiten * contrast
-            other = terms.sum(axis=1) / np.maximum(np.linalg.norm(terms, axis=1), 1e-30)
-            least = np.minimum(least, np.maximum(other * np.sign(z), 0))
-        return least
 
     def larger_effect(self, members: Bools, genes: Ints) -> Bools:
         """Whether most of the genes have the larger effect inside, and whether most do outside.

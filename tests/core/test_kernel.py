@@ -67,10 +67,9 @@ def test_contrast_scores(seed):
     contrasts = Contrasts(Cohort(values, Outcome("binary", outcome)))
     expected = twins.flipped_contrasts(values.astype(float), outcome, members, signs)
 
-    assert_allclose(contrasts.scores(members, signs, False)[0], expected, rtol=1e-3)
-    assert_allclose(contrasts.scores(~members, signs, False)[0], expected, rtol=1e-3)
-    checked = contrasts.scores(members, signs, True)[0][0]
-    assert 0.5 * expected[0] < checked <= expected[0] * 1.001
+    assert_allclose(contrasts.scores(members, signs, True)[0], expected, rtol=1e-3)
+    assert_allclose(contrasts.scores(~members, signs, True)[0], expected, rtol=1e-3)
+    assert_allclose(contrasts.scores(members, signs[1:], False)[0], expected[1:], rtol=1e-3)
 
 
 @pytest.mark.parametrize("size", [4, 6, 12, 45])

@@ -7,6 +7,7 @@ from numpy.testing import assert_array_equal
 from cams_core.cohort import Cohort
 from cams_core.errors import InputError
 from cams_core.flat import flattened
+from cams_core.inference.specificity import Contrasts
 from cams_core.outcome import Outcome
 from cams_core.overlap import jaccard
 from cams_core.prepare import prepare
@@ -73,6 +74,20 @@ def test_threads_never_change_a_result():
     assert [len(null) for null in (*one.null.values(), *one.cohort_null.values())] == 7 * [621]
     for name, array in flattened(one).items():
         assert_array_equal(array, flattened(three)[name], name)
+
+
+def test_the_specificity_p_value_is_near_uniform_without_a_subtype():
+    """The mean of 40 uniform p-values has a standard error of 0.046."""
+    p_values = []
+    for seed in range(40):
+        random = np.random.default_rng(seed)
+        values, outcome = SCENARIOS["balanced"](background(random, 300, 100), random)
+        contrasts = Contrasts(Cohort(values, Outcome("binary", outcome)))
+        signs = np.vstack([np.ones(100), random.choice([-1, 1], (49, 100))])
+        groups = random.random((10, 100)) < 0.4
+        best = np.max([contrasts.scores(group, signs, True)[0] for group in groups], axis=0)
+        p_values.append(np.mean(best >= best[0]))
+    assert 0.4 < np.mean(p_values) < 0.75
 
 
 def test_a_groups_permutations_do_not_depend_on_its_place():

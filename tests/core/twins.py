@@ -37,11 +37,15 @@ def flipped_contrasts(genes, outcome, members, signs):
     ranks = stats.rankdata(residuals(genes, removed), axis=1)
     scores = unit(residuals(stats.norm.ppf((ranks - 0.5) / len(outcome)), removed))
     w = whitening(scores)
-    scores = scores @ w
     nuisance = w @ np.column_stack([removed, members])
     contrast = unit(residuals(((outcome - outcome[members].mean()) * members @ w)[None], nuisance))
-    z = unit(residuals(contrast * signs, nuisance)) @ scores.T
-    z2 = z**2 / (scores**2 @ contrast[0] ** 2)
+    flipped = unit(residuals(contrast * signs, nuisance))
+    plain = residuals(genes, removed)
+    spreads = [np.sqrt(np.mean(plain[:, outcome == level] ** 2, axis=1)) for level in outcome]
+    scales = (x @ w for x in (scores, plain, residuals(plain / np.transpose(spreads), removed)))
+    z = np.array([flipped @ x.T / np.sqrt(x**2 @ contrast[0] ** 2) for x in scales])
+    spread = np.mean(z[0] ** 2, axis=1, keepdims=True)
+    z2 = (z * np.sign(z[0])).min(axis=0).clip(0) ** 2 * np.minimum(spread[0] / spread, 1)
     return np.sort(z2 + z2**2 * (contrast**4).sum() / 2, axis=1)[:, -10:].mean(axis=1)
 
 

@@ -28,8 +28,8 @@ def test_a_search(name, released, recorded, tmp_path):
     # The SubtypeIDs' prefix is a digest that takes in every parameter, a new one too.
     prefixes = now["result.json"]["prefix"], then["result.json"]["prefix"]
     now = json.loads(json.dumps(now).replace(*prefixes))
-    # Only the paper's preset still keys the permutations behind these by a subtype's position.
-    redrawn = set() if name == "paper" else {"n01_p", "n01_q"}
+    # Only the paper's preset keeps the release's null distributions for these.
+    redrawn = set() if name == "paper" else {"n01_p", "n01_q", "p_specific"}
     assert_kept(tables(then) | {"result.json": then["result.json"]}, now, OF_THE_RUN | redrawn)
 
 
