@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from benchmarks.search.cohorts import matrix
+from cams.reading.columns import column_numbers
 from cams_core.outcome import Outcome
 from cams_core.programs.axes import standardised
 from tests.public import dataset
@@ -46,3 +47,22 @@ def breast_cohort(name, patients):
     sides = [side for group in groups for side in (group, ~group) if 0.15 < side.mean() < 0.85]
     values = values[:, chosen]
     return values - values.mean(axis=1, keepdims=True), sides
+
+
+SURVIVAL = {
+    "chemores_lung_miRNA": ("delta", "y"),
+    "lung_michigan": ("death", "TIME..months."),
+    "lung_harvard": ("dead", "surv.time"),
+    "dlbcl_lenz_chop": ("status", "survtime"),
+    "dlbcl_lenz_rchop": ("status", "survtime"),
+    "breast_nki272": ("event_death", "survival.death."),
+    "breast_chemo614": ("status", "time"),
+    "breast_metabric489": ("event", "time"),
+}
+
+
+@cache
+def survival(name):
+    """The cohort's real outcome."""
+    event, time = (column_numbers(dataset(name), column) for column in SURVIVAL[name])
+    return Outcome("survival", event, time)

@@ -1,0 +1,44 @@
+"""How often a default search claims anything at all, once a real cohort's outcome is permuted."""
+
+import numpy as np
+
+from benchmarks.programs.outcomes import KINDS, SURVIVAL, survival
+from benchmarks.search.cohorts import matrix
+from benchmarks.search.runs import arguments, recorded
+from cams_core.outcome import Outcome
+from tests.core.judged import judge
+
+COHORTS = list(SURVIVAL)[:6]
+_states = {}
+
+
+def run(cohort, kind, seed):
+    """Programs and candidates do not depend on the outcome, so a cohort's runs share them."""
+    real = survival(cohort)
+    order = np.random.default_rng([seed, *cohort.encode(), *kind.encode()]).permutation(
+        len(real.values)
+    )
+    values = real.time if kind == "continuous" else real.values
+    outcome = Outcome(kind, values[order], real.time[order] if kind == "survival" else None)
+    found = judge(matrix(cohort), outcome, earlier=_states.get(cohort), seed=seed)
+    _states[cohort] = found.state
+    rows = found.judgement.programs.interactions
+    return {
+        "claim": found.judgement.verdict != "none",
+        "program_claim": rows.differs.any(),
+        "p_differs_passes": rows.p_differs.min(initial=1) <= 0.05,
+    }
+
+
+if __name__ == "__main__":
+    options = arguments(__doc__, 15, COHORTS)
+    keys = [
+        {"cohort": cohort, "kind": kind, "seed": seed}
+        for seed in range(options.runs)
+        for cohort in options.only
+        for kind in KINDS
+    ]
+    table = recorded(options.record, keys, run).assign(runs=1)
+    counts = ["runs", "claim", "program_claim", "p_differs_passes"]
+    print(*(table.groupby(by)[counts].sum() for by in ("cohort", "kind")), sep="\n")
+    print(table[counts].sum())
