@@ -107,7 +107,7 @@ def judge(structure: Structure, scanned: Scanned, any_signal: bool, alpha: float
     stronger = sign * z * inside > 0
     predicts = np.abs(inside) >= Z_95 * error
     # Under a strong cohort-wide signal many blind pairs differ only as stand-ins for one another.
-    own = prior | (any_signal & (z_beyond * np.sign(z) >= Z_95))
+    own = prior | (any_signal & (scanned.z_mixed[pair] * np.sign(z) >= Z_95))
     apart = np.abs(scanned.overlap[pair]) <= OWN_THRESHOLD
     differs = (p_differs <= alpha) & stronger & predicts & own & apart
     specific = differs & (p_beyond <= alpha) & (z_beyond * z > 0)

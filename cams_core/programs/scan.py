@@ -1,7 +1,7 @@
 """Every program against every split, with the joint null distribution of all the tests."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
@@ -27,6 +27,9 @@ OWN_THRESHOLD = 0.7
 between its sides would show a bent dose-response curve, and no subtype."""
 _FULL_WEIGHT_Z, _LEAST_WEIGHT = 6, 0.25
 _PROGRAM_SHARE = 0.25
+_WIDER = 10
+"""Ridge regression shrinks the cohort-wide signal, and what it leaves over can pass for an
+interaction. With this many times the prior variance that bias is negligible."""
 _BLOCK_CELLS = 2**20
 
 
@@ -36,7 +39,8 @@ class Scanned:
 
     Attributes:
         z: The score test of a larger effect inside than outside.
-        z_beyond: The same in the mixed model.
+        z_mixed: The same in the mixed model.
+        z_beyond: The same with that model's prior made wider; see `_WIDER`.
         bonus: Twice the log of the pair's weight, which is added to z squared.
         overlap: The correlation of the program with membership.
         estimates: Shape (splits, programs, 2): the program's effect outside, and inside.
@@ -47,6 +51,7 @@ class Scanned:
     """
 
     z: Floats
+    z_mixed: Floats
     z_beyond: Floats
     bonus: Floats
     overlap: Floats
@@ -60,7 +65,7 @@ class Scanned:
         """With `splits` rows, or by default all."""
         shape = len(structure.splits) if splits is None else splits, len(structure.programs)
         return cls(
-            *np.full((4, *shape), np.nan),
+            *np.full((5, *shape), np.nan),
             *np.full((2, *shape, 2), np.nan),
             *np.full((2, shape[0], 2, DRAWS), -np.inf, np.float32),
         )
@@ -72,10 +77,14 @@ class Scanned:
 
 @dataclass(frozen=True)
 class CohortModel:
-    """The cohort-wide signal, and each program's effect in all patients."""
+    """The cohort-wide signal, and each program's overall effect."""
 
     random: RandomEffect
     overall: Effects
+
+    @property
+    def wide(self) -> RandomEffect:
+        return replace(self.random, precision=self.random.precision / _WIDER)
 
     def bonus(self, z: Floats) -> Floats:
         """Twice the log weight of pairs whose common slope has this z.
@@ -114,7 +123,8 @@ def cohort_model(structure: Structure, outcome: Outcome) -> CohortModel:
     tested = np.flatnonzero(outcome.tested)
     outcome, features = outcome.take(tested), _features(structure, tested)
     overall = effects(outcome, structure.programs.scores[:, tested])
-    return CohortModel(fit_random_effect(outcome, features), overall)
+    random = fit_random_effect(outcome, features)
+    return CohortModel(random, overall)
 
 
 def multipliers(seed: int, whole: CohortModel) -> Floats:
@@ -130,7 +140,7 @@ def scan_split(
     tested, out = outcome.tested, Scanned.untested(structure, 1)
     sides, scores = structure.splits.sides[split, tested], structure.programs.scores[:, tested]
     outcome, prior = outcome.take(tested), prior_pairs(structure)[split]
-    z, z_beyond, bonus, overlap, estimates, errors, null, null_beyond = (
+    z, z_mixed, z_beyond, bonus, overlap, estimates, errors, null, null_beyond = (
         array[0] for array in vars(out).values()
     )
     overlap[:] = correlations(scores[:, sides >= 0], sides[None, sides >= 0])[:, 0]
@@ -154,7 +164,8 @@ def scan_split(
             # Hypotheses that the user named in full are weighted alike.
             bonus[block] += np.where(named[block], 0, whole.bonus(common))
             z[block] = keep(tests, block, null)
-            z_beyond[block] = keep(model.beyond(scores[block], whole.random), block, null_beyond)
+            z_mixed[block] = model.beyond(scores[block], whole.random).z
+            z_beyond[block] = keep(model.beyond(scores[block], whole.wide), block, null_beyond)
             for side in (0, 1):
                 found = effects(outcome.take(sides == side), scores[block][:, sides == side])
                 estimates[block, side], errors[block, side] = found.estimates, found.errors
