@@ -50,8 +50,9 @@ def test_rows_details_and_genes_equal_the_local_ones(searched, local):
     assert list(rows["subtype_id"]) == [f"{job.id}-{rank}" for rank in rows["rank"]]
     assert_same(rows.drop(columns="subtype_id"), expected.subtypes.drop(columns="subtype_id"))
     for rank in (1, len(rows)):
-        subtype = client.subtype(f"{job.id}-{rank}").model_dump(exclude={"subtype_id"})
-        assert subtype == expected.subtype(rank).model_dump(exclude={"subtype_id"})
+        subtype = client.subtype(f"{job.id}-{rank}").model_dump_json()
+        local_ids = subtype.replace(job.id, expected.summary.prefix)
+        assert local_ids == expected.subtype(rank).model_dump_json()
     assert_same(client.genes(f"{job.id}-1", "standard"), expected.gene_table(1, "standard"))
     assert_same(client.table(f"/jobs/{job.id}/cohort/genes"), expected.gene_table("cohort"))
     summary = client.request("GET", f"/jobs/{job.id}/summary")
