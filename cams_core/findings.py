@@ -10,6 +10,7 @@ from cams_core.fdr.bins import Curves
 from cams_core.flat import flattened, unflattened
 from cams_core.inference.verdicts import Verdict
 from cams_core.programs.claims import ProgramFindings
+from cams_core.treatment.claims import TreatmentFindings
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,7 @@ class Findings:
         cohort_null: The same for the whole cohort's scores.
         gene_verdicts: What the gene-level tests alone support, if programs were tested too.
         programs: The programs, the splits and their tests; None if the search had none.
+        treatment: The treatment's tests; None if the search had no treatment.
     """
 
     verdict: Verdict
@@ -106,6 +108,7 @@ class Findings:
     cohort_null: dict[str, Floats]
     gene_verdicts: Ints | None = None
     programs: ProgramFindings | None = None
+    treatment: TreatmentFindings | None = None
 
     @property
     def by_genes(self) -> Ints:

@@ -15,6 +15,7 @@ class Stream(IntEnum):
     PROGRAMS = 21
     SPLITS = 22
     MULTIPLIERS = 23
+    PROGNOSTIC_SCORE = 31
     OUTER_FOLDS = 101
     PENALTY = 102
     PLACEMENT = 103

@@ -85,7 +85,7 @@ class ProgramFindings:
         return self.subtypes[self.interactions.split, self.interactions.side]
 
 
-def _adjusted(null: Floats, strength: Floats, prior: Bools) -> Floats:
+def adjusted_p_values(null: Floats, strength: Floats, prior: Bools) -> Floats:
     """Westfall and Young's single-step p-values, each within its own family."""
     maxima = null.max(axis=0, initial=-np.inf)
     blind, named = (tail_share(np.append(row, np.inf), strength) for row in maxima)
@@ -98,8 +98,8 @@ def judge(structure: Structure, scanned: Scanned, any_signal: bool, alpha: float
     pair, sign = (split, program), 2 * side - 1
     prior, z, z_beyond = prior_pairs(structure)[pair], scanned.z[pair], scanned.z_beyond[pair]
     strength = z**2 + scanned.bonus[pair]
-    p_differs = _adjusted(scanned.null, strength, prior)
-    p_beyond = _adjusted(scanned.null_beyond, z_beyond**2 + scanned.bonus[pair], prior)
+    p_differs = adjusted_p_values(scanned.null, strength, prior)
+    p_beyond = adjusted_p_values(scanned.null_beyond, z_beyond**2 + scanned.bonus[pair], prior)
     inside, outside = scanned.estimates[(*pair, side)], scanned.estimates[(*pair, 1 - side)]
     error = scanned.errors[(*pair, side)]
 

@@ -102,7 +102,8 @@ class SplitModel:
         order = self._likelihood.patients
         self._patients, self._inside = known[order], inside[order]
         covariates = covariate_terms(outcome)[:, order]
-        self._covariates = np.vstack([covariates * self._inside, covariates * ~self._inside])
+        present = np.unique(inside)[::-1]
+        self._covariates = np.vstack([covariates * (self._inside == side) for side in present])
 
     def differs(self, scores: Floats) -> tuple[ScoreTests, Floats]:
         """Score tests of two slopes against one, and the z of that one slope.
@@ -110,15 +111,26 @@ class SplitModel:
         Args:
             scores: Programs by patients.
         """
-        x = scores[:, self._patients]
-        terms = _beside(x, self._covariates)
+        inside = np.zeros(self._count)
+        inside[self._patients] = self._inside
+        return self.added(scores * inside, scores[:, None])
+
+    def added(self, tested: Floats, held: Floats) -> tuple[ScoreTests, Floats]:
+        """Score tests of one more term in each model, and the z of each model's first own term.
+
+        Args:
+            tested: Models by patients.
+            held: Models by terms by patients: what each holds besides the covariates.
+        """
+        shared = np.broadcast_to(self._covariates, (len(held), *self._covariates.shape))
+        terms = np.hstack([held[..., self._patients], shared])
         fit = regress(self._likelihood, terms, tolerance=1e-4)
-        terms = np.hstack([(x * self._inside)[:, None], terms])
+        terms = np.hstack([tested[:, None, self._patients], terms])
         information = self._likelihood.information(fit.at, terms)
         slopes = np.linalg.solve(fit.information, information[:, 1:, :1])
         contrasts = terms[:, :1] - slopes.mT @ terms[:, 1:]
         variances = information[:, 0, 0] - (information[:, :1, 1:] @ slopes)[:, 0, 0]
-        tests = self._tests(fit.at, contrasts, variances, np.zeros((len(x), 0)), 0)
+        tests = self._tests(fit.at, contrasts, variances, np.zeros((len(held), 0)), 0)
         return tests, fit.coefficients[:, 0] / fit.errors[:, 0]
 
     def beyond(self, scores: Floats, random: "RandomEffect") -> ScoreTests:

@@ -27,11 +27,16 @@ _TYPICAL_PROGRAMS, _TYPICAL_SPLITS = 28, 36
 
 @dataclass(frozen=True)
 class Hypotheses:
-    """What the user asks to have tested, and each patient's study if there are several."""
+    """What the user asks to have tested, and each patient's study if there are several.
+
+    Attributes:
+        treatment: Whether a treatment will be tested, which needs no pair of split and program.
+    """
 
     signatures: Sequence[Signature] = ()
     splits: Sequence[SuppliedSplit] = ()
     studies: Ints | None = None
+    treatment: bool = False
 
 
 class ProgramSearch:
@@ -43,9 +48,9 @@ class ProgramSearch:
         self._finds_splits = FOUND in settings.proposers
         splits = len(given.splits) + _TYPICAL_SPLITS * self._finds_splits
         programs = len(given.signatures) + _TYPICAL_PROGRAMS * settings.programs
-        self.is_needed = bool(splits and programs) or self._finds_splits
+        self.is_needed = bool(splits and programs) or self._finds_splits or given.treatment
         self.expected_sides = 2 * splits * self.is_needed
-        if given.signatures and not splits:
+        if given.signatures and not (splits or given.treatment):
             raise InputError(
                 "Signatures are tested inside against outside a group. Supply groups, or add "
                 f"'{FOUND}' to the proposers."

@@ -1,0 +1,1 @@
+"""Who benefits from a treatment: its effect in each split and along each program."""
