@@ -15,6 +15,8 @@ from cams_core.programs.structure import Programs, Splits, Structure
 from cams_core.stages import Arrays
 
 POWER = 0.8
+_SCORE_SHORTFALL = 1.1
+"""Under a real difference the robust score statistic is about this much below Wald's."""
 _SAME_PATIENTS, _RELATED, _NEW_Z = 0.5, 0.25, 3.0
 
 
@@ -194,4 +196,4 @@ def detectable_difference(
     if not prior.any():
         passes &= np.square((z * error / inside - margin).clip(0)) >= needed_inside
     passes[-1] = True
-    return float(np.median(z[passes.argmax(axis=0), 0] * error))
+    return _SCORE_SHORTFALL * float(np.median(z[passes.argmax(axis=0), 0] * error))
