@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 2
 
 Orientation = Literal["genes_in_rows", "samples_in_rows"]
-Scale = Literal["counts", "linear", "log"]
+Scale = Literal["counts", "log_counts", "linear", "log", "ct", "delta_ct"]
 
 
 class Dropped(BaseModel):

@@ -9,8 +9,10 @@ import pandas as pd
 from cams.reading import limits
 from cams.reading.account import Account
 from cams.reading.assembly.assemble import assemble
+from cams.reading.assembly.swapped import check_not_swapped
 from cams.reading.dataset import Dataset
 from cams.reading.formats.data_frame import frame_numbers, frame_text, is_positional
+from cams.reading.formats.long_table import widened
 from cams.reading.options import DEFAULTS, ReadOptions
 from cams.reading.tables import NumberTable, TextTable, texts
 from cams.wording import quoted, unknown
@@ -32,8 +34,9 @@ def dataset_from_frames(
             arrays. A series without a name becomes the column "outcome".
     """
     account = Account()
-    table = _expression(expression, options, account)
-    return assemble(table, _clinical(clinical), None, options, account)
+    table, tables = _expression(expression, options, account), _clinical(clinical)
+    check_not_swapped(table, tables, options)
+    return assemble(table, tables, None, options, account)
 
 
 def _as_pandas(data: Any) -> Any:
@@ -44,7 +47,7 @@ def _as_pandas(data: Any) -> Any:
 def _expression(data: Any, options: ReadOptions, account: Account) -> NumberTable:
     data = _as_pandas(data)
     if isinstance(data, pd.DataFrame):
-        return frame_numbers(data, SOURCE, options, account)
+        return widened(frame_numbers(data, SOURCE, options, account), options, account)
     if not hasattr(data, "obs_names"):
         values = _values(data)
         rows, columns = ([str(place) for place in range(size)] for size in values.shape)

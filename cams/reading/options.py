@@ -13,11 +13,16 @@ class ReadOptions(BaseModel):
     orientation: Literal["auto", "genes_in_rows", "samples_in_rows"] = Field(
         "auto", description="What the rows of the expression table are."
     )
-    scale: Literal["auto", "counts", "linear", "log"] = Field(
+    scale: Literal["auto", "counts", "log_counts", "linear", "log", "ct", "delta_ct"] = Field(
         "auto",
         description="What the values are. Counts are filtered and become log2 counts per million, "
-        "linear values are logged, and log values are left alone.",
+        "as do log_counts, which are log2(count + 1). Linear values are logged, and log values are "
+        "left alone. qPCR's ct and delta_ct become minus delta Ct.",
     )
+    reference_genes: tuple[str, ...] = Field(
+        (), description="The housekeeping genes against which Ct values are taken."
+    )
+    keep_controls: bool = Field(False, description="Keep control probes and spike-ins as genes.")
     normalise: Literal["together", "each"] = Field(
         "together",
         description="How counts are scaled: together, by TMM and without rare genes, or each "
@@ -55,11 +60,17 @@ class ReadOptions(BaseModel):
     symbol_column: str | None = Field(
         None, description="The column of the annotation or expression table with gene symbols."
     )
-    sheet: str | None = Field(None, description="The workbook sheet that holds the expression.")
-    clinical_sheet: str | None = Field(
-        None, description="The workbook sheet that holds the clinical table."
+    sheet: str | None = Field(
+        None, description="The workbook sheet or R object with the expression."
     )
-    layer: str | None = Field(None, description="The layer of an AnnData to read in place of X.")
+    clinical_sheet: str | None = Field(
+        None, description="The workbook sheet or R object with the clinical table."
+    )
+    layer: str | None = Field(
+        None,
+        description="Which values to read where a file has several kinds: an AnnData's layer, an R "
+        "object's assay, a long table's column, or a measure such as FPKM.",
+    )
     decimal: Literal["auto", "point", "comma"] = Field(
         "auto", description="The decimal mark, where a number such as 1,234 leaves it open."
     )

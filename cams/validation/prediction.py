@@ -199,7 +199,7 @@ def predicted(model: SubtypeModel, dataset: Dataset, scaling: str = "auto") -> P
             f"Scaling within a batch would make each answer depend on the others. "
             f"Instead, {_CALIBRATE}."
         )
-    if any(step in dataset.reading.transform for step in ("TMM", "after scaling")):
+    if any(words in dataset.reading.transform for words in ("TMM", "median gene")):
         raise InputError(
             "These values were normalised among their batch, so each answer would depend on the "
             f"others. Read them with {option('normalise')} set to each, or run a validation."

@@ -42,7 +42,7 @@ def real(matrix, *clinical, **options):
 @pytest.mark.parametrize("name", FILES)
 def test_shape_and_value(name):
     shape, gene, sample, value = FILES[name]
-    dataset = real(name, scale="log", keep_samples="all")
+    dataset = real(name, scale="log", keep_samples="all", keep_controls=True)
     assert dataset.values.shape == shape
     cell = dataset.values[dataset.gene_ids.index(gene), dataset.sample_ids.index(sample)]
     assert cell == np.float32(value)
@@ -59,6 +59,7 @@ def test_prepared_data_is_read_as_it_is(stem, table):
     path = shared_data(f"{stem}_expr.tsv.gz")
     dataset = read_dataset(path, shared_data(f"{stem}_{table}.tsv"))
     frame = pd.read_csv(path, sep="\t", index_col=0)
+    frame = frame[~frame.index.str.startswith("AFFX")]
     assert (dataset.gene_ids, dataset.sample_ids) == (list(frame.index), list(frame.columns))
     np.testing.assert_array_equal(dataset.values, frame.to_numpy(np.float32))
     assert dataset.reading.matches[0].samples == frame.shape[1]

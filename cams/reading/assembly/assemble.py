@@ -4,6 +4,7 @@ import numpy as np
 
 from cams.reading.account import Account
 from cams.reading.assembly.clinical import join_clinical
+from cams.reading.assembly.controls import drop_controls
 from cams.reading.assembly.genes import drop_non_genes, name_genes
 from cams.reading.assembly.matrix import Matrix, picked, row_chunks
 from cams.reading.assembly.orientation import oriented
@@ -68,19 +69,22 @@ def assemble(
         )
     sample_ids_in_file = list(matrix.sample_ids)
     matrix.keep_samples(kept)
+    if not options.keep_controls:
+        drop_controls(matrix, account)
 
     # Names are made distinct before genes are filtered, so that they do not depend on the filter.
     heading = table.corner if genes_in_rows else ""
     matrix.gene_ids, symbols = name_genes(matrix, heading, annotation, options, account)
     matrix.gene_labels = {} if symbols is None else {"symbol": list(symbols)}
-    scale = options.scale if options.scale != "auto" else table.scale or detect_scale(matrix)
-    transform = to_log_scale(matrix, scale, account, options.normalise == "each")
+    stated = table.scale if options.scale == "auto" else options.scale
+    scale = stated or detect_scale(matrix, table.corner, options)
+    transform = to_log_scale(matrix, scale, options, account)
     values = matrix.values
     if options.centre_patients:
         centre_patients(values, account)
 
     gaps = int(missing[kept].sum())
-    if gaps and scale == "counts":  # Some of them went with the genes that were filtered out.
+    if gaps and values.shape != (genes_in_file, kept.sum()):  # Some went with what was dropped.
         gaps = sum(int(np.isnan(values[chunk]).sum()) for chunk in row_chunks(values))
     conflicts = _conflicts(matrix, account)
     reading = Reading(

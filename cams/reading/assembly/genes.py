@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import polars as pl
 
 from cams.reading.account import Account
 from cams.reading.assembly.matrix import Matrix, picked
@@ -12,6 +13,7 @@ from cams.reading.options import ReadOptions, option
 from cams.reading.tables import Column, TextTable
 from cams.reading.vocabulary import CLINICAL_NUMBERS, SUMMARY_ROWS, SYMBOLS
 from cams.wording import counted, listing, quoted, unknown
+from cams_core.arrays import Floats
 from cams_core.errors import InputError
 
 # Totals and clinical values stand at the edges of a table, where people and tools add them.
@@ -25,8 +27,10 @@ _ENSEMBL_VERSION = re.compile(r"^(ENS[A-Z]*\d+)\.\d+$")
 def drop_non_genes(matrix: Matrix, options: ReadOptions, account: Account) -> None:
     """Drop summary rows, and move numbers about the patients to the clinical table."""
     names = matrix.gene_ids
-    summary = np.array(
-        [name.startswith(("__", "N_unm", "N_mul", "N_noF", "N_amb")) for name in names]
+    summary = (
+        pl.Series(names, dtype=pl.String)
+        .str.contains("^(__|N_(unm|mul|noF|amb))")
+        .to_numpy(writable=True)
     )
     clinical = np.zeros(len(names), bool)
     if options.ignore_columns:
@@ -36,7 +40,9 @@ def drop_non_genes(matrix: Matrix, options: ReadOptions, account: Account) -> No
         key = plain(names[row])
         summary[row] |= key in SUMMARY_ROWS
         clinical[row] |= key in CLINICAL_NUMBERS
-    summary[-1] |= not names[-1] and all(names[:-1])
+    if any(re.fullmatch(r"CG\d{4,5}", name) for name in names[:EDGE_ROWS] + names[-EDGE_ROWS:]):
+        clinical &= [name not in ("y", "os") for name in names]  # Genes of the fruit fly.
+    summary[-1] |= not names[-1] and all(names[:-1]) and _sums_up(matrix.values)
     for row in np.flatnonzero(clinical):
         matrix.sample_labels.setdefault(names[row], float32_text(matrix.values[row]))
     account.drop("row", picked(names, summary), "summaries, not genes")
@@ -47,6 +53,13 @@ def drop_non_genes(matrix: Matrix, options: ReadOptions, account: Account) -> No
             bool(name) or not np.isnan(matrix.values[row]).all() for row, name in enumerate(names)
         ]
     matrix.keep_genes(kept)
+
+
+def _sums_up(values: Floats) -> bool:
+    """Whether the last row is the sum or the mean of the others, and not a gene without a name."""
+    totals = np.nansum(values[:-1], axis=0, dtype=float)
+    means = totals / np.maximum(np.isfinite(values[:-1]).sum(axis=0), 1)
+    return any(np.allclose(values[-1], each, rtol=1e-3, atol=0.006) for each in (totals, means))
 
 
 def name_genes(
@@ -68,8 +81,9 @@ def name_genes(
         symbols = None if column is None else matrix.gene_labels[column]
     if symbols is not None and symbols is not names:
         symbols = [_first_symbol(symbol or "") for symbol in symbols]
-    ids = distinct(name or "unnamed" for name in names)
-    if renamed := [new for old, new in zip(names, ids, strict=True) if old != new]:
+    ids = distinct(names if all(names) else (name or "unnamed" for name in names))
+    if ids != names:
+        renamed = [new for old, new in zip(names, ids, strict=True) if old != new]
         account.note(
             f"{counted(len(renamed), 'gene')} with a repeated or empty name stayed apart as "
             f"{listing(renamed, 3)}."

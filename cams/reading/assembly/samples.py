@@ -60,14 +60,11 @@ def _check_text_columns(
             f"The sample {quoted(spoiled[0])} has text, such as {quoted(example)}, in place of "
             f"numbers. Correct its column, or name it in {option('ignore_columns')}."
         )
-    if (
-        len(matrix.sample_ids) == 1
-        and matrix.gene_labels
-        and 3 * len(set(matrix.gene_ids)) < len(matrix.values)
-    ):
+    repeats = 3 * len(set(matrix.gene_ids)) < len(matrix.values)
+    if len(matrix.sample_ids) == 1 and matrix.gene_labels and repeats:
         raise InputError(
-            "The expression table seems to have a row for each pair of a gene and a sample. "
-            "Pivot it, so that each sample has its own column."
+            "The expression table seems to have a row for each pair of a gene and a sample. Head "
+            "the columns of their ids 'gene' and 'sample'."
         )
     if others := [name for name in headings if plain(name) not in IDS]:
         account.note(f"Columns of text, and so no samples: {listing(others)}.")

@@ -1,18 +1,36 @@
 """What scale the values are on, and how they reach a log scale."""
 
+import re
+
 import numpy as np
 
 from cams.reading.account import Account
 from cams.reading.assembly import counts
+from cams.reading.assembly.cycles import from_cycles
 from cams.reading.assembly.matrix import Matrix, picked, row_chunks, survey
+from cams.reading.assembly.scale_evidence import (
+    Logarithm,
+    follows_depth,
+    log2_depths,
+    logarithm_of_counts,
+    vary_as_unlogged,
+)
+from cams.reading.cells import plain
 from cams.reading.dataset import Scale
-from cams.reading.options import option
+from cams.reading.options import ReadOptions, option
+from cams.reading.vocabulary import CYCLES, DELTA_CYCLES
 from cams.wording import counted, listing
 from cams_core.arrays import Floats
 from cams_core.errors import InputError
 
 # Log2 expression ends near 20, and qPCR cycles at 40 or 45.
 USUAL_LOG_TOP, HIGHEST_LOG = 25, 45
+# The largest qPCR panels have under 2,000 assays. Logarithms seldom have their median this high.
+MOST_ASSAYS, USUAL_CYCLES = 2000, 18
+# The standard deviation of log2 depth past which samples were never brought to one size. Whole
+# numbers need less to be taken for counts. A small panel's genes may rise together by nature.
+UNEVEN, UNEVEN_IF_WHOLE, FEWEST_FOR_DEPTH = 0.2, 0.1, 200
+_ARRAY_PROBE = re.compile(r".*_at$|ILMN_|A_\d\d_P")
 
 
 def clear_missing_codes(values: Floats, account: Account) -> None:
@@ -25,7 +43,12 @@ def clear_missing_codes(values: Floats, account: Account) -> None:
         account.note(f"The value {far[0]:g}, far from all others, was taken to mean missing.")
 
 
-def detect_scale(matrix: Matrix) -> Scale:
+def detect_scale(matrix: Matrix, heading: str, options: ReadOptions) -> Scale:
+    """The scale that the values show, with `heading` above the gene ids. In doubt, an error."""
+    if plain(heading) in DELTA_CYCLES:
+        return "delta_ct"
+    if options.reference_genes or plain(heading) in CYCLES:
+        return "ct"
     some = survey(matrix.values)
     present = np.sort(some[np.isfinite(some)])
     if not len(present):
@@ -37,12 +60,14 @@ def detect_scale(matrix: Matrix) -> Scale:
     nonzero = present[present != 0]
     whole = float((nonzero == np.rint(nonzero)).mean()) if len(nonzero) else 0
     negative = present[0] < 0
+    if low > 5 and median > USUAL_CYCLES and high <= HIGHEST_LOG and whole < 0.9:
+        return _cycles_or_logs(matrix, heading, low, high)
     if not negative and top > USUAL_LOG_TOP and whole > 0.3 and (top > HIGHEST_LOG or whole == 1):
         return "counts"  # RSEM and Salmon share out some reads, so not all need be whole.
     _check_one_scale(matrix.sample_ids, some)
     if negative:
         if high <= HIGHEST_LOG:
-            return "log"
+            return "log_counts" if _are_logged_counts(matrix, some, options) else "log"
         if -low < high / 2:
             return "linear"  # Background subtraction leaves some values below zero.
         raise InputError(
@@ -53,7 +78,47 @@ def detect_scale(matrix: Matrix) -> Scale:
     if high > HIGHEST_LOG or (top > USUAL_LOG_TOP and median < high / 5):
         return "counts" if len(nonzero) < 0.99 * len(present) and _uneven(matrix) else "linear"
     ratios = low > 0 and 0.8 < median < 1.25 and high - 1 > 1.5 * (1 - low) and low * high > 0.4
+    if _are_logged_counts(matrix, some, options):
+        return "log_counts"
+    if not ratios and vary_as_unlogged(some):
+        raise InputError(
+            f"The values run from about {low:.3g} to {high:.3g}, as logarithms do, but they vary "
+            f"more in the higher genes and upwards, as unlogged values do. Set {option('scale')} "
+            "to linear to take their logarithm, or to log to use them as they are."
+        )
     return "linear" if ratios else "log"
+
+
+def _cycles_or_logs(matrix: Matrix, heading: str, low: float, high: float) -> Scale:
+    """The log2 intensities of proteins lie where Ct values do, and mean the opposite."""
+    if plain(heading) in ("targetname", "detector", "detectorname"):  # As qPCR software writes it.
+        return "ct"
+    if len(matrix.values) > MOST_ASSAYS:
+        return "log"
+    raise InputError(
+        f"The values run from about {low:.3g} to {high:.3g}. They may be qPCR cycles (Ct or Cq), "
+        f"where higher means less, or logarithms, where it means more. Set {option('scale')} to "
+        "ct or to log, or to linear if they are neither."
+    )
+
+
+def _are_logged_counts(matrix: Matrix, some: Floats, options: ReadOptions) -> bool:
+    """Whether these are the logarithms of raw counts, and not of whole-numbered intensities."""
+    ids = matrix.gene_ids[:: max(1, len(matrix.gene_ids) // 50)]
+    if 2 * sum(bool(_ARRAY_PROBE.match(name)) for name in ids) > len(ids):
+        return False
+    found = logarithm_of_counts(some)
+    if found is None and np.nanmin(some) != 0:
+        return False
+    reads = (found or Logarithm()).undone(np.minimum(some, HIGHEST_LOG))
+    zeros = bool((reads < 1e-3).mean() > 0.01)
+    if options.normalise == "each":
+        return found is not None and zeros
+    if found is not None:
+        return zeros or follows_depth(reads, UNEVEN_IF_WHOLE)
+    # Estimated counts need not be whole, but add up to more than a million and to uneven sums.
+    total = np.median(np.nansum(reads, axis=0)) * len(matrix.values) / len(some)
+    return zeros and total > 2e6 and follows_depth(reads, UNEVEN)
 
 
 def _uneven(matrix: Matrix) -> bool:
@@ -77,18 +142,33 @@ def _check_one_scale(samples: list[str], some: Floats) -> None:
         )
 
 
-def to_log_scale(matrix: Matrix, scale: Scale, account: Account, each: bool) -> str:
-    """Transform the matrix in place, and say how. With `each`, counts are scaled by sample."""
+def to_log_scale(matrix: Matrix, scale: Scale, options: ReadOptions, account: Account) -> str:
+    """Transform the matrix in place, and say in a few words how."""
+    if options.reference_genes and scale != "ct":
+        raise InputError(f"Only Ct values take {option('reference_genes')}, and these are {scale}.")
     if scale == "log":
         return "none"
+    if scale == "ct":
+        return from_cycles(matrix, options, account)
+    if scale == "delta_ct":
+        np.negative(matrix.values, out=matrix.values)
+        account.note("The values were delta Ct, where higher means less, and changed sign.")
+        return "minus delta Ct"
+    if scale == "log_counts":
+        _undo_logarithm(matrix.values, account)
+    each = options.normalise == "each"
     values = matrix.values
     least = float(np.fmin.reduce(values, axis=None))
-    if scale == "counts":
+    if scale != "linear":
         if least < 0:
             raise InputError(
                 f"Counts cannot be negative, but one is {least:g}. See {option('scale')}."
             )
         return (_normalise_each if each else _normalise_counts)(matrix, account)
+    some = survey(values)
+    guessed = options.scale == "auto" and not each and len(values) >= FEWEST_FOR_DEPTH
+    if uneven := guessed and follows_depth(some, UNEVEN):
+        values /= np.exp2(log2_depths(some)).astype(np.float32)
     # Near zero, a bare logarithm would turn noise into the largest differences of all.
     shifted = least <= 1e-3
     for chunk in row_chunks(values):
@@ -97,8 +177,24 @@ def to_log_scale(matrix: Matrix, scale: Scale, account: Account, each: bool) -> 
     transform = "log2(x + 1)" if shifted else "log2(x)"
     if least < 0:
         transform += ", with negative values as 0"
+    if uneven:
+        transform = f"{transform} after scaling to each sample's median gene"
     account.note(f"The values were not on a log scale, and became {transform}.")
     return transform
+
+
+def _undo_logarithm(values: Floats, account: Account) -> None:
+    some = survey(values)
+    if np.nanmax(some) > HIGHEST_LOG:
+        raise InputError(f"The values are too large for logarithms. See {option('scale')}.")
+    logarithm = logarithm_of_counts(some) or Logarithm()
+    for chunk in row_chunks(values):
+        reads = logarithm.undone(values[chunk])
+        # Rounding in the file must not move a count across the edge of the gene filter.
+        values[chunk] = np.where(np.abs(reads - np.rint(reads)) < 0.02, np.rint(reads), reads)
+    account.note(
+        f"The values were {logarithm}, with no regard to depth, so the counts were restored."
+    )
 
 
 def _normalise_counts(matrix: Matrix, account: Account) -> str:

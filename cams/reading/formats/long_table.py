@@ -28,6 +28,8 @@ SAMPLES = (*SAMPLE_IDS, *PATIENT_IDS)
 VALUES = ("npx", *CYCLES, *DELTA_CYCLES, "count", "counts", "expression", "value", "tpm", "fpkm")
 SCALES: dict[str, Scale] = {
     "npx": "log",
+    **dict.fromkeys(CYCLES, "ct"),
+    **dict.fromkeys(DELTA_CYCLES, "delta_ct"),
 }
 # With one of these columns, rows for the same pair are technical replicates.
 POSITIONS = ("well", "wellposition", "wellid", "pos", "plateid")

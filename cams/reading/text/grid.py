@@ -26,7 +26,7 @@ from cams_core.arrays import Floats, Ints
 from cams_core.errors import InputError
 
 # Text columns hold some digits, as chromosomes do; these names settle it.
-TEXT_COLUMNS = IDS | {"chr", "chrom", "chromosome", "description", "strand"}
+TEXT_COLUMNS = IDS | {"chr", "chrom", "chromosome", "description", "strand", "controltype"}
 STYLE_CELLS = 4000
 
 
@@ -49,7 +49,7 @@ class Grid:
     ) -> None:
         self.source, self.height = source, 0
         self.width = max((index for index, name in enumerate(names) if name), default=0) + 1
-        filled = [max(i for i, cell in enumerate(row.cells) if cell.strip()) for row in head]
+        filled = [next(i for i in range(len(c) - 1, -1, -1) if c[i].strip()) for _, c in head]
         # Columns without a name at the right edge count only if they hold something.
         self.width = max(self.width, min(len(names), max(filled, default=0) + 1))
         self.names = names[: self.width]
@@ -61,9 +61,13 @@ class Grid:
         self._unseen: set[int] = set()
         self._guessed_text: set[int] = set()
         seen: list[list[str]] = []
-        per_column = max(3, STYLE_CELLS // self.width)
+        per_column = max(4, STYLE_CELLS // self.width)
         for column, name in enumerate(self.names):
-            present = values_among(row.cells[column] for row in head if column < len(row.cells))
+            cells = [row.cells[column] for row in head if column < len(row.cells)]
+            present = values_among(cells[:per_column])
+            # A wide table is not read to the end of its head where the first cells are numbers.
+            if column == 0 or len(present) < per_column or not all(map(looks_numeric, present)):
+                present = values_among(cells)
             if column < leading_text or name in stated or _is_text(column, self.names, present):
                 self.textual.append(column)
                 if column >= max(1, leading_text) and name not in stated:

@@ -131,9 +131,9 @@ def find_layout(rows: list[Row], source: str, account: Account) -> TextLayout:
 
 def _column_kinds(body: list[list[str]]) -> tuple[list[int], int]:
     """Which columns hold numbers, and how many hold anything."""
-    numeric, used = [], 0
+    numeric, used, last = [], 0, body[-10:]
     for column in range(max(map(len, body))):
-        cells = [row[column] for row in body[-10:] if column < len(row) and row[column]]
+        cells = [row[column] for row in last if column < len(row) and row[column]]
         used += bool(cells)
         present = values_among(cells)
         if column and 2 * sum(map(looks_numeric, present)) > len(present):
