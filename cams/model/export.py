@@ -66,6 +66,7 @@ def export_model(study: GroupModel) -> SubtypeModel:
         pooled=dataset.reading.study_column is not None,
         membership=membership,
         risk=risk,
+        interaction=study.interaction,
         scale=Scale(
             anchors=anchors, drift=short(made.scale.drift), misfit=short(made.scale.misfit)
         ),

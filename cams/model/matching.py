@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cams.model.portable import ModelGene
+from cams.model.portable import NamedGene
 from cams.reading.dataset import Dataset
 from cams_core.arrays import Bools, Floats
 
@@ -43,7 +43,7 @@ class Matched:
         return np.array([bool(rows) for rows in self.rows], bool)
 
 
-def match_genes(genes: Sequence[ModelGene], dataset: Dataset) -> Matched:
+def match_genes(genes: Sequence[NamedGene], dataset: Dataset) -> Matched:
     # The reader numbers repeats of a name in the order of the file, which must not count.
     ids_here = set(dataset.gene_ids)
     names = [

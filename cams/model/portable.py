@@ -23,8 +23,8 @@ def short(value: float) -> float:
     return float(f"{value:.7g}")
 
 
-class ModelGene(BaseModel):
-    """A gene of the discovery cohort. Its z is (value - mean) / sd."""
+class NamedGene(BaseModel):
+    """What finds a gene of the discovery cohort in another."""
 
     gene: str
     symbol: str | None = None
@@ -34,6 +34,11 @@ class ModelGene(BaseModel):
         description="The rows whose average is its value, if not the one row named `gene`. Empty "
         "if the platform that the model was calibrated for lacks the gene.",
     )
+
+
+class ModelGene(NamedGene):
+    """A gene whose z is (value - mean) / sd."""
+
     mean: Number
     sd: float = Field(ge=1e-30, le=1e30)
 
@@ -65,6 +70,40 @@ class Risk(BaseModel):
     informative: bool | None = Field(
         None, description="Whether it beat a model without genes in cross-validation."
     )
+
+
+class ScoredGene(NamedGene):
+    """A gene of a program, which counts `weight` times its z within the cohort at hand."""
+
+    weight: Number
+
+
+class Coefficient(BaseModel):
+    """A log hazard ratio, a log odds ratio or a slope, with its standard error."""
+
+    estimate: float = Field(ge=-1e30, le=1e30)
+    error: float = Field(gt=0, le=1e30)
+
+
+class ClinicalGroup(BaseModel):
+    """A subtype that the user supplied as values of a clinical column."""
+
+    name: str
+    column: str
+    inside: list[str] = Field(min_length=1)
+    outside: list[str] = Field(min_length=1)
+
+
+class ModelInteraction(BaseModel):
+    """A program's effect per standard deviation, inside the subtype and outside it."""
+
+    program: str
+    genes: list[ScoredGene] = Field(min_length=1)
+    inside: Coefficient | None = Field(description="Null if it was infinite.")
+    outside: Coefficient | None
+    direction: Literal[1, -1] = Field(description="The sign of inside less outside.")
+    verdict: Literal["specific", "differs", "none"] = Field(description="The search's.")
+    group: ClinicalGroup | None = None
 
 
 class Scale(BaseModel):
@@ -119,6 +158,9 @@ class SubtypeModel(BaseModel):
     )
     membership: Membership | None = Field(description="Null for the whole cohort.")
     risk: Risk | None = Field(description="Null if the subtype had too few events.")
+    interaction: ModelInteraction | None = Field(
+        None, description="What a validation tests first, if the subtype has a program."
+    )
     scale: Scale
     fingerprints: list[str] = Field(
         description="Sorted digests by which a validation recognises the discovery samples."
@@ -143,6 +185,9 @@ class SubtypeModel(BaseModel):
     def genes(self) -> list[ModelGene]:
         """Every gene that is matched and calibrated, the anchors last."""
         return [*self.markers, *self.signature, *self.scale.anchors]
+
+    def carries(self, program: str) -> bool:
+        return bool(self.interaction and self.interaction.program.casefold() == program.casefold())
 
     def save(self, path: Path | str) -> None:
         Path(path).write_text(self.model_dump_json(), "utf-8")

@@ -6,6 +6,7 @@ import numpy as np
 
 from cams.model.documents import PatientRisk, Prognosis, SignatureGene
 from cams.model.measures import accuracy, roc, survival_comparison
+from cams.model.portable import ModelInteraction
 from cams.reading.dataset import Dataset
 from cams.reading.outcome import OutcomeChoice, OutcomeReading
 from cams.wording import counted
@@ -29,6 +30,7 @@ class GroupModel:
         folds_agreeing: The outer folds that chose this group or one like it.
         gene_ids: The id of each prepared gene.
         symbols: The symbol of each, or None.
+        interaction: What its export carries of the search's programs.
     """
 
     cohort: Cohort
@@ -42,6 +44,7 @@ class GroupModel:
     dataset: Dataset
     gene_ids: np.ndarray
     symbols: np.ndarray
+    interaction: ModelInteraction | None = None
 
     @property
     def is_cohort(self) -> bool:

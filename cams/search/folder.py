@@ -56,8 +56,11 @@ def _write(path: Path, tables: dict[str, pd.DataFrame]) -> None:
 
 def write_prognoses(prognoses: list[Prognosis], models: list[SubtypeModel], folder: Path) -> None:
     (folder / "models").mkdir()
-    for model in models:
-        model.save(folder / "models" / f"{model.subtype_id}.json")
+    for place, model in enumerate(models):
+        # A subtype with several findings has a model for each, the best first.
+        earlier = sum(other.subtype_id == model.subtype_id for other in models[:place])
+        suffix = f"_{earlier + 1}" if earlier else ""
+        model.save(folder / "models" / f"{model.subtype_id}{suffix}.json")
     genes = {each.subtype_id: as_table(each.signature, SignatureGene) for each in prognoses}
     _write(folder / "signature.tsv", genes)
     _write(folder / "risks.tsv", {p.subtype_id: as_table(p.risks, PatientRisk) for p in prognoses})

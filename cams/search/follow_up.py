@@ -8,14 +8,18 @@ from cams.model.documents import NestedAccuracy
 from cams.model.export import export_model
 from cams.model.measures import nested_accuracy
 from cams.model.portable import SubtypeModel
+from cams.search.documents import SubtypeName
 from cams.search.families import follow_family
 from cams.search.family_documents import LeadingFamily
+from cams.search.programs.documents import Finding
 from cams.search.tables import SearchTables
 from cams_core.arrays import Bools, Ints
 from cams_core.cohort import Cohort
 from cams_core.prognosis.folds import FOLDS
 from cams_core.prognosis.nested import NestedCrossValidation
 from cams_core.stages import Arrays, Output, Stage, State
+
+EXPORTED_FINDINGS = 3
 
 
 def fit_seconds(cohort: Cohort) -> float:
@@ -52,19 +56,34 @@ def nested_stage(
 
 
 def family_stage(cohort: Cohort, most: int, result: Callable[[State], SearchTables]) -> Stage:
-    def leaders(state: State) -> Ints:
-        return np.unique(state["ranking"]["findings.leaders"])[:most]
+    """The leading families with their models, and the models of the first findings."""
+
+    def findings(state: State) -> list[Finding]:
+        return state["summary"]["summary"].findings[:EXPORTED_FINDINGS]
+
+    def leaders(state: State) -> list[int]:
+        return np.unique(state["ranking"]["findings.leaders"])[:most].tolist()
+
+    def rows(state: State) -> list[int]:
+        found = (int(SubtypeName.of(one.subtype_id).rank) - 1 for one in findings(state))
+        return [*dict.fromkeys([*leaders(state), *found])]
 
     def shard(state: State, index: int) -> Output:
         search = result(state)
-        study = search.group_model(search.subtype_id(leaders(state)[index]))
-        return {"families": [follow_family(search, study)], "models": [export_model(study)]}
+        study = search.group_model(search.subtype_id(rows(state)[index]))
+        model = export_model(study)
+        own = [one.program for one in findings(state) if one.subtype_id == study.subtype_id]
+        others = [{"interaction": search.interaction(study.subtype_id, name)} for name in own[1:]]
+        return {
+            "families": [follow_family(search, study)] if index < len(leaders(state)) else [],
+            "models": [model, *(model.model_copy(update=other) for other in others)],
+        }
 
     return Stage(
         "families",
         "Following up the leading families",
         most * (fit_seconds(cohort) + leave_one_out_seconds(cohort)),
-        lambda state: len(leaders(state)),
+        lambda state: len(rows(state)),
         shard,
         documents={"families": list[LeadingFamily], "models": list[SubtypeModel]},
     )

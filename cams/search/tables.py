@@ -9,7 +9,7 @@ import pandas as pd
 from cams.jobs.result import Result
 from cams.model.documents import Prognosis
 from cams.model.export import export_model
-from cams.model.portable import SubtypeModel
+from cams.model.portable import ModelInteraction, SubtypeModel
 from cams.model.study import GroupModel
 from cams.reading.dataset import Dataset
 from cams.reading.outcome import OutcomeChoice
@@ -19,6 +19,7 @@ from cams.search.enrichment import GeneSets, GivenSets, gene_lists
 from cams.search.family_documents import ClinicalAssociation, Enrichment, FollowUp, LeadingFamily
 from cams.search.genes import SCORES, GroupGenes
 from cams.search.programs.documents import Finding, Interaction
+from cams.search.programs.exporting import chosen_row, clinical_group, portable_interaction
 from cams.search.programs.tables import interaction_table, program_table
 from cams.tables import as_frame, records
 from cams.wording import quoted
@@ -27,7 +28,7 @@ from cams_core.cohort import Cohort
 from cams_core.errors import InputError
 from cams_core.fdr.bins import Curves
 from cams_core.findings import Findings
-from cams_core.inference.verdicts import NONE, SUBTYPE_VERDICTS
+from cams_core.inference.verdicts import NONE, SPECIFIC, SUBTYPE_VERDICTS
 from cams_core.once import once
 from cams_core.prognosis.nested import folds_agreeing
 from cams_core.settings import ProposerName
@@ -54,7 +55,7 @@ class SearchTables(Result[SearchSummary]):
             or -1 if it chose none.
         follow_up: The accuracy from that cross-validation and the leading families, unless they
             were turned off.
-        models: Those families' models; `model` gives any subtype's.
+        models: The models of those families and of the first findings; `model` gives any subtype's.
     """
 
     dataset: Dataset
@@ -281,7 +282,25 @@ class SearchTables(Result[SearchSummary]):
             self.dataset,
             self.gene_ids,
             self.symbols,
+            self.interaction(subtype_id),
         )
+
+    def interaction(
+        self, subtype_id: str | int, program: str | None = None
+    ) -> ModelInteraction | None:
+        """What its model carries: this program, or else its first claim or prior hypothesis."""
+        index, found = self.index(subtype_id), self.findings.programs
+        # A hypothesis that failed must not displace what single genes did show.
+        priors = index is not None and bool(self.findings.by_genes[index] != SPECIFIC)
+        row = chosen_row(self.interactions, self.subtype_id(index), program, priors=priors)
+        if row is None or found is None:
+            return None
+        split, side = found.interactions.split[row], found.interactions.side[row]
+        columns = self.summary.parameters["groups"]
+        name, sides = str(found.splits.names[split, side]), found.splits.sides[split]
+        group = clinical_group(self.dataset, columns, name, sides, side)
+        names = self.gene_ids, self.symbols
+        return portable_interaction(found, row, self.interactions.iloc[row], names, group)
 
     def followed(self, subtype_id: str | int) -> LeadingFamily | None:
         """The follow-up of the family that this subtype leads, if the search made one."""
@@ -296,13 +315,17 @@ class SearchTables(Result[SearchSummary]):
         with one_blas_thread():
             return self.group_model(subtype_id).prognosis()
 
-    def model(self, subtype_id: str | int) -> SubtypeModel:
-        """The portable model of a subtype or "cohort", which places new patients."""
+    def model(self, subtype_id: str | int, program: str | None = None) -> SubtypeModel:
+        """The portable model of a subtype or "cohort", which places new patients.
+
+        It carries the interaction with `program`; by default the subtype's best, if it has one.
+        """
+        carried = {"interaction": self.interaction(subtype_id, program)}
         for model in self.models:
             if self.index(model.subtype_id) == self.index(subtype_id):
-                return model
+                return model.model_copy(update=carried)
         with one_blas_thread():
-            return export_model(self.group_model(subtype_id))
+            return export_model(self.group_model(subtype_id)).model_copy(update=carried)
 
     def clinical_associations(self, subtype_id: str | int) -> pd.DataFrame:
         """The subtype against every clinical column, the closest first: `ClinicalAssociation`."""

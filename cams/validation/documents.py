@@ -14,9 +14,12 @@ from cams.model.documents import (
 from cams.model.portable import SubtypeModel
 from cams.reading.dataset import Reading
 from cams.reading.outcome import OutcomeReading
+from cams.search.programs.documents import PER_SD, Estimate
 from cams_core.outcome_names import RiskScale
 
-ValidationVerdict = Literal["replicated", "subtype_only", "not_replicated", "placed"]
+ValidationVerdict = Literal[
+    "replicated", "subtype_only", "not_replicated", "contradicted", "placed"
+]
 
 
 class PlacedPatient(BaseModel):
@@ -87,13 +90,44 @@ class PrognosisReplication(BaseModel):
     survival: SurvivalComparison | None
 
 
+class InteractionReplication(BaseModel):
+    """Does the program's effect differ between the sides as it did in the search?"""
+
+    program: str
+    verdict: Literal["replicated", "not_replicated", "contradicted"] | None = Field(
+        None, description="Null if it could not be tested."
+    )
+    untested: str | None = Field(None, description="Why not, if so.")
+    placed_by: Literal["column", "genes"] = Field(description="What said who is inside.")
+    genes: int = Field(description="The program's genes.")
+    genes_missing: int
+    patients_inside: int = Field(description="New patients with an outcome.")
+    patients_outside: int
+    inside: Estimate | None = Field(None, description=f"{PER_SD}.")
+    outside: Estimate | None = None
+    difference: Estimate | None = Field(
+        None, description="Inside over outside; for slopes, inside less outside."
+    )
+    z: float | None = Field(None, description="The score test of a larger effect inside.")
+    p: float | None = Field(None, description="One-sided, in the search's direction.")
+    detectable: float | None = Field(
+        None, description="The `difference` that these patients would have shown with 80% power."
+    )
+    discovery_inside: Estimate | None = Field(description="What the search found.")
+    discovery_outside: Estimate | None
+
+
 class ValidationSummary(Prediction, Summary):
     """`result.json` of a `validation` job."""
 
     kind: Literal["validation"] = "validation"
     verdict: ValidationVerdict = Field(
-        description="`replicated`: the subtype and its prognosis; `subtype_only`: the prognosis "
-        "failed or could not be judged; `placed`: too few new patients to judge either."
+        description="That of `interaction`, if it was tested. Otherwise `replicated`: the subtype "
+        "and its prognosis; `subtype_only`: the prognosis failed or could not be judged; `placed`: "
+        "too few new patients to judge either."
+    )
+    interaction: InteractionReplication | None = Field(
+        None, description="Null unless the model carries one."
     )
     subtype: SubtypeReplication
     prognosis: PrognosisReplication | None = Field(description="Null without an outcome.")

@@ -1,13 +1,17 @@
 """The figures of a subtype's test in new patients."""
 
 import numpy as np
+import pandas as pd
 
 from cams.model.figures import accuracies, kaplan_meier, roc
 from cams.report import charts
 from cams.report.charts import number, panel, rule
 from cams.report.figure import Figure, Figures, by_name
+from cams.report.forest import INSIDE_OUTSIDE, forest
+from cams.report.text import label
 from cams.search.documents import COHORT
 from cams.validation.documents import ValidationSummary
+from cams_core.outcome_families import OUTCOME_FAMILIES
 
 _SOURCE = "New patients, with the model fixed beforehand"
 
@@ -26,16 +30,47 @@ def _placement(result: ValidationSummary) -> Figure:
     )
 
 
+def _interaction(result: ValidationSummary) -> Figure | None:
+    found, searched = result.interaction, result.model and result.model.searched
+    if not (found and found.verdict and result.outcome and searched):
+        return None
+    family = OUTCOME_FAMILIES[result.outcome.kind]
+    cohorts = {
+        "Discovery": (found.discovery_inside, found.discovery_outside),
+        "Validation": (found.inside, found.outside),
+    }
+    if searched.kind != family.name:  # Its effects are in another unit.
+        del cohorts["Discovery"]
+    rows = [
+        (name, side, effect.value, effect.lower, effect.upper)
+        for name, pair in cohorts.items()
+        for side, effect in zip(INSIDE_OUTSIDE, pair, strict=True)
+        if effect
+    ]
+    if not rows:
+        return None
+    table = pd.DataFrame(rows, columns=["name", "series", "estimate", "lower", "upper"])
+    title = f"{family.effect_name.capitalize()} per standard deviation"
+    return Figure(
+        "interaction",
+        f"The effect of {label(found.program, 40)}, inside and outside",
+        "Lines are 95% intervals. A search overstates the gap that it chose.",
+        table.rename(columns={"name": "cohort", "series": "patients"}),
+        forest(table.assign(line=table["name"]), title, INSIDE_OUTSIDE, family.effect(0.0)),
+    )
+
+
 def figures(result: ValidationSummary) -> Figures:
     whole = result.subtype_id == COHORT
-    placement = None if whole else _placement(result)
+    by_column = result.interaction and result.interaction.placed_by == "column"
+    first = _interaction(result), None if whole or by_column else _placement(result)
     if (prognosis := result.prognosis) is None:
-        return by_name(placement)
+        return by_name(*first)
     time = result.outcome.time if result.outcome else None
     rows = {"All patients" if whole else "Members": prognosis.inside}
     caption = "A subtype's own prognosis works among its members, and less well outside."
     return by_name(
-        placement,
+        *first,
         accuracies(
             "Accuracy in the new patients",
             "The model was not refitted." if whole else caption,

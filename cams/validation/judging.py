@@ -13,7 +13,9 @@ from cams.validation.documents import (
     PrognosisReplication,
     SubtypeReplication,
     ValidationSummary,
+    ValidationVerdict,
 )
+from cams.validation.interaction import interaction_sentence, replicate
 from cams.validation.outcome import NewOutcome
 from cams.validation.prediction import Placement
 from cams.wording import counted
@@ -66,10 +68,20 @@ def judge(
         prognosis = _prognosis(placement, outcome.outcome, new)
     predicts = prognosis.replicates if prognosis else None
     sentence = _sentence(placement, subtype, found.split, prognosis)
-    tested = outcome.statement if outcome and prognosis else None
+    verdict: ValidationVerdict = validation_verdict(bool(membership), found.replicates, predicts)
+    coded = outcome.outcome if outcome else None
+    if interaction := replicate(placement, coded, ~repeats):
+        lead = interaction_sentence(interaction, placement, coded)
+        # Markers are beside the point where a column said who is inside.
+        enough = interaction.verdict and interaction.placed_by == "column"
+        sentence = lead if enough else f"{lead} {sentence}"
+        # The risk alone does not replicate a finding that is about a program.
+        verdict = interaction.verdict or ("subtype_only" if verdict == "replicated" else verdict)
+    tested = outcome.statement if outcome and (prognosis or interaction) else None
     return ValidationSummary(
         **dict(prediction),
-        verdict=validation_verdict(bool(membership), found.replicates, predicts),
+        verdict=verdict,
+        interaction=interaction,
         sentence=f"{sentence} {tested}" if tested else sentence,
         subtype=subtype,
         prognosis=prognosis,

@@ -43,7 +43,7 @@ def validate(
     subtype: str | int | None = None,
     **parameters: Any,
 ) -> ValidationResult:
-    """Look for a subtype in an independent cohort, and test its prognosis there.
+    """Look for a subtype in an independent cohort, and test its interaction and prognosis there.
 
     Args:
         source: A search's result, an exported model, or an earlier validation.

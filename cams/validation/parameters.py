@@ -22,8 +22,20 @@ class ValidationParameters(OutcomeChoice, OfSubtype):
     strata: list[str] | None = Field(  # type: ignore[assignment]
         None, description="Columns of strata; by default the search's. It may be empty (none)."
     )
+    program: str | None = Field(
+        None,
+        description="The program whose interaction with the subtype is tested; by default the "
+        "subtype's best.",
+    )
+    place_by: Literal["auto", "column", "genes"] = Field(
+        "auto",
+        description="What says who is in a supplied group, such as er=Positive. auto takes the new "
+        "cohort's own column if it has the same values and the genes do not doubt them.",
+    )
     test_prognosis: bool = Field(
-        True, description="Test the risk against the outcome. Without it, no outcome is read."
+        True,
+        description="Test the interaction and the risk against the outcome. Without it, no outcome "
+        "is read.",
     )
     scaling: Literal["auto", "discovery", "cohort"] = Field(
         "auto",
@@ -38,4 +50,9 @@ class ValidationParameters(OutcomeChoice, OfSubtype):
     def _names_one_model(self) -> "ValidationParameters":
         if self.model and (self.subtype_id or self.whole_cohort):
             raise ValueError("A model is already one subtype's, so no subtype can be named.")
+        if self.model and self.program is not None and not self.model.carries(self.program):
+            raise ValueError(
+                "This model does not carry that program. Export the one that does from the search, "
+                "or validate the search itself."
+            )
         return self

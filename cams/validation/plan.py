@@ -13,6 +13,7 @@ from cams.search.follow_up import fit_seconds
 from cams.search.plan import FOLLOWS_SEARCH
 from cams.search.result import SearchResult
 from cams.validation.documents import ValidationSummary
+from cams.validation.groups import column_sides, lacks_column, placement_of
 from cams.validation.judging import judge
 from cams.validation.outcome import NewOutcome, find_column, new_outcome, searched_by
 from cams.validation.parameters import ValidationParameters
@@ -34,8 +35,9 @@ class ValidationPlan:
         seconds = 0.2
         if parameters.model:
             choice, searched = parameters.model.outcome, searched_by(parameters.model)
+            carried = parameters.model.interaction
         elif search:
-            search.index(parameters.subtype)
+            carried = search.interaction(parameters.subtype, parameters.program)
             choice, seconds = search.outcome_choice, seconds + 2 * fit_seconds(search.cohort)
             searched = searched_outcome(search.dataset, search.summary.outcome)
             if search.verdict == "cohort_wide" and parameters.subtype != COHORT:
@@ -49,6 +51,13 @@ class ValidationPlan:
         self.outcome = self._outcome(choice, wanted) if wanted else None
         untested = " ".join(["The prognosis will not be tested.", *self.notes[-1:]])
         self.statement = self.outcome.statement if self.outcome else untested
+        if carried and self.outcome:
+            self.statement += f" The interaction with {quoted(carried.program)} will be tested."
+        if parameters.place_by == "column":
+            if carried is None or carried.group is None:
+                raise InputError("Only genes can place patients here: the subtype is no column's.")
+            if column_sides(carried.group, self.dataset) is None:
+                raise InputError(f"{lacks_column(carried.group)}. Code it as the search did.")
         label, documents = "Placing patients", {"summary": ValidationSummary}
         self.stages = [
             Stage("place", label, seconds, lambda _: 1, self._place, documents=documents)
@@ -73,15 +82,18 @@ class ValidationPlan:
         data, search, scaling = self.dataset, self.search, self.parameters.scaling
         if (source := self.parameters.model) is None:
             assert search is not None
-            source = search.model(self.parameters.subtype)
+            source = search.model(self.parameters.subtype, self.parameters.program)
         model = calibrated(source, data, scaling)
         # A cohort that was compared with the model as a whole vouches for its outliers.
         if not (vouched := model is not source):
             data = with_log_offset(data, model.log_offset)
-        placement = Placement(model, data, align=scaling != "discovery", on_scale=vouched)
+        # Without an outcome, the point of a validation is to place patients by their genes.
+        place_by = self.parameters.place_by
+        place_by = "genes" if place_by == "auto" and not self.outcome else place_by
+        placement, notes = placement_of(model, data, place_by, scaling != "discovery", vouched)
         _check_studies(placement)
         result = judge(placement, source, self.outcome, search.dataset if search else None)
-        result.notes += self.notes
+        result.notes += notes + self.notes
         return {"summary": result}
 
     def result(self, state: State) -> ValidationResult:

@@ -65,13 +65,13 @@ def validate(
     parameters: ValidationParameters,
     options: ReadOptions,
 ) -> None:
-    """Place new patients in a subtype, and test whether it and its prognosis replicate."""
+    """Place new patients in a subtype, and test whether its interaction and prognosis replicate."""
     from cams.search.result import SearchResult
     from cams.validation.plan import VALIDATION
 
-    model, search = _stored_model(result_dir, subtype), None
+    model, search = _stored_model(result_dir, subtype, parameters.program), None
     if model is None and server:
-        model = SearchResult.load(result_dir).model(subtype or 1)
+        model = SearchResult.load(result_dir).model(subtype or 1, parameters.program)
     elif model is None:
         search = SearchResult.load(result_dir)
     parameters = parameters.model_copy(
@@ -109,7 +109,9 @@ def predict(
     write_table(patient_table(prediction), sys.stdout.buffer)
 
 
-def _stored_model(path: Path, subtype: str | None) -> SubtypeModel | None:
+def _stored_model(
+    path: Path, subtype: str | None, program: str | None = None
+) -> SubtypeModel | None:
     """The model in a file, a validation's folder, or a folder passed on without its dataset."""
     from cams.jobs.manifest import read_manifest
     from cams.search.documents import SubtypeName
@@ -123,8 +125,13 @@ def _stored_model(path: Path, subtype: str | None) -> SubtypeModel | None:
         return None
     for model in map(SubtypeModel.load, files):
         names = model.subtype_id, SubtypeName.of(model.subtype_id).rank
-        if (subtype or "1") in names or (subtype is None and len(files) == 1):
+        named = (subtype or "1") in names or (subtype is None and len(files) == 1)
+        if named and (program is None or model.carries(program)):
             return model
+    if files and program is not None:
+        raise InputError(
+            "No model here has that subtype and --program. Give the search's whole folder."
+        )
     if path.is_file():
         raise InputError("The model in this file is not that of the subtype given by --subtype.")
     return None

@@ -26,6 +26,9 @@ def show(
     genes: Annotated[bool, typer.Option("--genes", help="Print every gene's test as TSV.")] = False,
     method: Annotated[Method, typer.Option(help="The FDR estimate of --genes.")] = "corrected",
     model: Annotated[bool, typer.Option("--model", help="Print its model as JSON.")] = False,
+    program: Annotated[
+        str | None, typer.Option(help="The program that --model carries; by default the best.")
+    ] = None,
     gene_sets: Annotated[
         Path | None, typer.Option(help="Print its enrichment in this GMT file's sets as TSV.")
     ] = None,
@@ -41,7 +44,7 @@ def show(
         write_table(result.gene_table(subtype_id, method), sys.stdout.buffer)
         return
     if model:
-        print(result.model(subtype_id).model_dump_json())
+        print(result.model(subtype_id, program).model_dump_json())
         return
     if gene_sets:
         rows = result.enrichment_rows(subtype_id, gene_sets)

@@ -1,5 +1,6 @@
 // What each kind of job asks of the user. `given` holds the parameters of an earlier try.
 
+import { get } from "./api.js";
 import { h } from "./dom.js";
 import { choice, choices, following, geneLists, group } from "./fields.js";
 import { contents, counted } from "./words.js";
@@ -94,11 +95,22 @@ function inherited(label, options, help, value) {
   };
 }
 
-function validationFields(columns, given) {
+async function programField({ subtype_id: id, program }) {
+  const tested = id ? (await get(`subtypes/${encodeURIComponent(id)}`)).interactions : [];
+  if (!tested.length) return { element: null, read: () => undefined };
+  const options = tested.map((row) => [row.program, `${row.program}: ${row.verdict}`]);
+  return choice("Program", [["", "Its best finding or hypothesis"], ...options], {
+    help: "Its effect inside the subtype is tested against that outside.",
+    value: program,
+  });
+}
+
+async function validationFields(columns, given) {
   const fields = outcomeFields(columns, given, "As in the search, if it is here");
   fields.time.element.querySelector("option").text = "As in the search";
   const usable = names(ofType(columns, ...FEW, "numeric"));
   return {
+    program: await programField(given),
     ...fields,
     covariates: inherited("Adjust for", usable, "Such as age or stage.", given.covariates),
     strata: inherited("Strata", names(levelled(columns)), "Batches or studies.", given.strata),
@@ -156,6 +168,6 @@ export const QUESTIONS = {
     title: "Validate",
     summary: "Look for a subtype among these patients.",
     model: "ValidationParameters",
-    ask: (columns, given) => group(validationFields(columns, given)),
+    ask: async (columns, given) => group(await validationFields(columns, given)),
   },
 };

@@ -14,7 +14,7 @@ export async function startJob(job) {
 
 export async function jobForm(dataset, kind, given) {
   const { ask, model } = QUESTIONS[kind];
-  const main = ask(dataset.columns, given);
+  const main = await ask(dataset.columns, given, dataset);
   const asked = Object.keys(main.read());
   const hidden = [...asked, ...SOURCE, ...(kind === "validation" ? ["model"] : [])];
   const more = remaining(await fieldsOf(model), hidden, given);

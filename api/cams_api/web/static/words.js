@@ -42,6 +42,7 @@ const VERDICTS = {
   not_shown: ["", "not shown to predict"],
   too_few: ["", "too few patients"],
   replicated: ["specific"],
+  not_replicated: ["", "not shown to replicate"],
   subtype_only: ["associated", "prognosis not confirmed"],
   failed: ["failed"],
 };

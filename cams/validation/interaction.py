@@ -1,0 +1,146 @@
+"""Testing the interaction that a model carries, and saying what came of it."""
+
+import numpy as np
+
+from cams.model.matching import match_genes
+from cams.model.portable import Coefficient, ModelInteraction
+from cams.search.programs.describing import estimates
+from cams.search.programs.documents import Estimate
+from cams.search.programs.sentences import spelled
+from cams.validation.documents import InteractionReplication
+from cams.validation.groups import ColumnPlacement
+from cams.validation.prediction import Placement
+from cams.wording import counted, quoted
+from cams_core.arrays import Bools
+from cams_core.outcome import Outcome
+from cams_core.outcome_families import OUTCOME_FAMILIES, OutcomeFamily
+from cams_core.placement.scaling import varying
+from cams_core.programs.interaction import LEAST_EVENTS, Effects
+from cams_core.programs.replication import contrast
+from cams_core.programs.structure import program_scores
+
+LEAST_WEIGHT = 0.25
+"""A program's genes move together, so this share of its weight still measures it."""
+
+
+def replicate(
+    placement: Placement, outcome: Outcome | None, new: Bools
+) -> InteractionReplication | None:
+    """`new` has shape (samples,): the patients who are not the search's own."""
+    model, dataset = placement.model, placement.dataset
+    if (carried := model.interaction) is None or model.searched is None:
+        return None
+    then = OUTCOME_FAMILIES[model.searched.kind]
+    values = match_genes(carried.genes, dataset).values[:, new]
+    weights = np.array([gene.weight for gene in carried.genes])
+    usable = varying(values) if new.any() else np.zeros(len(weights), bool)
+    sides = np.where(placement.placed, placement.members, -1)[new]
+    tested = outcome.tested[new] if outcome else np.zeros(len(sides), bool)
+    result = InteractionReplication(
+        program=carried.program,
+        placed_by="column" if isinstance(placement, ColumnPlacement) else "genes",
+        genes=len(weights),
+        genes_missing=(~usable).sum(),
+        patients_inside=(sides[tested] == 1).sum(),
+        patients_outside=(sides[tested] == 0).sum(),
+        discovery_inside=_discovered(carried.inside, then),
+        discovery_outside=_discovered(carried.outside, then),
+    )
+    share = np.abs(weights[usable]).sum() / max(np.abs(weights).sum(), 1e-300)
+    if outcome is None:
+        result.untested = "there is no outcome"
+    elif not new.any():
+        result.untested = "all these patients are the search's own"
+    elif outcome.family.has_events != then.has_events:
+        result.untested = f"a {outcome.kind} outcome cannot test what a {then.name} one showed"
+    elif share < LEAST_WEIGHT:
+        result.untested = (
+            f"the program's genes that are here carry {share:.0%} of its weight, where "
+            f"{LEAST_WEIGHT:.0%} is needed"
+        )
+    if outcome is None or result.untested:
+        return result
+
+    studies = None if dataset.studies is None else dataset.studies.factorize()[0][new]
+    values = values[usable]
+    values = np.where(np.isnan(values), np.nanmean(values, axis=1, keepdims=True), values)
+    found = contrast(outcome.take(new), program_scores(values, weights[usable], studies), sides)
+    if found is None:
+        needed = f"{LEAST_EVENTS} events" if then.has_events else f"{2 * LEAST_EVENTS} patients"
+        result.untested = f"each side needs {needed}, and more with covariates"
+        return result
+    result.outside, result.inside = estimates(found.sides, outcome.family)
+    (result.difference,) = estimates(found.difference, outcome.family)
+    result.z, result.p = found.z, found.p(carried.direction)
+    result.verdict = found.verdict(carried.direction)
+    if result.difference:
+        result.detectable = float(outcome.family.effect(carried.direction * found.detectable))
+    return result
+
+
+def _discovered(effect: Coefficient | None, family: OutcomeFamily) -> Estimate | None:
+    if effect is None:
+        return None
+    return estimates(Effects(np.array([effect.estimate]), np.array([effect.error])), family)[0]
+
+
+def _spelled(effect: Estimate | None) -> str:
+    return spelled(effect.value, effect.lower, effect.upper) if effect else spelled(None, 0, 0)
+
+
+def interaction_sentence(
+    result: InteractionReplication, placement: Placement, outcome: Outcome | None
+) -> str:
+    model = placement.model
+    carried = model.interaction
+    assert carried is not None
+    where = carried.group.name if carried.group else f"subtype {model.subtype_id}"
+    what = f"The interaction of {quoted(result.program)} with {where}"
+    if outcome is None or result.verdict is None:
+        return f"{what} was not tested: {result.untested}."
+    family = outcome.family
+    does = {
+        "replicated": "replicates",
+        "not_replicated": "is not shown to replicate",
+        "contradicted": "is contradicted, since the effects differ the other way round",
+    }[result.verdict]
+    gap = "ratio" if family.has_events else "difference"
+    by = "the genes"
+    if carried.group and result.placed_by == "column":
+        by = f"their column {quoted(carried.group.column)}"
+    parts = [
+        f"{what} {does}: {family.effect_name} {_spelled(result.inside)} per standard deviation in "
+        f"{counted(result.patients_inside, 'patient')} inside, against {_spelled(result.outside)} "
+        f"in {result.patients_outside:,} outside. Their {gap} is {_spelled(result.difference)}, "
+        f"with p = {result.p:.2g} in the search's direction (one-sided).",
+        *_against_discovery(result, carried, family, gap, model.searched and model.searched.kind),
+        f"Patients were placed by {by}, and the program rests on "
+        f"{result.genes - result.genes_missing} of its {counted(result.genes, 'gene')}.",
+    ]
+    if carried.verdict == "none":
+        parts.append("The search itself did not claim this interaction.")
+    return " ".join(parts)
+
+
+def _against_discovery(
+    result: InteractionReplication,
+    carried: ModelInteraction,
+    family: OutcomeFamily,
+    gap: str,
+    searched: object,
+) -> list[str]:
+    if result.difference is None:
+        return []
+    power = f"would have shown a {gap} of {result.detectable:.3g} with 80% power"
+    if not (carried.inside and carried.outside and searched == family.name):
+        return [f"This cohort {power}."]
+    before = family.effect(carried.inside.estimate - carried.outside.estimate)
+    parts = [f"The search found {before:.3g}, and this cohort {power}."]
+    if result.verdict == "not_replicated":
+        allowed = result.difference.lower <= before <= result.difference.upper
+        parts.append(
+            "The interval holds the search's figure, so that is not refuted."
+            if allowed
+            else "The interval excludes the search's figure, but a smaller difference may exist."
+        )
+    return parts
