@@ -7,7 +7,7 @@ import numpy as np
 
 from cams_core.arrays import Bools, Floats, Ints
 from cams_core.overlap import follow_leaders
-from cams_core.stages import Arrays
+from cams_core.stages import Arrays, checkpoint
 
 NEAR_IDENTICAL = 0.9
 """Candidates with at least this Jaccard index are merged when the search has a cap."""
@@ -60,6 +60,7 @@ class Candidates:
         cls, values: Floats, groups: Sequence[tuple[Bools, Ints]], origin: str | Sequence[str]
     ) -> "Candidates":
         """Candidates for pairs of members and identifier genes."""
+        checkpoint()
         members = np.array([group for group, _ in groups], bool).reshape(-1, values.shape[1])
         return cls(
             members=members,

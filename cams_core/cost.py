@@ -1,13 +1,23 @@
-"""Rough CPU times of the search's parts, from the shape of the data alone.
+"""The CPU time and memory of the search's parts, from the shape of the data alone.
 
-They size the shards, weigh the progress bar and price a job. No result depends on them.
+They size the shards, weigh the progress bar, and price or refuse a job. No result depends on them.
+Seconds are those of the reference machine; `benchmarks.search.estimates` checks them.
 """
 
 from dataclasses import dataclass
 
+from cams_core.inference.specificity import bundle_count
+from cams_core.kernel import TILE
+from cams_core.proposers.base import chunk_count
+from cams_core.proposers.modules import module_shards
+from cams_core.proposers.trees import MOST_PATIENTS
 from cams_core.settings import SearchSettings
+from cams_core.whitening import LARGE_COHORT, RANK
 
-_FLOPS = 7e10
+_PRODUCT = 5.3e-11
+"""One multiplication and addition, within a float32 matrix product."""
+_SPLITS = 0.55
+"""Distinct splits for each candidate: most come with their complement."""
 _SHARD_SECONDS = 0.4
 _MOST_PER_SHARD = 128
 
@@ -22,29 +32,94 @@ class Cost:
 
     @property
     def subtypes(self) -> float:
-        proposed = self.settings.shuffles * max(200, self.genes / 15)
-        proposed *= any(name != "splits" for name in self.settings.proposers)
+        proposed = 400 * self._module_shards + 1.5 * self._clusters * self._tree_shards
+        proposed += 14 * self._chunks * ("spectral" in self.settings.proposers)
         return min(proposed, self.settings.max_subtypes or proposed) + self.always_tested
 
     @property
+    def splits(self) -> float:
+        return _SPLITS * self.subtypes
+
+    @property
     def proposing(self) -> float:
-        per_gene = 2e-5 + 6e-7 * self.patients + 2e-9 * self.patients**2
-        return 0.2 + self.settings.shuffles * self.genes * per_gene
+        genes, patients, cells = self.genes, self.patients, self.genes * self.patients
+        whitening = cells * (7e-8 + 10 * min(patients, RANK) * _PRODUCT)
+        directions = 3000 + min(genes, 2048)
+        module = 0.1 + directions * genes * (patients * _PRODUCT + 3e-9) + 2e-4 * patients
+        sampled, clusters = min(patients, MOST_PATIENTS[self.settings.preset]), self._clusters
+        tree = self._chunk**2 * (patients * _PRODUCT / 2 + 3e-8)
+        tree += clusters * (1e-3 + 3e-8 * sampled**2)
+        tree += len(self.settings.cuts) * self._chunk * (8e-9 * patients + _PRODUCT * sampled**2)
+        spectral = (1 + 1e-6 * self._chunk * patients) * ("spectral" in self.settings.proposers)
+        shards = self._module_shards * module + self._tree_shards * tree + self._chunks * spectral
+        return whitening + shards + self.always_tested * cells * 1e-9
 
     def association(self, labelings: int) -> float:
-        """One subtype, of half the patients."""
-        size = self.tested / 2
-        return 5e-4 + self.genes * (4 * size + 40) * (labelings + size) / _FLOPS
+        """One subtype, on one block of labelings."""
+        genes, size = self._padded, 0.47 * self.tested
+        if self.tested <= LARGE_COHORT:
+            whitening = 1e-3 + size**2 * (2.2e-7 + 2 * genes * _PRODUCT) + 3e-9 * genes * size
+            return whitening + labelings * (
+                4e-6 + 4e-8 * size + genes * (2 * size * _PRODUCT + 1e-9)
+            )
+        products = (size * (genes + RANK) + genes * RANK) * _PRODUCT
+        each = 8e-6 + products + 6e-9 * size + 3e-9 * genes
+        return _SPLITS * (1e-3 + genes * (6e-7 + 1.6e-9 * size) + labelings * each)
 
     def specificity(self, labelings: int) -> float:
-        return 5e-4 + self.genes * (2 * self.tested + 20) * labelings / _FLOPS
+        """One split, on one block of flips."""
+        genes, bundles = self._padded, bundle_count(self.tested)
+        each = 5e-6 + 5e-8 * bundles + genes * (bundles * _PRODUCT + 1e-9)
+        return 2e-3 + self.tested * (1e-6 + 1.3e-9 * genes) + labelings * each
 
     @property
     def n01(self) -> float:
-        labelings = self.settings.n01_permutations + 51
-        return 1e-3 + self.genes * labelings * (self.tested + 60) / _FLOPS
+        """One subtype."""
+        labelings = self.settings.n01_permutations + (51 if self.settings.preset == "paper" else 1)
+        genes, size = self._padded, self.tested / 2
+        each = 4e-8 * size + genes * (1.2 * size * _PRODUCT + 2.5e-9)
+        return 4e-3 + size * (1.5e-9 * genes + 1e-8 * min(genes, 1500)) + labelings * each
+
+    @property
+    def memory(self) -> float:
+        """The bytes that shards share: up to six copies of the matrix, and the labelings' sums."""
+        matrix, block = 4 * self._padded * self.patients, min(self.settings.permutations, 500)
+        testing = max(6 * matrix, 4 * matrix + block * (8 * self.genes + 50 * self.tested))
+        return testing + self.subtypes * (6 * self.patients + 8 * block)
+
+    @property
+    def shard_memory(self) -> float:
+        """What each running shard adds: for a gene tree, a round of modules, or a model."""
+        tree = 32 * self._chunk**2 + 8 * self._chunk * self.patients
+        modules = 4000 * self.genes + 15_000 * self.patients
+        return max(tree * bool(self._tree_shards), modules, 4 * self.genes * self.patients)
 
     @staticmethod
     def per_shard(seconds: float) -> int:
-        """How many subtypes make a shard, if each takes this long."""
-        return max(1, min(_MOST_PER_SHARD, round(_SHARD_SECONDS / seconds)))
+        """How many subtypes make a shard, if each takes this long. Complements come in pairs."""
+        return max(2, min(_MOST_PER_SHARD, 2 * round(_SHARD_SECONDS / seconds / 2)))
+
+    @property
+    def _padded(self) -> int:
+        return -(-self.genes // TILE) * TILE
+
+    @property
+    def _chunks(self) -> int:
+        return self.settings.shuffles * chunk_count(self.genes, self.settings)
+
+    @property
+    def _chunk(self) -> float:
+        return self.genes / chunk_count(self.genes, self.settings)
+
+    @property
+    def _clusters(self) -> float:
+        """The gene clusters of a chunk that are large enough to cluster patients on."""
+        return 0.6 * sum(min(cut, self._chunk / 20) for cut in self.settings.cuts)
+
+    @property
+    def _tree_shards(self) -> int:
+        return self._chunks * ("trees" in self.settings.proposers)
+
+    @property
+    def _module_shards(self) -> int:
+        return module_shards(self.genes, self.settings) * ("modules" in self.settings.proposers)

@@ -126,16 +126,21 @@ def _keep_top(product: Floats, scale: Floats, top: Floats, work: Floats) -> None
                 best[j] = _larger(best[j], _larger(left, right))
         for j in range(len(best)):
             if best[j] > floor[j]:
-                row = top[j]
                 for g in range(start, start + _STRIDE):
                     value = abs(product[g, j]) * scale[g]
-                    if value > row[0]:
-                        for k in range(TOP - 1):
-                            raised = _larger(row[k], value)
-                            row[k] = raised if raised < row[k + 1] else row[k + 1]
-                        row[TOP - 1] = _larger(row[TOP - 1], value)
-                floor[j] = row[0]
+                    if value > floor[j]:
+                        floor[j] = insert(top[j], value)
             best[j] = 0
+
+
+@step
+def insert(top: Floats, value: np.float32) -> np.float32:
+    """Put a value into an ascending list in place of its smallest. Returns the new smallest."""
+    for k in range(TOP - 1):
+        raised = _larger(top[k], value)
+        top[k] = raised if raised < top[k + 1] else top[k + 1]
+    top[TOP - 1] = _larger(top[TOP - 1], value)
+    return top[0]
 
 
 @step
@@ -151,15 +156,6 @@ def gram(tiles: Floats, patients: Ints, basis: Floats) -> tuple[Floats, int]:
         total += unit @ unit.T
         varying += int(np.count_nonzero(scale))
     return total, varying
-
-
-def top_standardised(tiles: Floats, labelings: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """Each labeling's `TOP` largest |x'y| / sqrt(sum w x^2), and every gene's with the first."""
-    leaders = Leaders(labelings.shape[1])
-    for tile in tiles:
-        checkpoint()
-        leaders.add(tile.T @ labelings, inverse_lengths(weights @ np.square(tile)))
-    return leaders.top, leaders.first
 
 
 def top_plain_and_whitened(

@@ -6,6 +6,7 @@ import numpy as np
 
 from cams_core.arrays import Bools, Floats, Ints
 from cams_core.errors import InputError
+from cams_core.once import once
 from cams_core.outcome import Outcome
 from cams_core.outcome_families import MIN_CLASS, OutcomeFamily
 
@@ -51,18 +52,36 @@ class Labelings:
 
     def enough(self, patients: Ints, least: int = MIN_CLASS) -> Bools:
         """Which labelings have `least` of each class (or events) among these patients."""
-        known = np.isfinite(self.scores[:, patients])
-        events = (self.events[:, patients] * known).sum(axis=1)
-        return self.family.enough(events, known.sum(axis=1), least)
+        among = np.zeros(self.scores.shape[1], np.float32)
+        among[patients] = 1
+        events, known = self._counted @ among
+        return self.family.enough(events, known, least)
+
+    @once
+    def _counted(self) -> Floats:
+        known = np.isfinite(self.scores)
+        return np.array([self.events * known, known], np.float32)
 
     def within(self, patients: Ints, basis: Floats) -> Floats:
         """The unit-length labelings of these patients; hidden ones take the others' mean."""
-        scores = self.scores[:, patients]
+        scores = self.scores.take(patients, axis=1)
         hidden = np.isnan(scores)
         if hidden.any():
             mean = np.nansum(scores, axis=1) / np.maximum((~hidden).sum(axis=1), 1)
             scores = np.where(hidden, mean[:, None], scores)
         return unit_residuals(scores, basis)
+
+    def correlations(self, rows: Floats, patients: Ints, basis: Floats) -> Floats:
+        """`rows @ within(...).T` for a few unit residuals, with a hidden outcome taken as 0."""
+        scores, terms = self._by_patient[patients], basis.shape[1]
+        products = np.vstack([basis.T, rows]) @ scores
+        whole = np.einsum("ij,ij->j", scores, scores)
+        left = whole - np.square(products[:terms]).sum(axis=0)
+        return products[terms:] / np.sqrt(np.where(left > 1e-10 * whole, left, np.inf))
+
+    @once
+    def _by_patient(self) -> Floats:
+        return np.nan_to_num(np.ascontiguousarray(self.scores.T, float))
 
     def __add__(self, other: "Labelings") -> "Labelings":
         scores, events = [self.scores, other.scores], [self.events, other.events]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cams_core.arrays import Bools, Floats
+from cams_core.stages import checkpoint
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ def separation(values: Floats, members: Bools, among: Bools | None = None) -> Se
 
     Each row of `among`, shape (sets, patients), gives one comparison; by default of everyone.
     """
+    checkpoint()
     among = np.ones((1, len(members)), bool) if among is None else among
     sides = np.vstack([among & members, among & ~members]).astype(np.float32)
     counts = np.maximum(sides.sum(axis=1, keepdims=True), 1)

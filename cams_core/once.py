@@ -21,8 +21,12 @@ class once(Generic[Value]):
             return self  # type: ignore[return-value]
         name, known = self._function.__name__, vars(instance)
         with known.setdefault(f"_{name}_lock", RLock()):
-            if name not in known:
-                known[name] = self._function(instance)
+            value = known[name] = known[name] if name in known else self._function(instance)
             # From now on the value hides this descriptor, and a lock could not be pickled.
             known.pop(f"_{name}_lock", None)
-        return known[name]
+        return value
+
+
+def forget(instance: object, name: str) -> None:
+    """Free a value that is unlikely to be asked for again."""
+    vars(instance).pop(name, None)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from cams_core.arrays import Bools, Floats, Ints
+from cams_core.products import product
 
 _BLOCK = 512
 
@@ -10,8 +11,10 @@ _BLOCK = 512
 def jaccard(groups: Bools, others: Bools) -> Floats:
     """Shape (groups, others), from masks of shape (..., patients): the share who are in both."""
     left, right = np.atleast_2d(groups).astype(np.float32), np.atleast_2d(others).astype(np.float32)
-    both = (left @ right.T).astype(float)
-    return both / np.maximum(left.sum(axis=1)[:, None] + right.sum(axis=1) - both, 1)
+    both = product(left, right.T)
+    either = np.add.outer(left.sum(axis=1), right.sum(axis=1))
+    either -= both
+    return np.divide(both, np.maximum(either, 1, out=either), dtype=float)
 
 
 def follow_leaders(groups: Bools, threshold: float) -> Ints:

@@ -17,7 +17,7 @@ from cams_core.findings import Evidence, Findings, Judgement
 from cams_core.inference.association import ASSOCIATION_SCORES, Scorer, association_scorer
 from cams_core.inference.p_values import tail_share
 from cams_core.inference.rounds import PermutationTest
-from cams_core.inference.specificity import CONTRAST, Contrasts
+from cams_core.inference.specificity import CONTRAST, Contrasts, bundle_count
 from cams_core.inference.verdicts import (
     DIFFERS,
     FAMILY_JACCARD,
@@ -28,7 +28,7 @@ from cams_core.inference.verdicts import (
 )
 from cams_core.kernel import TOP
 from cams_core.labelings import Labelings
-from cams_core.once import once
+from cams_core.once import forget, once
 from cams_core.overlap import distinct_splits, follow_leaders
 from cams_core.programs.association import PROGRAM
 from cams_core.programs.claims import ProgramFindings
@@ -76,7 +76,7 @@ class SubtypeSearch:
         self._association = PermutationTest(
             name="association",
             label="Testing association",
-            seconds=cost.subtypes * cost.association(1000),
+            seconds=lambda labelings: cost.subtypes * cost.association(labelings),
             per_shard=cost.per_shard(cost.association(250)),
             settings=settings,
             scores=(*ASSOCIATION_SCORES, PROGRAM) if self._programs else ASSOCIATION_SCORES,
@@ -87,16 +87,17 @@ class SubtypeSearch:
         self._specificity = PermutationTest(
             name="specificity",
             label="Testing specificity",
-            seconds=cost.subtypes / 2 * cost.specificity(1000),
+            seconds=lambda labelings: cost.splits * cost.specificity(labelings),
             per_shard=cost.per_shard(cost.specificity(250)),
             settings=settings,
             scores=(CONTRAST,),
             groups=self._splits_if_any_is_associated,
             draw=self._signs,
             score=self._score_specificity,
+            conditional=True,
         )
         space = Space(lambda: cohort.prepared, settings)
-        self.stages: list[Stage] = [
+        stages = [
             *([programs.finding] if self._programs else []),
             candidate_stage(
                 space, supplied or {}, cost.proposing, programs.sides if self._programs else None
@@ -105,6 +106,9 @@ class SubtypeSearch:
             *self._association.stages,
             *self._specificity.stages,
             n01_stage(cohort, settings, cost, self._groups),
+        ]
+        self.stages: list[Stage] = [
+            replace(stage, memory=cost.memory, shard_memory=cost.shard_memory) for stage in stages
         ]
 
     def candidates(self, state: State) -> Candidates:
@@ -148,10 +152,11 @@ class SubtypeSearch:
 
     @once
     def _contrasts(self) -> Contrasts:
+        forget(self.cohort, "flattened")
         return Contrasts(self.cohort, cautious=self.settings.preset == "paper")
 
     def _signs(self, state: State, count: int, random: np.random.Generator, first: bool) -> Floats:
-        signs = random.choice([-1.0, 1.0], (count, len(self.cohort.tested)))
+        signs = random.choice([-1.0, 1.0], (count, bundle_count(len(self.cohort.tested))))
         return np.vstack([np.ones(signs.shape[1]), signs]) if first else signs
 
     def _score_specificity(
@@ -234,6 +239,8 @@ class SubtypeSearch:
         return Evidence(scored.p_values(), scores, scored.genes, n01.pop("counts")[:, 0], **n01)
 
     def findings(self, state: State) -> Findings:
+        forget(self, "_contrasts")
+        forget(self.cohort, "flattened")
         candidates, judged = self.candidates(state), self.judgement(state)
         counts = state["n01"]["counts"][~state["association"]["is_cohort"]]
         n01_p, n01_q = np.full((2, len(candidates)), np.nan)

@@ -5,9 +5,8 @@ a pure function of the inputs, the earlier stages' merged outputs and the shard'
 number of workers, their order and any repeats never change a result.
 """
 
-import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -21,6 +20,11 @@ from pydantic import TypeAdapter
 from threadpoolctl import threadpool_limits
 
 from cams_core.errors import InputError
+from cams_core.machine import available_cores, check_memory, memory_limit, slowness
+
+_PROCESS_BYTES = 400 * 2**20
+"""Python and the libraries."""
+_STOP_SECONDS = 1
 
 Arrays = dict[str, NDArray[Any]]
 """Never object arrays, so that they can be stored without pickles."""
@@ -53,11 +57,13 @@ class Stage:
     Attributes:
         name: Its key in the state, unique within the analysis.
         label: What a progress bar says while it runs.
-        seconds: A rough estimate of its CPU time, for progress and for quotas.
+        seconds: An estimate of its CPU time on the reference machine, for progress and quotas.
         count: The number of shards. With 0, the merge still runs, on no parts.
         shard: Does one shard's work, at best in about a second.
         merge: Combines the shards' outputs, which arrive in index order.
         documents: The type of each output that is no array: a pydantic model, or a list of one.
+        memory: The bytes that a process holds for the job meanwhile, if they are many.
+        shard_memory: What each running shard adds to those.
     """
 
     name: str
@@ -67,6 +73,8 @@ class Stage:
     shard: Callable[[State, int], Output]
     merge: Callable[[State, Sequence[Output]], Output] = concatenate
     documents: Mapping[str, Any] = field(default_factory=dict)
+    memory: float = 0
+    shard_memory: float = 0
 
     def encoded(self, output: Output) -> dict[str, bytes]:
         """The output's documents as JSON."""
@@ -99,7 +107,13 @@ def single(
 
 
 def total_seconds(stages: Sequence[Stage]) -> float:
-    return float(sum(stage.seconds for stage in stages))
+    """The CPU time that they would take on this machine."""
+    return float(sum(stage.seconds for stage in stages)) * slowness()
+
+
+def peak_bytes(stages: Sequence[Stage], threads: int = 1) -> float:
+    """The memory of a process that runs them."""
+    return _PROCESS_BYTES + max((s.memory + threads * s.shard_memory for s in stages), default=0)
 
 
 def finished_share(seconds: Sequence[float], stage: int, done: int = 0, shards: int = 0) -> float:
@@ -132,12 +146,6 @@ def checkpoint() -> None:
         raise Stopped
 
 
-def available_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
-
-
 def one_blas_thread() -> threadpool_limits:
     """Hold BLAS to one thread: its own pool fights the workers', and changes rounding."""
     import scipy.linalg  # noqa: F401  (SciPy has its own BLAS, which must be loaded to be limited)
@@ -153,10 +161,15 @@ def run_stages(
 ) -> dict[str, Output]:
     """Run the stages in this process, on all cores unless `threads` says otherwise.
 
-    `earlier` holds the outputs of stages that have already run.
+    It takes fewer if memory is short, and refuses what would not fit even so. `earlier` holds the
+    outputs of stages that have already run.
     """
     if threads is not None and threads < 1:
         raise InputError(f"The parameter 'threads' cannot be {threads}. It must be at least 1.")
+    threads, limit = threads or available_cores(), memory_limit()
+    check_memory(peak_bytes(stages), limit)
+    while peak_bytes(stages, threads) > limit:
+        threads -= 1
     state = dict(earlier or {})
     seconds = [stage.seconds for stage in stages]
     stop = Event()
@@ -167,18 +180,24 @@ def run_stages(
             checkpoint()
             return stage.shard(state, index)
 
-    with one_blas_thread(), ThreadPoolExecutor(threads or available_cores()) as pool:
+    pool = ThreadPoolExecutor(threads)
+    shards: list[Future[Output]] = []
+    with one_blas_thread():
         try:
             for place, stage in enumerate(stages):
                 report(finished_share(seconds, place), stage.label)
-                count = stage.count(state)
-                parts = []
-                for part in pool.map(run_shard, [stage] * count, range(count)):
-                    parts.append(part)
+                count, parts = stage.count(state), []
+                shards = [pool.submit(run_shard, stage, index) for index in range(count)]
+                for shard in shards:
+                    parts.append(shard.result())
                     report(finished_share(seconds, place, len(parts), count), stage.label)
                 merged = stage.merge(state, parts)
                 # As on a worker, where storing a document turns its NaN into null.
                 state[stage.name] = merged | stage.decoded(stage.encoded(merged))
         finally:
             stop.set()
+            pool.shutdown(wait=False, cancel_futures=True)
+            # A shard that is being compiled reaches no checkpoint for a while, and ends by itself.
+            if not wait([shard for shard in shards if shard.running()], _STOP_SECONDS).not_done:
+                pool.shutdown()
     return state

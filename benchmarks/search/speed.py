@@ -18,11 +18,12 @@ import pandas as pd
 from cams.tables import write_table
 from cams_core.cohort import Cohort
 from cams_core.fdr.n01 import count_n01
+from cams_core.machine import available_cores
 from cams_core.outcome import Outcome
 from cams_core.search import SubtypeSearch
 from cams_core.settings import SearchSettings
 from cams_core.simulate import background, plant_subtype
-from cams_core.stages import available_cores, one_blas_thread, run_stages
+from cams_core.stages import one_blas_thread, run_stages
 
 GENES, PATIENTS, LABELINGS = 41_000, 123, 500
 

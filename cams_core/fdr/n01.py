@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import erfc
 
 from cams_core.arrays import Floats, Ints
 from cams_core.cohort import Cohort, Group
@@ -17,6 +18,7 @@ from cams_core.fdr.shape import null_shape
 from cams_core.fdr.standard import null_share, standard_fdr, two_sided_p
 from cams_core.kernel import correlations, histograms
 from cams_core.labelings import Labelings, as_columns, unit_residuals
+from cams_core.whitening import LARGE_COHORT, z_squared
 
 MIN_HISTOGRAM = 500
 """With fewer genes a histogram cannot carry the fit, and the standard estimate is used."""
@@ -89,7 +91,7 @@ def count_n01(
     if genes < MIN_HISTOGRAM:
         columns = as_columns(unit_residuals(labelings.scores, group.basis))
         every = correlations(cohort.tiles, *group.for_kernel, columns)
-        p_values = two_sided_p(every[np.isfinite(every[:, 0])].T, group.degrees_of_freedom)
+        p_values = _p_values(every[np.isfinite(every[:, 0])].T, group.degrees_of_freedom)
         found = (standard_fdr(p_values) < LEVEL).sum(axis=1)
         curve = Curves(counts[0], normal_tails(np.array(1.0)), null_share(p_values[0]))
         return None if skip and found[0] <= 2 else N01(found, float(ratio), curve)
@@ -100,6 +102,13 @@ def count_n01(
         curves = corrected_curves(counts, null_shape(cohort, group))
     curve = Curves(counts[0], curves.null_tails[0], curves.null_share[0])
     return N01(curves.n01, float(ratio), curve)
+
+
+def _p_values(r: Floats, degrees_of_freedom: int) -> Floats:
+    """In a large group the normal score stands in for t, which takes ten times as long."""
+    if degrees_of_freedom <= LARGE_COHORT:
+        return two_sided_p(r, degrees_of_freedom)
+    return erfc(np.sqrt(z_squared(r, degrees_of_freedom) / 2))
 
 
 def _plainly_small(counts: Ints) -> bool:

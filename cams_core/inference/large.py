@@ -16,7 +16,6 @@ from cams_core.cohort import Cohort
 from cams_core.compiling import loop
 from cams_core.kernel import TILE, Leaders, inverse_lengths
 from cams_core.labelings import Labelings, as_columns
-from cams_core.outcome_families import MIN_CLASS
 from cams_core.stages import checkpoint
 from cams_core.whitening import MIN_DEGREES_OF_FREEDOM, mean_top, score_genes
 
@@ -59,11 +58,9 @@ class SplitScores:
 
     def __init__(self, cohort: Cohort, labelings: Labelings) -> None:
         everyone = cohort.group()
-        self._cohort, self._family = cohort, labelings.family
+        self._cohort, self._labelings = cohort, labelings
         self._terms = np.ascontiguousarray(everyone.basis)
         self._columns = as_columns(labelings.within(everyone.patients, everyone.basis))
-        known = np.isfinite(labelings.scores)
-        self._known, self._events = as_columns(known), as_columns(labelings.events * known)
         self._totals = list(self._gene_sums(everyone.patients, self._columns))
         self._label_totals = self._label_sums(everyone.patients, self._columns)
         self._complements: dict[bytes, tuple[Floats, Ints]] = {}
@@ -76,7 +73,7 @@ class SplitScores:
             return found
         # The same side is summed whichever is asked for, so rounding does not depend on the order.
         is_smaller = 2 * inside.sum() + inside[0] <= len(inside)
-        smaller, larger = self._both_sides(np.flatnonzero(inside == is_smaller))
+        smaller, larger = self._both_sides(inside == is_smaller)
         self._complements[np.packbits(~inside).tobytes()] = larger if is_smaller else smaller
         return smaller if is_smaller else larger
 
@@ -102,33 +99,31 @@ class SplitScores:
     def _label_sums(self, patients: Ints, columns: Floats) -> list[Floats]:
         terms, exact = self._terms[patients], columns.astype(float)
         return [
-            np.array(len(patients), float),
             terms.T @ terms,
             terms.T @ exact,
             np.einsum("ij,ij->j", exact, exact),
-            self._events[patients].sum(axis=0),
-            self._known[patients].sum(axis=0),
         ]
 
-    def _side(self, sums: Sequence[Floats]) -> _Side:
-        patients, products, with_terms, squares, events, known = sums
+    def _side(self, patients: Ints, sums: Sequence[Floats]) -> _Side:
+        products, with_terms, squares = sums
         sizes, vectors = np.linalg.eigh(products)
         present = sizes > 1e-12
         to_basis = (vectors / np.sqrt(np.where(present, sizes, np.inf))).T.copy()
         along = to_basis @ with_terms
         left = squares - np.square(along).sum(axis=0)
-        degrees_of_freedom = int(patients - present.sum() - 1)
-        scored = self._family.enough(events, known, MIN_CLASS) & (left > _CONSTANT * squares)
+        degrees_of_freedom = int(len(patients) - present.sum() - 1)
+        scored = self._labelings.enough(patients) & (left > _CONSTANT * squares)
         scored &= degrees_of_freedom >= MIN_DEGREES_OF_FREEDOM
         scale = 1 / np.sqrt(np.where(scored, left, np.inf))
         return _Side(to_basis, along.astype(np.float32), scale, degrees_of_freedom)
 
-    def _both_sides(self, patients: Ints) -> list[tuple[Floats, Ints]]:
-        """The scores and genes of these patients, and then those of the others."""
+    def _both_sides(self, members: Bools) -> list[tuple[Floats, Ints]]:
+        """The scores and genes of these tested patients, and then those of the others."""
+        patients = np.flatnonzero(members)
         columns = self._columns[patients]
         own = self._label_sums(patients, columns)
         others = [total - part for total, part in zip(self._label_totals, own, strict=True)]
-        sides = self._side(own), self._side(others)
+        sides = self._side(patients, own), self._side(np.flatnonzero(~members), others)
         leaders = [[Leaders(columns.shape[1]) for _ in range(2)] for _ in sides]
         varying = [0, 0]
         tiles = zip(self._gene_sums(patients, columns), self._totals, strict=True)

@@ -20,6 +20,8 @@ from cams_core.streams import Stream
 
 FIRST_ROUND = 99
 BLOCK = 500
+_PERHAPS = 0.45
+"""Work that only a finding brings counts for this share, so estimates err alike either way."""
 
 _SCOPES = ("subtypes", "cohort")
 """The whole cohort is one test of its own, so it stays out of the subtypes' maxima."""
@@ -55,7 +57,8 @@ class PermutationTest(Generic[Draws]):
     Attributes:
         name: The first stage's name.
         label: The stages' label.
-        seconds: The CPU time for a thousand labelings.
+        seconds: The CPU time of all groups on a block of this many labelings.
+        conditional: Whether the test runs only if an earlier one found something.
         per_shard: How many groups a shard scores.
         scores: The names of the scores.
         groups: Masks over the patients, with None for the whole cohort; empty to skip the test.
@@ -67,24 +70,28 @@ class PermutationTest(Generic[Draws]):
 
     name: str
     label: str
-    seconds: float
+    seconds: Callable[[int], float]
     per_shard: int
     settings: SearchSettings
     scores: tuple[str, ...]
     groups: Callable[[State], Sequence[Bools | None]]
     draw: Callable[[State, int, np.random.Generator, bool], Draws]
     score: Callable[[Bools | None, Draws, bool], tuple[Floats, Arrays]]
+    conditional: bool = False
     _latest: dict[int, Draws] = field(default_factory=dict, init=False)
     _drawing: Lock = field(default_factory=Lock, init=False)
 
     @property
     def stages(self) -> list[Stage]:
-        first, more = self._sizes[0], sum(self._sizes[1:])
+        first, *later = map(self.seconds, self._sizes)
+        first *= _PERHAPS if self.conditional else 1
+        if later and (self.conditional or self.settings.stop_early):
+            later[0] *= _PERHAPS  # Whoever asks for more blocks than this expects a finding.
         return [
             Stage(
                 self.name,
                 self.label,
-                self.seconds * (first + 100) / 1000,
+                first,
                 self._blocks,
                 self._first_shard,
                 self._first_merge,
@@ -92,7 +99,7 @@ class PermutationTest(Generic[Draws]):
             Stage(
                 f"{self.name}-more",
                 self.label,
-                self.seconds * more / 1000,
+                sum(later),
                 self._more_count,
                 self._more_shard,
                 self._more_merge,
@@ -172,6 +179,7 @@ class PermutationTest(Generic[Draws]):
         return self._block(state, block, labelings + 1)
 
     def _more_merge(self, state: State, parts: Sequence[Arrays]) -> Arrays:
+        self._latest.clear()
         if not parts:
             return {}
         blocks = self._blocks(state)

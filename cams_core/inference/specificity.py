@@ -13,16 +13,26 @@ from cams_core.arrays import Bools, Floats, Ints
 from cams_core.cohort import Cohort
 from cams_core.genes import gene_tests
 from cams_core.inference.least import top_least
-from cams_core.kernel import TILE, TOP, to_tiles, top_standardised
-from cams_core.labelings import as_columns, orthonormal, unit_residuals
+from cams_core.kernel import TILE, TOP, inverse_lengths, to_tiles
+from cams_core.labelings import orthonormal, unit_residuals
 from cams_core.ranks import normal_scores
-from cams_core.whitening import strongest, whitened_cohort
+from cams_core.stages import checkpoint
+from cams_core.whitening import LARGE_COHORT, strongest, whitened_cohort
 
 CONTRAST = "contrast"
 """The name of this test's score."""
 
 _FEWEST = 6
 """A contrast must rest on this many patients in effect, or there are too few signs to flip."""
+_BUNDLES = 200
+
+
+def bundle_count(patients: int) -> int:
+    """How many signs a flip has. In a large cohort, bundles of patients share one.
+
+    Such flips are a subgroup of all flips, so the test is as valid, and each costs a fixed time.
+    """
+    return patients if patients <= LARGE_COHORT else _BUNDLES
 
 
 class Contrasts:
@@ -44,6 +54,7 @@ class Contrasts:
         genes = np.arange(len(cohort.prepared.genes))
         tiles = np.empty_like(cohort.tiles)
         for index in range(len(tiles)):
+            checkpoint()
             block = genes[index * TILE : (index + 1) * TILE]
             tiles[index] = to_tiles(normal_scores(self._residuals(block)))[0]
         self.whiten, self.tiles = whitened_cohort(tiles, self.removed)
@@ -51,6 +62,7 @@ class Contrasts:
         classes = levels == np.unique(levels)[:, None]
         self.other_scales = np.empty((len(genes), 2, len(levels)), np.float32)
         for block in np.split(genes, range(TILE, len(genes), TILE)):
+            checkpoint()
             plain = self._residuals(block)
             spread = np.sqrt((plain**2 @ classes.T / classes.sum(axis=1)) @ classes)
             equalised = unit_residuals(plain / np.maximum(spread, 1e-12), self.removed)
@@ -58,25 +70,25 @@ class Contrasts:
                 self.other_scales[block, scale] = values.astype(np.float32) @ self.whiten
 
     def _residuals(self, genes: Ints) -> Floats:
-        values = self.cohort.prepared.values[genes][:, self.cohort.tested].astype(float)
+        values = self.cohort.prepared.values[genes].take(self.cohort.tested, axis=1).astype(float)
         # Rounding keeps the ties of the data, such as zero counts, as ties.
         return unit_residuals(values, self.removed).round(12)
 
     def scores(self, members: Bools, signs: Floats, observed: bool) -> tuple[Floats, Ints]:
-        """The score under each row of signs. With `observed`, the first row is the data's own.
+        """The score under `signs`, shape (flips, bundles). With `observed`, the first are all 1.
 
         Also returns the genes behind the observed score, padded with -1.
         """
         genes = np.full(TOP, -1, np.int32)
-        contrast, basis = self._contrast(members)
+        contrast, membership = self._contrast(members)
         weights = contrast**2
         if not 0 < weights @ weights <= 1 / _FEWEST:
             return np.zeros(len(signs)), genes
-        flipped = unit_residuals(signs * contrast, basis)
-        rows = (flipped if observed else np.vstack([contrast, flipped])).astype(np.float32)
-        weights32 = weights.astype(np.float32)
-        checked = rows[:1] if self.cautious else rows
-        top, totals, z = top_least(self.tiles, self.other_scales, checked, weights32)
+        every = signs if observed else np.vstack([np.ones(signs.shape[1]), signs])
+        flips = self._flips(contrast, membership, every)
+        terms = np.stack([contrast, membership]).astype(np.float32)
+        checked = flips[:1] if self.cautious else flips
+        top, totals, z = top_least(self.tiles, self.other_scales, terms, checked)
         best = strongest(z, min(TOP, int(np.count_nonzero(z))))
         genes[: len(best)] = best
         # Whitening leans the contrast towards the axes on which genes vary least, and flipping
@@ -84,14 +96,27 @@ class Contrasts:
         excess = np.maximum(totals / max(totals[0], 1e-30), 1)
         squares = np.square(top, dtype=float) / excess[:, None]
         if self.cautious:
-            flips = top_standardised(self.tiles, as_columns(rows[1:]), weights32)[0]
-            squares = np.vstack([squares, flips**2])
+            plain = top_least(self.tiles, self.other_scales[:, :0], terms, flips[1:])[0]
+            squares = np.vstack([squares, plain**2])
         squares = squares[-len(signs) :]
         # A z that rests on few patients is bounded; this restores its normal tail to second order.
         return (squares * (1 + squares * (weights @ weights) / 2)).mean(axis=1), genes
 
+    def _flips(self, contrast: Floats, membership: Floats, signs: Floats) -> Floats:
+        """The flipped contrasts' unit-length residuals, as `top_least` takes them.
+
+        The genes are free of the removed terms already, so those only change the length.
+        """
+        basis = np.column_stack([self.removed, membership])
+        in_bundles = np.zeros((signs.shape[1], basis.shape[1]))
+        np.add.at(in_bundles, np.arange(len(basis)) % len(in_bundles), contrast[:, None] * basis)
+        along = signs @ in_bundles
+        left = 1 - np.square(along).sum(axis=1, keepdims=True)
+        flips = np.column_stack([signs, -along[:, -1]]) * inverse_lengths(left * (left > 1e-10))
+        return flips.astype(np.float32)
+
     def _contrast(self, members: Bools) -> tuple[Floats, Floats]:
-        """The whitened unit contrast (zero if there is none), and what it is orthogonal to."""
+        """The whitened unit contrast (zero if there is none), and the same of membership."""
         design, membership = self.cohort.design, members[self.cohort.tested]
         contrast: Floats = np.zeros(len(membership))
         sides = self.cohort.group(members), self.cohort.group(~members)
@@ -104,8 +129,9 @@ class Contrasts:
             contrast, orthonormal(np.column_stack([self.removed, membership]))
         )
         # W leaves the span of the removed terms as it is, so they need no whitening.
-        basis = orthonormal(np.column_stack([self.removed, self.whiten @ membership]))
-        return unit_residuals(contrast @ self.whiten, basis), basis
+        whitened = unit_residuals((self.whiten @ membership).astype(float), self.removed)
+        basis = np.column_stack([self.removed, whitened])
+        return unit_residuals(contrast @ self.whiten, basis), whitened
 
     def larger_effect(self, members: Bools, genes: Ints) -> Bools:
         """Whether most of the genes have the larger effect inside, and whether most do outside.

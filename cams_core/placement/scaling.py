@@ -4,6 +4,7 @@ Anchors are genes unrelated to the subtype. They look the same whoever the new p
 change in them is a change of scale, whereas a change in the markers may be the subtype itself.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -40,8 +41,8 @@ class Reference:
     def measured(cls, values: Floats, anchors: Bools) -> "Reference":
         """The scale of a cohort, from values of shape (genes, patients) that all vary."""
         bare = cls(np.nanmean(values, axis=1), np.nanstd(values, axis=1), anchors, values.shape[1])
-        drift = max(alignment(patient, bare)[2] for patient in values.T)
-        misfits = [misfit(patient, anchors) for patient in bare.z(values).T]
+        drift = float(alignment(values, bare)[2].max())
+        misfits = misfit(bare.z(values), anchors)
         return replace(bare, drift=drift, misfit=np.quantile(misfits, 0.9))
 
     def z(self, values: Floats) -> Floats:
@@ -69,30 +70,45 @@ def standardise(values: Floats) -> Floats:
     return centred / np.where(varying(values)[:, None], deviation, np.nan)
 
 
-def alignment(patient: Floats, reference: Reference) -> tuple[float, float, float]:
-    """The shift and factor that carry the anchors' means to a patient's values, and their drift."""
-    known = reference.anchors & np.isfinite(patient)
-    if known.sum() < MIN_ANCHORS:
-        return 0.0, 1.0, 0.0
-    values, means, deviations = patient[known], reference.means[known], reference.deviations[known]
-    weights = 1 / np.maximum(deviations, np.median(deviations)) ** 2
-    spread = means - np.average(means, weights=weights)
-    factor = 1.0
-    # Log ratios and standardised values have no range of means from which to tell a factor.
-    if means.std() > 1.5 * np.median(deviations):
-        slope = (weights * spread) @ values / ((weights * spread) @ spread)
-        factor = slope if slope > 1e-6 else 1.0
-    shift = np.average(values - factor * means, weights=weights)
-    return shift, factor, float(np.sqrt(weights @ (shift + (factor - 1) * means) ** 2 / len(means)))
+def _alike(known: Bools) -> Iterator[tuple[Bools, Ints]]:
+    """Each pattern of known genes in a mask of shape (genes, patients), and who has it."""
+    patients: dict[bytes, list[int]] = {}
+    for patient, pattern in enumerate(known.T):
+        patients.setdefault(pattern.tobytes(), []).append(patient)
+    return ((known[:, same[0]], np.array(same)) for same in patients.values())
 
 
-def misfit(z: Floats, anchors: Bools) -> float:
-    """The robust spread of one patient's anchors; about 1 on the discovery cohort's scale."""
-    known = np.isfinite(z)
-    if (anchors & known).sum() >= MIN_ANCHORS:
-        return float(np.median(np.abs(z[anchors & known])) / 0.6745)
-    # Markers lie far out in a small subtype's members, so they only reveal a gross difference.
-    return float(np.median(np.abs(z[known])) / 2.5) if known.any() else 0.0
+def alignment(values: Floats, reference: Reference) -> Floats:
+    """Shape (3, patients): each one's shift and factor from the anchors' means, and drift."""
+    found = np.tile([[0.0], [1.0], [0.0]], values.shape[1])
+    for known, patients in _alike(reference.anchors[:, None] & np.isfinite(values)):
+        if known.sum() < MIN_ANCHORS:
+            continue
+        own, means = values[np.ix_(known, patients)].T, reference.means[known]
+        deviations = reference.deviations[known]
+        weights = 1 / np.maximum(deviations, np.median(deviations)) ** 2
+        spread = means - np.average(means, weights=weights)
+        factor = np.ones((len(own), 1))
+        # Log ratios and standardised values have no range of means from which to tell a factor.
+        if means.std() > 1.5 * np.median(deviations):
+            slope = own @ (weights * spread) / ((weights * spread) @ spread)
+            factor[:, 0] = np.where(slope > 1e-6, slope, 1)
+        shift = np.average(own - factor * means, axis=1, weights=weights, keepdims=True)
+        drift = np.sqrt((shift + (factor - 1) * means) ** 2 @ weights / len(means))
+        found[:, patients] = shift[:, 0], factor[:, 0], drift
+    return found
+
+
+def misfit(z: Floats, anchors: Bools) -> Floats:
+    """The robust spread of each patient's anchors; about 1 on the discovery cohort's scale."""
+    found = np.zeros(z.shape[1])
+    for known, patients in _alike(np.isfinite(z)):
+        # Markers lie far out in a small subtype's members, so they only reveal a gross difference.
+        anchored = (anchors & known).sum() >= MIN_ANCHORS
+        genes, unit = (anchors & known, 0.6745) if anchored else (known, 2.5)
+        if genes.any():
+            found[patients] = np.median(np.abs(z[np.ix_(genes, patients)]), axis=0) / unit
+    return found
 
 
 def scale_patients(
@@ -105,10 +121,10 @@ def scale_patients(
     z = reference.z(values)
     moved, off_scale = np.zeros((2, values.shape[1]), bool)
     if align:
-        shift, factor, drift = np.array([alignment(patient, reference) for patient in values.T]).T
+        shift, factor, drift = alignment(values, reference)
         moved = drift > 1.1 * reference.drift
         z = np.where(moved, reference.z((values - shift) / factor), z)
-        misfits = np.array([misfit(patient, reference.anchors) for patient in z.T])
+        misfits = misfit(z, reference.anchors)
         off_scale = misfits > max(2.0, 1.25 * reference.misfit)
         # Log ratios to another base keep their means of 0, and show only by their narrowness.
         anchored = np.isfinite(z[reference.anchors]).sum(axis=0) >= MIN_ANCHORS

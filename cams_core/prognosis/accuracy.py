@@ -7,6 +7,7 @@ import numpy as np
 from cams_core.arrays import Floats, Ints
 from cams_core.labelings import orthonormal
 from cams_core.outcome import Outcome
+from cams_core.stages import checkpoint
 
 Z_95 = 1.959963984540054
 _ROWS = 512
@@ -46,6 +47,7 @@ def concordance(risk: Floats, outcome: Outcome, blocks: Ints | None = None) -> C
     together = [codes for codes in (blocks, outcome.strata) if codes is not None]
     pairs, agreement, balance = 0, 0.0, np.zeros(count)
     for start in range(0, count, _ROWS):
+        checkpoint()
         rows = np.s_[start : start + _ROWS, None]
         worse = event[rows] & ((time[rows] < time) | ((time[rows] == time) & ~event))
         for codes in together:

@@ -28,7 +28,7 @@ def program_association(
     for side, group in enumerate((cohort.group(members), cohort.group(~members))):
         if group.degrees_of_freedom >= MIN_DEGREES_OF_FREEDOM:
             programs = unit_residuals(clipped[:, group.patients], group.basis)
-            r = programs @ labelings.within(group.patients, group.basis).T
+            r = labelings.correlations(programs, group.patients, group.basis)
             r *= labelings.enough(group.patients)
             signed[side] = np.sign(r) * z_squared(r, group.degrees_of_freedom)
     inside, outside = np.abs(signed)

@@ -16,6 +16,7 @@ from cams_core.programs.discovery import (
     Component,
     signed_mean,
 )
+from cams_core.proposers.fitting import best_thresholds
 from cams_core.stages import checkpoint
 from cams_core.streams import Stream
 from cams_core.whitening import strongest
@@ -121,8 +122,8 @@ def _program_votes(
     """For each program, its high side in each run that found it, redrawn on that side's markers."""
     for component in components:
         checkpoint()
-        high = np.array([two_means(signed_mean(one, z), least) for one in component.versions])
-        yield np.array([two_means(s, least) for s in _along_markers(z, high)]), len(RUNS), 0
+        high = _high_sides(np.array([signed_mean(one, z) for one in component.versions]), least)
+        yield _high_sides(_along_markers(z, high), least), len(RUNS), 0
 
 
 def _along_markers(z: Floats, groups: Bools) -> Floats:
@@ -135,11 +136,5 @@ def _along_markers(z: Floats, groups: Bools) -> Floats:
     )
 
 
-def two_means(scores: Floats, least: int) -> Bools:
-    """The upper side of the cut with the largest sum of squares between its sides."""
-    order, total = np.argsort(scores, kind="stable"), len(scores)
-    below = np.arange(least, total - least + 1)
-    sums = np.cumsum(scores[order] - scores.mean(), dtype=float)[below - 1]
-    upper = np.zeros(total, bool)
-    upper[order[below[np.argmax(sums**2 / (below * (total - below)))] :]] = True
-    return upper
+def _high_sides(scores: Floats, least: int) -> Bools:
+    return ~best_thresholds(scores - scores.mean(axis=1, keepdims=True), least)

@@ -13,6 +13,7 @@ from cams_core.flat import flattened, rebuilt
 from cams_core.inference.association import Scorer
 from cams_core.labelings import Labelings
 from cams_core.markers import separation
+from cams_core.overlap import distinct_splits
 from cams_core.programs.association import program_association
 from cams_core.programs.claims import ProgramFindings, detectable_difference, judge
 from cams_core.programs.scan import CohortModel, Scanned, cohort_model, multipliers, scan_split
@@ -104,9 +105,9 @@ class ProgramSearch:
         """Both sides of every split, each identified by the genes that differ most."""
         splits, values = self.structure(state).splits, self.cohort.prepared.values
         sides = splits.members.reshape(-1, values.shape[1])
-        groups = [
-            (side, strongest(separation(values, side).standardised[0], _MARKERS)) for side in sides
-        ]
+        first, split = distinct_splits(sides)  # A side and its complement have the same markers.
+        markers = [strongest(separation(values, s).standardised[0], _MARKERS) for s in sides[first]]
+        groups = [(side, markers[place]) for side, place in zip(sides, split, strict=True)]
         return Candidates.describe(values, groups, splits.names.ravel().tolist())
 
     def with_program_score(self, state: State, scorer: Scorer, labelings: Labelings) -> Scorer:

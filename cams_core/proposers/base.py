@@ -33,6 +33,10 @@ _SMALL_MODULE = 10.0
 it would stand out among the eigenvalues, and must not be whitened away."""
 
 
+def chunk_count(genes: int, settings: SearchSettings) -> int:
+    return settings.chunks or max(1, round(genes / CHUNK_GENES))
+
+
 class Proposer(Protocol):
     """Proposes candidates in independent shards."""
 
@@ -64,7 +68,7 @@ class Space:
     @property
     def chunks(self) -> int:
         genes = len(self.values)
-        chunks = self.settings.chunks or max(1, round(genes / CHUNK_GENES))
+        chunks = chunk_count(genes, self.settings)
         if genes > chunks * MAX_CHUNK_GENES:
             raise InputError(
                 f"The parameter 'chunks' cannot be {chunks} for {genes:,} genes: a chunk holds at "

@@ -20,6 +20,7 @@ from cams_core.overlap import distinct_splits
 from cams_core.products import product
 from cams_core.proposers.base import Space
 from cams_core.proposers.fitting import Refine, best_thresholds, by_single_moves, by_sweeps, centred
+from cams_core.settings import SearchSettings
 from cams_core.stages import checkpoint
 from cams_core.streams import Stream
 
@@ -56,6 +57,12 @@ class _Geometry:
     axes: Floats
 
 
+def module_shards(genes: int, settings: SearchSettings) -> int:
+    per_shuffle = int(np.clip(-(-genes // (2 * _TRIED)), *_SHARDS_PER_SHUFFLE))
+    # A small panel soon runs out of seeds.
+    return settings.shuffles * min(per_shuffle, -(-genes // (4 * _RANDOM)))
+
+
 class ModuleProposer:
     def __init__(self, space: Space) -> None:
         self.space = space
@@ -79,10 +86,7 @@ class ModuleProposer:
         )
 
     def count(self) -> int:
-        genes = len(self.space.values)
-        per_shuffle = int(np.clip(-(-genes // (2 * _TRIED)), *_SHARDS_PER_SHUFFLE))
-        # A small panel soon runs out of seeds.
-        return self.space.settings.shuffles * min(per_shuffle, -(-genes // (4 * _RANDOM)))
+        return module_shards(len(self.space.values), self.space.settings)
 
     def propose(self, index: int) -> Candidates:
         space, geometry = self.space, self._geometry

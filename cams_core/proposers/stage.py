@@ -8,6 +8,7 @@ import numpy as np
 from cams_core.arrays import Bools
 from cams_core.candidates import Candidates, merge_identical, most_structured
 from cams_core.errors import InputError
+from cams_core.once import forget
 from cams_core.overlap import jaccard
 from cams_core.proposers.base import Proposer, Space
 from cams_core.proposers.modules import ModuleProposer
@@ -51,6 +52,7 @@ def candidate_stage(
         return Candidates(**concatenate({}, [nothing, *parts]))
 
     def merge(state: State, parts: Sequence[Arrays]) -> Arrays:
+        forget(space, "whitened")
         named = joined(parts[: given.count()])
         found = merge_identical(joined(parts[given.count() :]))
         if limit:

@@ -14,7 +14,7 @@ from cams_core.stages import checkpoint
 from cams_core.streams import Stream
 from cams_core.whitening import LARGE_COHORT
 
-_MOST_PATIENTS = {"default": LARGE_COHORT, "paper": 2000}
+MOST_PATIENTS = {"default": LARGE_COHORT, "paper": 2000}
 """A tree's cost grows with the square of its leaves, so a larger cohort is sampled."""
 _FEWEST_SAMPLED = 3
 
@@ -90,7 +90,7 @@ class TreeProposer:
         genes = Tree(values[chunk].astype(float if values.shape[1] <= LARGE_COHORT else np.float32))
         settings, patients = self.space.settings, values.shape[1]
         order = random_stream(settings.seed, Stream.TREE_SAMPLE, index).permutation(patients)
-        sample = np.sort(order[: _MOST_PATIENTS[settings.preset]])
+        sample = np.sort(order[: MOST_PATIENTS[settings.preset]])
         groups = []
         for node in genes.cut(settings.cuts):
             if genes.sizes[node] < MIN_GENES:

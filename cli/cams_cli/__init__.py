@@ -1,5 +1,7 @@
 """The `cams` command. Each command imports what it needs when it runs, so `--help` is quick."""
 
+import os
+import signal
 import sys
 from typing import Annotated
 
@@ -52,6 +54,14 @@ def _options(
 
 
 def main() -> None:
+    signals: list[int] = []
+
+    def interrupt(number: int, frame: object) -> None:
+        signals.append(number)
+        raise KeyboardInterrupt
+
+    signal.signal(signal.SIGINT, interrupt)
+    signal.signal(signal.SIGTERM, interrupt)
     try:
         app(prog_name="cams")
     except ValueError as error:
@@ -61,3 +71,7 @@ def main() -> None:
             raise
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
+    finally:
+        if signals:  # All is cleaned up, and a thread that is still compiling need not finish.
+            sys.stdout.flush()
+            os._exit(128 + signals[0])

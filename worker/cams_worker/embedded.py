@@ -6,7 +6,7 @@ from threading import Thread
 
 from celery.worker import WorkController
 
-from cams_core.stages import available_cores
+from cams_core.machine import available_cores
 from cams_store.broker import WORK_TASK
 from cams_store.leases import expire_leases
 from cams_store.lifecycle import restart_jobs
