@@ -14,7 +14,7 @@ from cams.report.text import decimal, interval, label, p_value
 MEASURES = {"auc": "AUC", "concordance": "Concordance"}
 
 _SAME_DATA = "Optimistic: chosen and judged on the same data"
-_HEIGHT, _MOST_STEPS = 220, 1000
+_HEIGHT, _MOST_STEPS = 220, 300
 
 
 def _source(text: str) -> Chart:
@@ -59,15 +59,27 @@ def kaplan_meier(
         ends = interval(comparison.hazard_ratio_low, comparison.hazard_ratio_high)
         tests.append(f"hazard ratio {decimal(comparison.hazard_ratio)} ({ends})")
     chart = panel(
-        layer(drawn, band, x=x, y=y, y2={"field": "high"}, fill=plain),
         layer(
-            shown,
+            drawn[["time", "low", "high", "colour"]],
+            band,
+            x=x,
+            y=y,
+            y2={"field": "high"},
+            fill=plain,
+        ),
+        layer(
+            shown[["series", "time", "survival"]],
             line,
             **along,
             color=colour,
             strokeDash=charts.dashes(dict(zip(colours, (SOLID, [6, 2]), strict=True))),
         ),
-        layer(drawn[drawn["censored"] > 0], tick, **along, fill=plain),
+        layer(
+            drawn.loc[drawn["censored"] > 0, ["time", "survival", "colour"]],
+            tick,
+            **along,
+            fill=plain,
+        ),
         note("; ".join(tests).capitalize(), pixels(0), pixels(-13)),
         note("At risk", pixels(-22), pixels(_HEIGHT + 52), fontWeight="bold", align="right"),
         charts.row_labels(

@@ -6,7 +6,7 @@ import pandas as pd
 from cams.model.study import GroupModel
 from cams.search.family_documents import Family, LeadingFamily, Marker
 from cams.search.tables import SearchTables
-from cams.wording import quoted
+from cams.wording import listing, quoted
 from cams_core.arrays import Floats, Ints
 from cams_core.families import consensus, stability
 from cams_core.markers import separation
@@ -66,12 +66,14 @@ def follow_family(result: SearchTables, study: GroupModel) -> LeadingFamily:
     if family.verdict == "none":
         warnings.append("The search's tests do not support this subtype; it may be mere chance.")
     outcome, supplied = result.summary.outcome, result.is_supplied(name)
-    for row in clinical:
-        if row.mirrors and row.column not in (outcome.column, outcome.time) and not supplied:
-            warnings.append(
-                f"The subtype largely follows the column {quoted(row.column)} (strength "
-                f"{row.strength:.2f}), so it may be that known group, or a batch, and nothing new."
-            )
+    mirrored = [r for r in clinical if r.mirrors and r.column not in (outcome.column, outcome.time)]
+    if mirrored and not supplied:
+        closest, *others = sorted(mirrored, key=lambda row: -(row.strength or 0))
+        also = f", and {listing(row.column for row in others)}" if others else ""
+        warnings.append(
+            f"The subtype largely follows the column {quoted(closest.column)} (strength "
+            f"{closest.strength:.2f}){also}, so it may be that known group, or a batch."
+        )
     if family.stability < STABLE and not supplied:
         warnings.append(
             f"Resampled patients give this family again only in part (stability "

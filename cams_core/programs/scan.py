@@ -1,13 +1,13 @@
 """Every program against every split, with the joint null distribution of all the tests."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 
 import numpy as np
 
 from cams_core.arrays import Bools, Floats, Ints, random_stream
 from cams_core.outcome import Outcome
-from cams_core.programs.axes import correlations
+from cams_core.programs.axes import correlations, standardised
 from cams_core.programs.interaction import (
     Effects,
     RandomEffect,
@@ -26,7 +26,7 @@ OWN_THRESHOLD = 0.7
 """A split that correlates more than this with a program is a threshold on it. A difference
 between its sides would show a bent dose-response curve, and no subtype."""
 _FULL_WEIGHT_Z, _LEAST_WEIGHT = 6, 0.25
-_PROGRAM_SHARE = 0.25
+_PROGRAM_SHARE, _MOST_BENDS = 0.25, 60
 _WIDER = 10
 """Ridge regression shrinks the cohort-wide signal, and what it leaves over can pass for an
 interaction. With this many times the prior variance that bias is negligible."""
@@ -40,7 +40,7 @@ class Scanned:
     Attributes:
         z: The score test of a larger effect inside than outside.
         z_mixed: The same in the mixed model.
-        z_beyond: The same with that model's prior made wider; see `_WIDER`.
+        z_beyond: The same in the wide one of `CohortModel`.
         bonus: Twice the log of the pair's weight, which is added to z squared.
         overlap: The correlation of the program with membership.
         estimates: Shape (splits, programs, 2): the program's effect outside, and inside.
@@ -77,14 +77,17 @@ class Scanned:
 
 @dataclass(frozen=True)
 class CohortModel:
-    """The cohort-wide signal, and each program's overall effect."""
+    """What one model of all patients says.
+
+    Attributes:
+        random: The cohort-wide signal.
+        wide: The same with a wider prior, and with room for each program's effect to bend.
+        overall: Each program's effect on its own.
+    """
 
     random: RandomEffect
+    wide: RandomEffect
     overall: Effects
-
-    @property
-    def wide(self) -> RandomEffect:
-        return replace(self.random, precision=self.random.precision / _WIDER)
 
     def bonus(self, z: Floats) -> Floats:
         """Twice the log weight of pairs whose common slope has this z.
@@ -124,12 +127,18 @@ def cohort_model(structure: Structure, outcome: Outcome) -> CohortModel:
     outcome, features = outcome.take(tested), _features(structure, tested)
     overall = effects(outcome, structure.programs.scores[:, tested])
     random = fit_random_effect(outcome, features)
-    return CohortModel(random, overall)
+    bends = standardised(np.square(structure.programs.scores[-_MOST_BENDS:, tested].clip(-3, 3)))
+    wide = RandomEffect(
+        np.vstack([features, bends * np.sqrt(_PROGRAM_SHARE / max(len(bends), 1))]),
+        random.precision / _WIDER,
+        np.append(random.coefficients, np.zeros(len(bends))),
+    )
+    return CohortModel(random, wide, overall)
 
 
 def multipliers(seed: int, whole: CohortModel) -> Floats:
     """Normal draws, shape (tested patients + features, DRAWS), which every split shares."""
-    shape = sum(whole.random.features.shape), DRAWS
+    shape = sum(whole.wide.features.shape), DRAWS
     return random_stream(seed, Stream.MULTIPLIERS).standard_normal(shape, np.float32)
 
 

@@ -81,6 +81,13 @@ def test_a_bent_dose_response_is_no_subtype(supplied):
     assert (0 in rows.program) == supplied
 
 
+def test_a_bend_that_a_split_partly_follows_is_not_specific():
+    blurred = SCORES[0] + SCORES[2] > 0
+    rows = claims(structure(blurred, supplied=True), 0.5 * (SCORES[0] + 1) ** 2)
+    assert (0, 1, 0) in claimed(rows)
+    assert not rows.specific[rows.program == 0].any()
+
+
 def test_a_stand_in_differs_but_is_not_specific():
     """The second program follows the first inside only, and only the first predicts."""
     scores = SCORES.copy()
