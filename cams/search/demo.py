@@ -10,6 +10,7 @@ import pandas as pd
 from cams.tables import write_table
 from cams_core.simulate import Simulated, background, plant_program, plant_subtype
 
+GENES = 3000
 Signal = Literal["genes", "program"]
 """What predicts the outcome inside the subtype: a few dozen single genes, or a gene program."""
 
@@ -55,7 +56,7 @@ _Planted = tuple[Simulated, dict[str, Any], str, dict[str, Any]]
 
 def _single_genes(random: np.random.Generator) -> _Planted:
     cohort = plant_subtype(
-        background(random, 3000, 120),
+        background(random, GENES, 120),
         random,
         identifier_genes=80,
         shift=1.8,
