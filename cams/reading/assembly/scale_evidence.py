@@ -31,7 +31,8 @@ class Logarithm:
 
 def logarithm_of_counts(some: Floats) -> Logarithm | None:
     """The logarithm that, once undone, leaves far more whole numbers than chance would."""
-    cells = some[np.abs(some) < 64]
+    cells = some[:: 1 + some.size // 30_000]
+    cells = cells[np.abs(cells) < 64]
     least = float(cells.min(initial=10))
     zeros = (cells == least).sum() > len(cells) / 200
     cells = cells[cells > least][:: 1 + len(cells) // 4000].astype(float)

@@ -132,7 +132,7 @@ def _about_the_samples(
     """The tables that came with the expression, but for any that are about something else."""
     carriers: list[Any] = []
     books = tuple(t.source.partition(" (sheet")[0] for t in tables if t.format == "workbook")
-    for table in tables:
+    for table in tables if found else ():
         carriers += [table.column_ids, table.column_labels.get("title", [])]
         known = (cell for other in given for cells in other.columns.values() for cell in cells)
         if table.orientation != "genes_in_rows" and (  # The rows may be the samples.

@@ -112,6 +112,7 @@ def _parse(block: bytes, grid: Grid, delimiter: str, fields: int) -> Parsed | No
         return None
     values, labels, words = grid.parse(cells, fields + 1)
     # Blank lines and comments may have as many cells as a row.
-    names = labels[0] if labels else [""] * lines
-    odd = [row for row, name in enumerate(names) if not name.strip() or name.startswith(COMMENT)]
-    return None if len(words) or np.isnan(values[odd]).all(axis=1).any() else (values, labels)
+    empty = np.flatnonzero(np.isnan(values[:, :1]).all(axis=1))
+    names = (labels[0][row] if labels else "" for row in empty[np.isnan(values[empty]).all(axis=1)])
+    filler = any(not name.strip() or name.startswith(COMMENT) for name in names)
+    return None if len(words) or filler else (values, labels)

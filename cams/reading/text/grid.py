@@ -135,9 +135,14 @@ class Grid:
         pointed = cells
         if self.style.mark == ",":  # A point then separates thousands, which the cast must refuse.
             pointed = cells.str.replace(".", "_", literal=True).str.replace(",", ".", literal=True)
-        values = cast_numbers(pointed, pl.Float32).reshape(-1, fields).take(self.numeric, axis=1)
+        values = cast_numbers(pointed, pl.Float32).reshape(-1, fields)
+        first, count = min(self.numeric, default=0), len(self.numeric)
+        side_by_side = count and self.numeric[-1] == first + count - 1  # Then no copy is needed.
+        values = values[:, first : first + count] if side_by_side else values[:, self.numeric]
         labels = [cells.gather_every(fields, i).fill_null("").to_list() for i in self.textual]
         gaps = np.flatnonzero(np.isnan(values))
+        if not len(gaps):
+            return values, labels, gaps
         rows, columns = np.divmod(gaps, values.shape[1])
         places = rows * fields + np.array(self.numeric, int)[columns]
         odd = cells.gather(places)
@@ -146,6 +151,7 @@ class Grid:
             return values, labels, places[:0]
         numbers = parse_numbers([tidy(cell) for cell in spellings], self.style)
         respelled = odd.replace_strict(spellings, numbers, default=None).cast(pl.Float32)
+        values = values.copy()
         values.flat[gaps] = respelled.to_numpy()
         return values, labels, places[respelled.is_nan().fill_null(False).to_numpy()]
 
