@@ -1,7 +1,7 @@
 """The CPU time and memory of the search's parts, from the shape of the data alone.
 
 They size the shards, weigh the progress bar, and price or refuse a job. No result depends on them.
-Seconds are those of the reference machine; `benchmarks.search.estimates` checks them.
+Seconds are those of the reference machine; `benchmarks.search.large` checks them.
 """
 
 from dataclasses import dataclass
@@ -45,7 +45,7 @@ class Cost:
         genes, patients, cells = self.genes, self.patients, self.genes * self.patients
         whitening = cells * (7e-8 + 10 * min(patients, RANK) * _PRODUCT)
         directions = 3000 + min(genes, 2048)
-        module = 0.1 + directions * genes * (patients * _PRODUCT + 3e-9) + 2e-4 * patients
+        module = 0.3 + directions * genes * (patients * _PRODUCT + 3e-9) + 2e-4 * patients
         sampled, clusters = min(patients, MOST_PATIENTS[self.settings.preset]), self._clusters
         tree = self._chunk**2 * (patients * _PRODUCT / 2 + 3e-8)
         tree += clusters * (1e-3 + 3e-8 * sampled**2)

@@ -8,6 +8,8 @@ import json
 import os
 import subprocess
 import sys
+import time
+import timeit
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,7 +17,15 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
+import cams
+from cams.jobs.kind import Inputs
+from cams.search.parameters import SearchParameters
+from cams.search.plan import SearchPlan
+from cams_core.inference.specificity import bundle_count
+from cams_core.overlap import distinct_splits
 from cams_core.simulate import background, plant_subtype
+from cams_core.stages import one_blas_thread, peak_bytes, total_seconds
+from cams_core.whitening import RANK
 from tests.public import cohort_files
 
 CASES = ["breast_metabric489", "16000x945", "2000x10000", "200x20000", "60000x1000"]
@@ -45,16 +55,48 @@ def simulated(folder, genes, patients, z):
     return files
 
 
+def cpu_seconds(pid):
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
 def measured(files, source, out, *flags):
-    """CPU seconds, peak GiB and the verdict, with the packages in the folder `source`."""
+    """Run the packages in the folder `source`. Gives CPU seconds, peak GiB and the progress."""
     words = ["run", files[0], "--clinical", files[1], "--outcome", "event", "--time", "time"]
     command = [sys.executable, "-m", "cams", *words, "--threads", "1", "--out", out, *flags]
     packages = [source, *(source / name for name in ("cli", "api", "worker", "migrations"))]
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, packages))}
-    with subprocess.Popen(command, cwd=source, env=environment, stdout=subprocess.DEVNULL) as child:
+    options = {"env": os.environ | {"PYTHONPATH": os.pathsep.join(map(str, packages))}}
+    options |= {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, cwd=source, **options) as child:
+        bar = [(line.strip(), cpu_seconds(child.pid)) for line in child.stderr if line[3:4] == "%"]
         usage = os.wait4(child.pid, 0)[2]
-    verdict = json.loads((out / "result.json").read_text())["verdict"]
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 2**20, verdict
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 2**20, bar
+
+
+def bare_seconds(result):
+    """The products that the two tests and N01 are defined by, at the rate of a plain large one."""
+    members, null = result.findings.subtypes.members, result.findings.null
+    sizes, patients = members.sum(axis=1), members.shape[1]
+    smaller = np.minimum(sizes, patients - sizes)[distinct_splits(members)[0]]
+    rows = (smaller + RANK).sum() * len(null["plain"]) + sizes.sum() * 51
+    rows += len(smaller) * bundle_count(patients) * len(null.get("contrast", []))
+    square = np.ones((1000, 1000), np.float32)
+    with one_blas_thread():
+        each = min(timeit.repeat(lambda: square @ square, timer=time.process_time, number=2)) / 2e9
+    return rows * len(result.cohort.expression) * each
+
+
+def explain(out, bar):
+    result = cams.load_result(out)
+    parameters = SearchParameters(outcome="event", time="time")
+    stages = SearchPlan(Inputs(result.dataset), parameters).stages
+    start, spent = bar[0][1], bar[-1][1] - bar[0][1]
+    print(
+        f"  The stages took {spent:.0f} s, {spent / bare_seconds(result):.1f} times the bare "
+        f"products. Estimates: {total_seconds(stages):.0f} s, {peak_bytes(stages) / 2**30:.2f} GiB."
+    )
+    for line, at in bar:
+        print(f"  {(at - start) / spent:4.0%} of that at {line}", flush=True)
 
 
 if __name__ == "__main__":
@@ -72,5 +114,8 @@ if __name__ == "__main__":
                 files = (
                     simulated(folder, *map(int, shape), given.z) if shape else cohort_files(case)
                 )
-                seconds, peak, verdict = measured(files, source, folder / case)
+                seconds, peak, bar = measured(files, source, folder / case)
+                verdict = json.loads((folder / case / "result.json").read_text())["verdict"]
                 print(f"{source} {case}: {seconds:.0f} s, {peak:.2f} GiB, {verdict}", flush=True)
+                if source == Path.cwd():
+                    explain(folder / case, bar)

@@ -1,7 +1,7 @@
 """The search's speed at 41,000 genes x 123 patients, against bare float32 products in the same run.
 
 Parts: `kernels` (scoring and N01 on one core), `whole` (`cams run`, from file to report, on all
-cores), `growth` (ten times the genes, patients or permutations) and `large` (60,000 x 1,000).
+cores) and `growth` (ten times the genes, patients or permutations).
 """
 
 import os
@@ -24,6 +24,7 @@ from cams_core.search import SubtypeSearch
 from cams_core.settings import SearchSettings
 from cams_core.simulate import background, plant_subtype
 from cams_core.stages import one_blas_thread, run_stages
+from tests.core.judged import WITHOUT_PROGRAMS
 
 GENES, PATIENTS, LABELINGS = 41_000, 123, 500
 
@@ -69,7 +70,7 @@ def bare_products(sizes, columns, threads, genes=GENES):
 
 
 def kernels():
-    search = search_of(cohort(), max_subtypes=60)
+    search = search_of(cohort(), max_subtypes=60, **WITHOUT_PROGRAMS)
     state = run_stages(search.stages[:1])
     sizes = [*state["candidates"]["members"].sum(axis=1), PATIENTS]
     run_stages(search.stages[1:2], earlier=state)
@@ -113,7 +114,7 @@ def cams_run(truth, *flags):
 
 def whole():
     truth = cohort()
-    trees = search_of(truth, proposers=["trees"], max_subtypes=None)
+    trees = search_of(truth, proposers=["trees"], programs=False, max_subtypes=None)
     sizes = run_stages(trees.stages[:1])["candidates"]["members"].sum(axis=1)
     timed = sizes[::10]
     bare = bare_products(timed, 2 * LABELINGS, available_cores()) * sizes.sum() / timed.sum()
@@ -134,13 +135,7 @@ def growth():
             print(f"ten times the {name}: {times[name] / times[None]:.1f} x {times[None]:.2f} s")
 
 
-def large():
-    """Every stage runs, on few subtypes: memory does not grow with their number."""
-    flags = ["--shuffles", "1", "--max-subtypes", "8", "--permutations", "199"]
-    cams_run(cohort(60_000, 1000, effect=0.5), *flags)
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (kernels, whole, growth, large)}
+    parts = {part.__name__: part for part in (kernels, whole, growth)}
     for name in sys.argv[1:] or parts:
         parts[name]()

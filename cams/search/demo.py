@@ -11,6 +11,8 @@ from cams.tables import write_table
 from cams_core.simulate import Simulated, background, plant_program, plant_subtype
 
 GENES = 3000
+_BRISK = {"shuffles": 1, "max_subtypes": 50}
+"""A first look should not take long, and the first one also compiles the kernels."""
 Signal = Literal["genes", "program"]
 """What predicts the outcome inside the subtype: a few dozen single genes, or a gene program."""
 
@@ -71,7 +73,7 @@ def _single_genes(random: np.random.Generator) -> _Planted:
         cohort,
         {"relapse": np.where(relapsed, "yes", "no"), "months": months.round(1)},
         "Demo: a simulated cohort with a planted subtype",
-        {"outcome": "relapse", "time": "months", "outcome_type": "binary"},
+        {"outcome": "relapse", "time": "months", "outcome_type": "binary"} | _BRISK,
     )
 
 

@@ -18,6 +18,7 @@ from cams_core.cohort import Cohort
 from cams_core.prognosis.folds import FOLDS
 from cams_core.prognosis.nested import NestedCrossValidation
 from cams_core.stages import Arrays, Output, Stage, State
+from cams_core.whitening import LARGE_COHORT
 
 EXPORTED_FINDINGS = 3
 
@@ -25,11 +26,11 @@ EXPORTED_FINDINGS = 3
 def fit_seconds(cohort: Cohort) -> float:
     """The rough CPU time of one cross-validated model."""
     genes, patients = len(cohort.expression), len(cohort.tested)
-    return 0.02 + 2e-8 * genes * patients + 1e-6 * patients**2
+    return 0.07 + 2e-8 * genes * patients + 1.5e-5 * patients
 
 
 def leave_one_out_seconds(cohort: Cohort) -> float:
-    return fit_seconds(cohort) * (1 + len(cohort.tested) / 100)
+    return fit_seconds(cohort) * (1 + min(len(cohort.tested), LARGE_COHORT) / 100)
 
 
 def nested_stage(

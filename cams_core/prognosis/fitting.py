@@ -17,6 +17,7 @@ PENALTIES = 0.85 ** np.arange(1, 19)
 _PATIENCE = 3
 _FITS_AT_ONCE = 64
 _LARGE_FOLDS = 20
+"""In a large group a fit for each patient would take quadratic time, and tell no more."""
 
 
 @dataclass(frozen=True)
@@ -53,15 +54,10 @@ def tune(lasso: Lasso, seed: int) -> Tuned:
     return models[np.argmin(losses)]
 
 
-def refit_count(patients: int) -> int:
-    """One for each patient, but in a large group, where that would take quadratic time."""
-    return patients if patients <= LARGE_COHORT else _LARGE_FOLDS
-
-
 def leave_one_out(lasso: Lasso, penalty: float, start: Fit | None = None) -> list[LassoSignature]:
     """For each of the lasso's patients, the model of the others, or of the other folds."""
-    count = refit_count(len(lasso.patients))
     folds = np.arange(len(lasso.patients))
+    count = len(folds) if len(folds) <= LARGE_COHORT else _LARGE_FOLDS
     if count < len(folds):
         folds[np.argsort(lasso.outcome.values, kind="stable")] = folds % count
     signatures: list[LassoSignature] = []

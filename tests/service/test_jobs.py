@@ -112,8 +112,11 @@ def test_errors_outside_the_routes_are_problem_documents_too(project):
 
 
 def test_an_estimate_queues_nothing(project, dataset):
-    estimate = project.http.post("/v1/jobs/estimate", json=toy(dataset, **ENDLESS)).json()
-    assert estimate["estimated_seconds"] == pytest.approx(1200, abs=0.1)
+    short, long = (
+        project.http.post("/v1/jobs/estimate", json=toy(dataset, shards=[2], wait=wait)).json()
+        for wait in (200, 600)
+    )
+    assert long["estimated_seconds"] / short["estimated_seconds"] == pytest.approx(3, abs=0.01)
     assert list(project.client.jobs()) == []
 
 

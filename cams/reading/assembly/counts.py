@@ -50,34 +50,37 @@ def tmm_factors(counts: Floats, sizes: Floats) -> Floats:
         return np.fmax(counts[:, start : start + SAMPLES_AT_ONCE], 0).T.copy()
 
     def upper_quartiles(start: int) -> Floats:
-        ordered = np.sort(libraries(start))  # Vectorised sorting beats np.quantile's selection.
         below, weight = divmod(0.75 * (len(counts) - 1), 1)
-        pair = ordered[:, int(below) : int(below) + 2].astype(float)
-        return np.asarray((1 - weight) * pair[:, 0] + weight * pair[:, -1])
+        parted = libraries(start)
+        parted.partition(int(below))  # Vectorised for one place, but not for np.quantile's two.
+        lower, upper = parted[:, int(below)], parted[:, min(int(below) + 1, len(counts) - 1) :]
+        return np.asarray(
+            (1 - weight) * lower.astype(float) + weight * upper.min(axis=1).astype(float)
+        )
 
     def log_factors(start: int) -> list[float]:
         return [
-            _trimmed_mean(library.astype(float), sizes[sample], reference, sizes[typical])
+            _trimmed_mean(library, sizes[sample], reference, sizes[typical])
             for sample, library in enumerate(libraries(start), start)
         ]
 
     with ThreadPoolExecutor(THREADS) as pool:
         quartiles = np.concatenate(list(pool.map(upper_quartiles, starts))) / sizes
         typical = int(np.abs(quartiles - quartiles.mean()).argmin())
-        reference = np.fmax(counts[:, typical], 0).astype(float)
+        reference = np.fmax(counts[:, typical], 0)
         logs = np.concatenate(list(pool.map(log_factors, starts)))
     return np.asarray(np.exp2(logs - logs.mean()))
 
 
 def _trimmed_mean(library: Floats, size: float, reference: Floats, reference_size: float) -> float:
-    both = np.flatnonzero((library > 0) & (reference > 0))
-    if not len(both):
+    both = (library > 0) & (reference > 0)
+    if not both.any():
         return 0
-    own, other = library[both], reference[both]
+    own, other = library.compress(both).astype(float), reference.compress(both).astype(float)
     # Logarithms and library sizes leave the order, and so the trimming, as it is.
     middle = _untrimmed(own / other, TRIM_RATIOS) & _untrimmed(own * other, TRIM_ABUNDANCES)
     own, other = own.compress(middle), other.compress(middle)
-    variances = 1 / own - 1 / size + 1 / other - 1 / reference_size
+    variances = (own + other) / (own * other) - (1 / size + 1 / reference_size)
     if not len(own) or variances.min() <= 0:
         return 0
     ratios = np.log2(own / other * (reference_size / size))
@@ -86,11 +89,14 @@ def _trimmed_mean(library: Floats, size: float, reference: Floats, reference_siz
 
 def _untrimmed(values: Floats, share: float) -> Bools:
     """The values whose rank, averaged over ties, is in neither tail."""
-    ordered, cut = np.sort(values), int(len(values) * share)
-    low, high = ordered[cut], ordered[-1 - cut]
+    parted, cut = values.copy(), int(len(values) * share)
+    parted.partition(cut)
+    low = parted[cut]
+    parted[cut:].partition(-1 - cut)
+    high = parted[-1 - cut]
 
     def rank(value: float) -> float:
-        return float(ordered.searchsorted(value) + ordered.searchsorted(value, "right") + 1) / 2
+        return (np.count_nonzero(values < value) + np.count_nonzero(values <= value) + 1) / 2
 
     above = values >= low if rank(low) >= cut + 1 else values > low
     below = values <= high if rank(high) <= len(values) - cut else values < high

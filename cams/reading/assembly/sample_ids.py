@@ -140,7 +140,7 @@ def pair(samples: Column | list[str], ids: Column | list[str]) -> Pairing:
         if spelling is WITHOUT_ZEROS and _zero_padded(names) and _zero_padded(list(rows_of)):
             continue  # Both files keep their zeros, so 07 and 7 are two samples.
         candidates = _by_key(list(rows_of), spelling.of_row)
-        for key, alike in _by_key(names, spelling.of_sample).items():
+        for key, alike in _by_key(names if candidates else [], spelling.of_sample).items():
             others = candidates.get(key, [])
             if others and (spelling.several or len(alike) == len(others) == 1):
                 for name in alike:
