@@ -1,15 +1,15 @@
-"""How often a purely cohort-wide signal is called specific to a subtype."""
+"""How often the gene-level test calls a purely cohort-wide signal specific to a subtype."""
 
 import numpy as np
 
 from benchmarks.search.cohorts import some_genes
 from benchmarks.search.runs import arguments, recorded
-from cams_core.inference.verdicts import SPECIFIC
 from tests.core.cohort_wide import SCENARIOS
-from tests.core.judged import judge
+from tests.core.judged import WITHOUT_PROGRAMS, judge
 
 COHORTS = ("leukemia_all", "lung_harvard", "lung_beer", "dlbcl_lenz_chop")
-GENES, PATIENTS = 1000, 120
+GENES, PATIENTS = 512, 120
+SETTINGS = {"permutations": 99, "shuffles": 1, "max_subtypes": 60} | WITHOUT_PROGRAMS
 
 
 def run(scenario, seed):
@@ -18,12 +18,9 @@ def run(scenario, seed):
     values = some_genes(COHORTS[seed % len(COHORTS)], GENES, random)
     values = values[:, random.permutation(values.shape[1])[:PATIENTS]]
     expression, outcome = SCENARIOS[scenario](values, random)
-    found = judge(expression, outcome, permutations=99, shuffles=1, max_subtypes=200, seed=seed)
-    return {
-        "tested": bool(found.state["specificity"]),
-        "false by genes": (found.judgement.verdicts == SPECIFIC).any(),
-        "false by any test": found.judgement.verdict == "subtype_specific",
-    }
+    found = judge(expression, outcome, seed=seed, **SETTINGS)
+    verdict = found.judgement.verdict
+    return {"tested": bool(found.state["specificity"]), "false": verdict == "subtype_specific"}
 
 
 if __name__ == "__main__":
