@@ -25,11 +25,11 @@ class Base(NamedTuple):
     Attributes:
         conjugate: Whether a cluster shares one precision lambda ~ Gamma(shape, rate), with
             theta_j ~ N(0, variances / lambda). If not, theta_j ~ N(0, variances).
-        variances: By flag and coordinate; 0 where a coordinate is fixed at zero.
-        degrees: nu, the dimensions of one gene's data.
-        shrinkage: By size n, flag and coordinate, 1 / (kappa_j + n).
-        log_scale: By size and flag, the log marginal likelihood but for -a_n log b_n.
-        log_joining: By size and flag, log n plus what one more gene adds to `log_scale`.
+        variances: Shape (flags, p); 0 where a coordinate is fixed at zero.
+        degrees: nu, the degrees of freedom of one gene's data.
+        shrinkage: Shape (sizes, flags, p); for size n, 1 / (kappa_j + n).
+        log_scale: Shape (sizes, flags), the log marginal likelihood but for -a_n log b_n.
+        log_joining: Shape (sizes, flags), log n plus what one more gene adds to `log_scale`.
     """
 
     conjugate: bool

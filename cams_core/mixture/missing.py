@@ -19,11 +19,11 @@ class Gaps(NamedTuple):
 
     Attributes:
         genes: Their indices.
-        z: Their observed least-squares estimates, zero along directions that were wholly lost.
+        z: Shape (genes, p), their least-squares estimates, zero along wholly lost directions.
         within: Their observed residual sums of squares.
         lost_degrees: Residual degrees of freedom lost besides those of the directions.
         starts: Gene i has the directions from starts[i] up to starts[i + 1].
-        directions: Unit vectors in the coordinates of z.
+        directions: Shape (directions, p), unit vectors in the coordinates of z.
         losses: d for each direction.
     """
 

@@ -28,7 +28,7 @@ from cams_core.mixture.missing import Gaps, complete
 TRACES = ("clusters", "entropy", "log_marginal")
 
 Draw = tuple[Floats, Floats, Floats]
-"""By cluster and coordinate: the conditional mean and variance of theta, and a draw of it."""
+"""Each of shape (clusters, p): the conditional mean and variance of theta, and a draw of it."""
 
 
 class Model(NamedTuple):

@@ -1,7 +1,7 @@
 """Co-clustering in the posterior draws, without a genes-by-genes matrix.
 
-`draws` is draws by genes, with labels from 0 and none skipped. p_ij is the share of draws in which
-genes i and j have one label.
+`draws` has shape (draws, genes), with labels from 0 and none skipped. p_ij, the posterior
+similarity, is the share of draws in which genes i and j have one label.
 """
 
 from typing import TypeVar
@@ -38,7 +38,7 @@ def _overlaps_with(labels: Ints, order: Ints, others: Ints, weights: Floats) -> 
 
 
 def overlaps(draws: Ints, weights: Floats) -> Floats:
-    """For each pair of draws, the sum of the squared cells of their weighted cross-table."""
+    """Shape (draws, draws): the sum of the squared cells of a pair's weighted contingency table."""
     draws = np.array(draws, np.int32, order="C")
     table = np.zeros((len(draws), len(draws)))
     for index, labels in enumerate(draws):

@@ -68,6 +68,7 @@ def far_cell(path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the memory cap needs Linux")
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("make", "limit"),
     [
