@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import betainc, ndtri
 
 from cams_core.arrays import Floats, Ints
 from cams_core.cohort import Cohort, Group
-from cams_core.fdr.standard import two_sided_p
 from cams_core.kernel import correlations
 from cams_core.labelings import as_columns, unit_residuals
 from cams_core.whitening import strongest
@@ -40,6 +39,11 @@ class GeneTests:
     @property
     def z(self) -> Floats:
         return -np.sign(self.r) * ndtri(np.maximum(self.p / 2, 1e-300))
+
+
+def two_sided_p(r: Floats, degrees_of_freedom: int) -> Floats:
+    """The p-value of the t-test that a correlation stands for."""
+    return betainc(degrees_of_freedom / 2, 0.5, np.clip(1 - np.square(r, dtype=float), 0, 1))
 
 
 def gene_tests(cohort: Cohort, group: Group, genes: Ints) -> GeneTests:

@@ -15,7 +15,8 @@ from cams_core.fdr.corrected import (
     published_curves,
 )
 from cams_core.fdr.shape import null_shape
-from cams_core.fdr.standard import null_share, standard_fdr, two_sided_p
+from cams_core.fdr.standard import null_share, standard_fdr
+from cams_core.genes import two_sided_p
 from cams_core.kernel import correlations, histograms
 from cams_core.labelings import Labelings, as_columns, unit_residuals
 from cams_core.whitening import LARGE_COHORT, z_squared

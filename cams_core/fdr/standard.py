@@ -2,14 +2,8 @@
 
 import numpy as np
 import scipy
-from scipy.special import betainc
 
 from cams_core.arrays import Floats
-
-
-def two_sided_p(r: Floats, degrees_of_freedom: int) -> Floats:
-    """The p-value of the t-test that a correlation stands for."""
-    return betainc(degrees_of_freedom / 2, 0.5, np.clip(1 - np.square(r, dtype=float), 0, 1))
 
 
 def null_share(p_values: Floats) -> Floats:
