@@ -11,7 +11,8 @@ from cams.reading.library import warned
 from cams.reading.options import ReadOptions
 from cams_core.errors import InputError, validated
 
-OUTCOME_ROLES = ("outcome", "time", "censor_time", "covariates", "strata", "groups")
+_SINGLE_ROLES = ("outcome", "time", "censor_time", "treatment")
+OUTCOME_ROLES = (*_SINGLE_ROLES, "covariates", "strata", "groups")
 
 
 def dataset_and_parameters(
@@ -47,7 +48,7 @@ def _take_columns(parameters: dict[str, Any], roles: tuple[str, ...]) -> dict[st
     columns: dict[str, Any] = {}
     for role in roles:
         given = parameters.get(role)
-        several = role not in ("outcome", "time", "censor_time")
+        several = role not in _SINGLE_ROLES
         if given is None:
             parameters.pop(role, None)
             continue

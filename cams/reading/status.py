@@ -31,7 +31,7 @@ def read_status(column: Categories, choice: OutcomeChoice, timed: bool, notes: l
     """`timed` says whether a patient without the event is censored, and not just another class."""
     levels = column.levels
     event, reference = (
-        None if wanted is None else levels[_level(wanted, column, choice)]
+        None if wanted is None else levels[find_level(wanted, column, choice.outcome)]
         for wanted in (choice.event, choice.reference)
     )
     if event is not None and event == reference:
@@ -70,7 +70,7 @@ def _inferred(
     if event is None:
         raise InputError(
             f"It is not plain which value of {quoted(choice.outcome)} is the event: "
-            f"{_tally(column)}. Name the unfavourable one with {option('event')}: patients who are "
+            f"{tally(column)}. Name the unfavourable one with {option('event')}: patients who are "
             "likely to have it are called the poor group."
         )
     notes.append(f"{quoted(event)} was taken as the event of {quoted(choice.outcome)}.")
@@ -79,7 +79,7 @@ def _inferred(
 
 def _too_many_values(column: Categories, choice: OutcomeChoice, timed: bool) -> InputError:
     found = (
-        f"The outcome {quoted(choice.outcome)} has {len(column.levels)} values: {_tally(column)}."
+        f"The outcome {quoted(choice.outcome)} has {len(column.levels)} values: {tally(column)}."
     )
     if timed:
         return InputError(
@@ -95,7 +95,8 @@ def _too_many_values(column: Categories, choice: OutcomeChoice, timed: bool) -> 
     )
 
 
-def _level(wanted: str, column: Categories, choice: OutcomeChoice) -> int:
+def find_level(wanted: str, column: Categories, name: str, role: str = "outcome") -> int:
+    """The code of the value that the user means, in the column `name`."""
     if wanted in column.levels:
         return column.levels.index(wanted)
     key = level_key(wanted)
@@ -115,8 +116,7 @@ def _level(wanted: str, column: Categories, choice: OutcomeChoice) -> int:
     ):
         return alike[0]
     raise InputError(
-        f"The outcome {quoted(choice.outcome)} has no value {quoted(wanted)}. "
-        f"Its values are {_tally(column)}."
+        f"The {role} {quoted(name)} has no value {quoted(wanted)}. Its values are {tally(column)}."
     )
 
 
@@ -125,7 +125,7 @@ def _is_initial(level: str, levels: list[str]) -> bool:
     return level in {"t", "f", "y", "n"} and set(levels) not in ({"t", "f"}, {"y", "n"})
 
 
-def _tally(column: Categories, limit: int = 12) -> str:
+def tally(column: Categories, limit: int = 12) -> str:
     pairs = list(zip(column.levels, column.counts, strict=True))
     shown = ", ".join(f"{quoted(level)} ({count})" for level, count in pairs[:limit])
     return shown if len(pairs) <= limit else f"{shown} and {len(pairs) - limit:,} more"

@@ -9,6 +9,7 @@ from cams.reading.dataset import Reading
 from cams.reading.outcome import OutcomeReading
 from cams.search.parameters import SEARCH
 from cams.search.programs.documents import Interaction, ProgramSummary
+from cams.search.treatment.documents import TreatmentInSubtype, TreatmentSummary
 from cams_core.inference.verdicts import SubtypeVerdict, Verdict
 
 COHORT = "cohort"
@@ -106,6 +107,7 @@ class SubtypeDetail(SubtypeRow):
     identifier_genes: list[str] = Field(description="The ids of the genes that identify it.")
     outcome_genes: list[OutcomeGene] = Field(description="Strongest first.")
     interactions: list[Interaction] = Field([], description="Every program that was tested in it.")
+    treatment: TreatmentInSubtype | None = Field(None, description="Its row of `treatment.tsv`.")
 
 
 class CohortSummary(BaseModel):
@@ -145,6 +147,9 @@ class SearchSummary(ProgramSummary, Summary):
     cohort: CohortSummary
     counts: SearchCounts
     outcome: OutcomeReading
+    treatment: TreatmentSummary | None = Field(
+        None, description="Who benefits, if a treatment was named. All else is adjusted for it."
+    )
     reading: Reading
     notes: list[str] = Field(description="What to know about this search, a sentence each.")
     parameters: dict[str, Any] = Field(description="Every parameter, and the libraries' versions.")

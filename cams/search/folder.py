@@ -21,7 +21,7 @@ PROGNOSIS_FILES = ("signature.tsv", "risks.tsv", "models/")
 TABLE_FILES = (
     *("subtypes.tsv", "families.tsv", "cohort_genes.tsv", "outcome_genes.tsv", "markers.tsv"),
     *("clinical_associations.tsv", "consensus.tsv", "enrichment.tsv", "programs.tsv"),
-    *("interactions.tsv", *PROGNOSIS_FILES),
+    *("interactions.tsv", "treatment.tsv", "treatment_programs.tsv", *PROGNOSIS_FILES),
 )
 
 
@@ -30,6 +30,9 @@ def write_tables(result: SearchTables, folder: Path) -> None:
     write_table(family_table(result), folder / "families.tsv")
     write_table(result.programs, folder / "programs.tsv")
     write_table(result.interactions, folder / "interactions.tsv")
+    if result.treatment:
+        write_table(result.treatment_effects, folder / "treatment.tsv")
+        write_table(result.treatment_programs, folder / "treatment_programs.tsv")
     cohort_genes = result.outcome_genes(COHORT)
     write_table(cohort_genes.filter(regex="^(?!.*outside)"), folder / "cohort_genes.tsv")
     leading = result.subtypes[:LEADING]

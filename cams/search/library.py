@@ -30,7 +30,8 @@ def find_subtypes(
     """Find groups of patients inside which genes predict an outcome.
 
     Labelled inputs are joined by sample id; bare arrays are taken in order. Like `outcome`, the
-    keywords `time`, `covariates`, `strata` and `groups` take patients' values or column names.
+    keywords `time`, `covariates`, `strata`, `groups` and `treatment` take patients' values or
+    column names.
 
     Args:
         expression: Genes by patients, as an array or a data frame; or an AnnData; or a `Dataset`
@@ -44,7 +45,7 @@ def find_subtypes(
 
     Returns:
         The result: `verdict`, `sentence`, the tables `subtypes`, `interactions` and `programs`,
-        `follow_up`, and by SubtypeID
+        `follow_up`, with a treatment `treatment` and `treatment_effects`, and by SubtypeID
         `subtype`, `outcome_genes`, `gene_table`, `prognosis`, `family` and `model`.
 
     Raises:

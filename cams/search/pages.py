@@ -15,11 +15,13 @@ from cams.search.family_documents import ClinicalAssociation, Enrichment
 from cams.search.figures import genes, makeup, matrices, nulls, programs
 from cams.search.programs.documents import Interaction
 from cams.search.tables import SearchTables
+from cams.search.treatment import figures as treatment
 from cams.tables import records
 from cams_core.errors import InputError
 from cams_core.inference.verdicts import SUBTYPE_VERDICTS
 
 REPORTED_FAMILIES, LISTED_FAMILIES, LISTED_GENES, LISTED_SETS = 3, 10, 15, 50
+LISTED_TESTS = 100
 
 
 def _gene_figures(result: SearchTables, group: str) -> Figures:
@@ -52,7 +54,8 @@ def _program_figures(result: SearchTables, subtype_id: str) -> Figures:
 
 def figures(result: SearchTables) -> Figures:
     """The figures of the whole search."""
-    return _gene_figures(result, COHORT) | by_name(
+    drawn = treatment.treatment_figures(result) | _gene_figures(result, COHORT)
+    return drawn | by_name(
         programs.effects_forest(result, result.summary.stories),
         programs.interaction_map(result),
         nulls.search_null(result),
@@ -69,6 +72,7 @@ def _describing_figures(
 ) -> Figures:
     sets = result.enrichment_rows(subtype_id, most=LISTED_SETS) if result.dataset.gene_sets else []
     drawn = _program_figures(result, subtype_id) | _gene_figures(result, subtype_id)
+    drawn |= treatment.subtype_figures(result, subtype_id)
     return drawn | by_name(
         programs.against_the_rest(result, subtype_id),
         matrices.heatmap(result, subtype_id, [one.column for one in clinical]),
@@ -136,6 +140,10 @@ def page(result: SearchTables, app: bool = False) -> str:
     stories = result.summary.stories
     reported = [*(one.subtype_id for one in stories[:REPORTED_FAMILIES]), *shown["subtype_id"]]
     reported = [] if app else [*dict.fromkeys(reported)][: REPORTED_FAMILIES + 1]
+    claim = result.treatment and result.treatment.claim
+    benefiting = claim.subtype.subtype_id if claim and claim.subtype else None
+    if benefiting and not app:
+        reported = [*dict.fromkeys([benefiting, *reported])]
     return render(
         "search/search.html",
         summary=result.summary,
@@ -146,6 +154,9 @@ def page(result: SearchTables, app: bool = False) -> str:
         family_sizes=np.unique(result.findings.leaders, return_counts=True)[1].tolist(),
         shown=records(shown),
         stories=stories,
+        benefiting=benefiting,
+        treatment_subtypes=records(result.treatment_effects[::2][:LISTED_TESTS]),
+        treatment_programs=records(result.treatment_programs[:LISTED_TESTS]),
         sections={name: subtype_page(result, name) for name in reported},
         cohort_genes=records(
             result.with_ratios(COHORT, result.gene_table(COHORT, ratios=False)[:LISTED_GENES])

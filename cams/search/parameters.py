@@ -5,6 +5,7 @@ from typing import Annotated, Final
 from pydantic import Field
 
 from cams.reading.outcome import OutcomeChoice
+from cams.search.treatment.choice import SearchedTreatment
 from cams_core.settings import SearchSettings
 
 MOST_SIGNATURES = 1000
@@ -12,7 +13,7 @@ SEARCH: Final = "subtype_search"
 """The name of this kind of job."""
 
 
-class SearchParameters(SearchSettings, OutcomeChoice):
+class SearchParameters(SearchSettings, SearchedTreatment, OutcomeChoice):
     """The outcome, and how to search for subtypes inside which genes predict it."""
 
     groups: list[str] = Field(

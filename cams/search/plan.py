@@ -1,6 +1,7 @@
 """The subtype search as a kind of job."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,8 @@ from cams.search.result import SearchResult
 from cams.search.summary import summarise
 from cams.search.supplied import supplied_groups, supplied_splits
 from cams.search.tables import kept_names
+from cams.search.treatment.arms import read_arms
+from cams.search.treatment.describing import describe_treatment
 from cams_core.arrays import Bools, Ints
 from cams_core.cohort import Cohort
 from cams_core.errors import InputError
@@ -28,13 +31,19 @@ from cams_core.prognosis.nested import NestedCrossValidation
 from cams_core.programs.stages import Hypotheses
 from cams_core.search import SubtypeSearch
 from cams_core.stages import Arrays, Output, State, single
+from cams_core.treatment.stages import TreatmentSearch
 
 
 class SearchPlan:
     def __init__(self, inputs: Inputs, parameters: SearchParameters) -> None:
         self.dataset, self.prefix = inputs.dataset, inputs.prefix
         self.parameters = parameters.resolved()
-        outcome, self.outcome = read_outcome(self.dataset, self.parameters)
+        self.arms = None
+        if parameters.treatment is None:
+            outcome, self.outcome = read_outcome(self.dataset, self.parameters)
+        else:
+            self.arms = read_arms(self.dataset, self.parameters, parameters)
+            outcome, self.outcome = self.arms.adjusted, self.arms.outcome_reading
         groups = supplied_groups(
             self.dataset, parameters, parameters.groups, parameters.patient_groups
         )
@@ -46,8 +55,16 @@ class SearchPlan:
         self.search = SubtypeSearch(
             self.cohort, self.parameters, groups, self.folds.labelings(), self._hypotheses(groups)
         )
+        self.treatment = self.arms and TreatmentSearch(
+            self.cohort,
+            self.arms.outcome,
+            self.arms.codes,
+            self.parameters,
+            len(groups) + len(self._signatures),
+        )
         self.stages = [
             *self.search.stages,
+            *(self.treatment.stages if self.treatment else []),
             single("ranking", "Ranking subtypes", 0.01, self._rank),
             single("summary", "Ranking subtypes", 0.2, self._summarise, {"summary": SearchSummary}),
         ]
@@ -65,10 +82,13 @@ class SearchPlan:
             self._signatures,
             supplied_splits(dataset, self.parameters.groups, groups),
             None if dataset.studies is None else pd.factorize(dataset.studies)[0],
+            treatment=self.arms is not None,
         )
 
     def _rank(self, state: State) -> Arrays:
         findings = self.search.findings(state)
+        if self.treatment:
+            findings = replace(findings, treatment=self.treatment.findings(state))
         # Choices are made before ranking, which has seen the held-out outcomes.
         chosen = self.folds.choices(self.search.fold_scores(state))
         rows = np.append(np.argsort(findings.proposal), -1)[chosen]
@@ -76,16 +96,22 @@ class SearchPlan:
 
     def _summarise(self, state: State) -> Output:
         findings = from_tree(Findings, unflattened(state["ranking"])["findings"])
-        programs = ProgramSummary()
+        programs, treatment = ProgramSummary(), None
         if findings.programs:
             names = kept_names(self.dataset, self.cohort)
-            programs = Describer(
+            describer = Describer(
                 findings.programs, self.cohort, self.dataset, self.outcome, *names, self.prefix
-            ).summary(
+            )
+            programs = describer.summary(
                 [signature.name for signature in self._signatures],
                 self.dataset.gene_sets or self.parameters.signatures,
                 self.parameters.alpha,
             )
+            if findings.treatment and self.arms:
+                arms = self.arms.reading
+                treatment = describe_treatment(
+                    findings.treatment, arms, describer, programs.programs
+                )
         parameters = self.parameters.model_dump(mode="json")
         parameters["min_patients"] = self.parameters.smallest_subtype(len(self.dataset.sample_ids))
         summary = summarise(
@@ -98,6 +124,7 @@ class SearchPlan:
             self.prefix,
         )
         summary.notes += self._notes
+        summary.treatment = treatment
         return {"summary": summary}
 
     def _searched(self, state: State) -> SearchResult:

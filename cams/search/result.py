@@ -1,6 +1,7 @@
 """The result of a subtype search: its tables, with how it is drawn, worded, saved and opened."""
 
 from functools import cached_property
+from html import escape
 from pathlib import Path
 from typing import Self
 
@@ -19,6 +20,7 @@ from cams.search.family_documents import Family, FollowUp
 from cams.search.folder import TABLE_FILES, stored_models, subtype_documents, write_tables
 from cams.search.programs.documents import Finding
 from cams.search.tables import SearchTables
+from cams.search.treatment.sentences import account as treatment_account
 from cams.tables import as_frame
 from cams.wording import quoted
 from cams_core.cohort import Cohort
@@ -71,6 +73,10 @@ class SearchResult(SearchTables):
             return pages.figures(self)
         return pages.subtype_figures(self, subtype, self.prognosis(subtype))
 
+    def _repr_html_(self) -> str:
+        own = [] if self.treatment is None else [self.treatment.sentence, self.treatment.caution]
+        return "".join(f"<p>{escape(text)}</p>" for text in own) + super()._repr_html_()
+
     def page(self, *, app: bool = False) -> str:
         return pages.page(self, app)
 
@@ -86,6 +92,8 @@ class SearchResult(SearchTables):
     def account(self) -> list[str]:
         summary = self.summary
         said = [*inputs_account(summary.reading, summary.outcome), *summary.notes]
+        if summary.treatment:
+            said += treatment_account(summary.treatment)
         if summary.hypotheses:
             said += ["", "Your hypotheses:", *_listed(summary.hypotheses)]
         said += super().account()
@@ -100,6 +108,8 @@ class SearchResult(SearchTables):
         return said
 
     def next_step(self, folder: str) -> str | None:
+        if self.treatment and self.treatment.claim and (lead := self.treatment.claim.subtype):
+            return f"The treatment's subtype: cams show {folder} {lead.subtype_id}"
         if self.has_subtype:
             return f"The top subtype: cams show {folder} {self.subtype_id(0)}"
         if self.verdict == "cohort_wide":

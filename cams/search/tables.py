@@ -21,6 +21,8 @@ from cams.search.genes import SCORES, GroupGenes
 from cams.search.programs.documents import Finding, Interaction
 from cams.search.programs.exporting import chosen_row, clinical_group, portable_interaction
 from cams.search.programs.tables import interaction_table, program_table
+from cams.search.treatment.documents import TreatmentInSubtype, TreatmentSummary
+from cams.search.treatment.tables import along_table, subtype_table
 from cams.tables import as_frame, records
 from cams.wording import quoted
 from cams_core.arrays import Bools, Ints
@@ -139,6 +141,21 @@ class SearchTables(Result[SearchSummary]):
         )
 
     @property
+    def treatment(self) -> TreatmentSummary | None:
+        """Who benefits: the verdict, the overall and the lead effect, and the arms' balance."""
+        return self.summary.treatment
+
+    @cached_property
+    def treatment_effects(self) -> pd.DataFrame:
+        """Its effect in each side of each split, by rank: the columns of `TreatmentInSubtype`."""
+        return subtype_table(self.findings, self.subtype_id, self.cohort.outcome.family)
+
+    @cached_property
+    def treatment_programs(self) -> pd.DataFrame:
+        """Its effect along each program, by rank: the columns of `TreatmentAlongProgram`."""
+        return along_table(self.findings, self._program_names, self.cohort.outcome.family)
+
+    @property
     def _program_names(self) -> list[str]:
         return [program.program for program in self.summary.programs]
 
@@ -255,7 +272,9 @@ class SearchTables(Result[SearchSummary]):
     def subtype(self, subtype_id: str | int) -> SubtypeDetail:
         """A subtype's row with its patients, identifier genes and outcome genes."""
         name, tests = self.subtype_id(self.row(subtype_id)), self.interactions
+        arms = records(self.treatment_effects[self.treatment_effects["subtype_id"] == name])
         return SubtypeDetail(
+            treatment=TreatmentInSubtype(**arms[0]) if arms else None,
             interactions=[
                 Interaction(**row) for row in records(tests[tests["subtype_id"] == name])
             ],

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.special import ndtr
 
 from cams_core.arrays import Bools, Floats, Ints
 from cams_core.programs.claims import adjusted_p_values
@@ -12,6 +11,7 @@ from cams_core.programs.interaction import Effects
 from cams_core.programs.structure import Structure
 from cams_core.treatment.scan import Modifiers
 from cams_core.treatment.selection import corrected_effects, winning_thresholds
+from cams_core.treatment.trial import Trial, joined
 
 TreatmentVerdict = Literal["depends_on_subtype", "depends_on_program", "uniform", "none"]
 
@@ -28,6 +28,7 @@ class TreatmentTests:
         program: Its index, or -1 for a split.
         z: As in `Modifiers`, and so are `effects`, of shape (tests, 2), and `gap_errors`.
         p_differs: Adjusted for all tests of the row's family.
+        differs: Whether that is at most alpha.
         prior: Whether it is among the user's own hypotheses, which are a family apart.
     """
 
@@ -37,6 +38,7 @@ class TreatmentTests:
     effects: Effects
     gap_errors: Floats
     p_differs: Floats
+    differs: Bools
     prior: Bools
 
     def __len__(self) -> int:
@@ -58,6 +60,7 @@ class TreatmentFindings:
         arms: Shape (patients,): 1 for the treated, 0 for controls, -1 for those not compared.
         score: The prognostic score in the same shape; NaN for those not compared.
         overall: Shape (2,): the effect in all patients, with that score and without it.
+        p_overall: That of the first.
         leaders: The best row of each family that has tests. The first is the lead: a claim, if
             there is one, and a prior hypothesis if that leaves a choice.
         corrected: Shape (leaders, 3, 2): their effects; see `corrected_effects`.
@@ -67,24 +70,18 @@ class TreatmentFindings:
     arms: Ints
     score: Floats
     overall: Effects
+    p_overall: float
     tests: TreatmentTests
     leaders: Ints
     corrected: Floats
 
 
-def overall_p(overall: Effects) -> float:
-    """Wald's, adjusted for the prognostic score; NaN if the effect is infinite."""
-    return float(2 * ndtr(-abs(overall.z[0])))
-
-
 def judge_treatment(
-    structure: Structure,
-    found: Modifiers,
-    arms: Ints,
-    score: Floats,
-    overall: Effects,
-    alpha: float,
+    structure: Structure, found: Modifiers, trial: Trial, arms: Ints, score: Floats, alpha: float
 ) -> TreatmentFindings:
+    """`trial` is not yet adjusted for `score`; the other arguments are `TreatmentFindings`'s."""
+    adjusted = trial.adjusted(score[arms >= 0])
+    overall, p_overall = joined([adjusted.effect(), trial.effect()]), adjusted.p_value()
     splits, programs = structure.splits, structure.programs
     prior = np.append(splits.supplied, programs.supplied)[found.index]
     weights = np.append(splits.weights, np.where(programs.supplied, 1, _PROGRAM_WEIGHT))
@@ -116,12 +113,13 @@ def judge_treatment(
         Effects(found.estimates[order], found.errors[order]),
         found.gap_errors[order],
         p_differs[order],
+        p_differs[order] <= alpha,
         prior[order],
     )
     leaders = np.unique(~tests.prior, return_index=True)[1]
-    leaders = leaders[np.argsort(tests.p_differs[leaders] > alpha, kind="stable")]
-    verdict: TreatmentVerdict = "none" if overall_p(overall) > alpha else "uniform"
-    if len(leaders) and tests.p_differs[leaders[0]] <= alpha:
+    leaders = leaders[np.argsort(~tests.differs[leaders], kind="stable")]
+    verdict: TreatmentVerdict = "none" if p_overall > alpha else "uniform"
+    if len(leaders) and tests.differs[leaders[0]]:
         verdict = "depends_on_subtype" if is_split[leaders[0]] else "depends_on_program"
     estimates = np.reshape([corrected(best) for best in order[leaders]], (-1, 3, 2))
-    return TreatmentFindings(verdict, arms, score, overall, tests, leaders, estimates)
+    return TreatmentFindings(verdict, arms, score, overall, p_overall, tests, leaders, estimates)

@@ -12,7 +12,7 @@ from cams_core.settings import SearchSettings
 from cams_core.stages import Arrays, Stage, State, single
 from cams_core.treatment.claims import TreatmentFindings, judge_treatment
 from cams_core.treatment.scan import Modifiers, scan_modifiers
-from cams_core.treatment.trial import Trial, joined, prognostic_score
+from cams_core.treatment.trial import Trial, prognostic_score
 
 _PER_SHARD, _TYPICAL_TESTS = 32, 64
 
@@ -50,9 +50,6 @@ class TreatmentSearch:
         )
         return {"score": np.where(self._compared, score, np.nan)}
 
-    def _adjusted(self, state: State) -> Trial:
-        return self._trial.adjusted(state["prognostic-score"]["score"][self._compared])
-
     def _indices(self, state: State) -> range:
         structure = rebuilt(Structure, state["programs"])
         return range(len(structure.splits) + len(structure.programs))
@@ -67,7 +64,7 @@ class TreatmentSearch:
                 rebuilt(Structure, state["programs"]),
                 self._indices(state)[shard * _PER_SHARD :][:_PER_SHARD],
                 self._compared,
-                self._adjusted(state),
+                self._trial.adjusted(state["prognostic-score"]["score"][self._compared]),
                 draws[: self._compared.sum()],
             )
         )
@@ -76,8 +73,8 @@ class TreatmentSearch:
         return judge_treatment(
             rebuilt(Structure, state["programs"]),
             rebuilt(Modifiers, state["treatment"]),
+            self._trial,
             self._arms,
             state["prognostic-score"]["score"],
-            joined([self._adjusted(state).effect(), self._trial.effect()]),
             self.settings.alpha,
         )

@@ -6,6 +6,7 @@ A split is tested as a program is, with the arm in the program's place.
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import ndtr
 
 from cams_core.arrays import Bools, Floats, Ints, random_stream
 from cams_core.outcome import Outcome
@@ -113,6 +114,16 @@ class Trial:
         """That of the treated against the controls, shape (1,)."""
         return effects(self.outcome, self.treated[None].astype(float))
 
+    def p_value(self) -> float:
+        """Wald's for `effect`, or the score test's if that is infinite. It needs a covariate."""
+        if np.isnan(z := self.effect().z[0]):
+            arm = self.treated[None].astype(float)
+            z = self._whole().added(arm, np.zeros((1, 0, arm.size)))[0].z[0]
+        return float(2 * ndtr(-abs(z)))
+
+    def _whole(self) -> SplitModel:
+        return SplitModel(self.outcome, np.ones(len(self.treated), int))
+
     def across(self, sides: Ints) -> Contrast | None:
         """None if a side is too small. `sides` is 1 inside, 0 outside and -1 where unknown."""
         parts = [self.take(sides == side) for side in (0, 1)]
@@ -127,8 +138,7 @@ class Trial:
         arm, product = self.treated.astype(float), self.treated * score
         if not self.adjusted(score, product).can_compare:
             return None
-        model = SplitModel(self.outcome, np.ones(len(arm), int))
-        test, _ = model.added(product[None], np.array([[arm, score]]))
+        test, _ = self._whole().added(product[None], np.array([[arm, score]]))
         # The arm's own coefficient is its effect where the product term is 0.
         ends = [self.adjusted(score, product - arm * level).effect() for level in (-1, 1)]
         slope = effects(with_covariates(self.outcome, score, arm), product[None])

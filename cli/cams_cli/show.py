@@ -67,6 +67,7 @@ def show(
         )
         figures = ("p_association", "p_specific", "n01", "n01_p", "n01_q", "ratio")
         say(", ".join(f"{name} {_figure(getattr(subtype, name))}" for name in figures), "")
+        _say_treatment(result, subtype)
         _say_programs(result, subtype)
         say(f"Patients ({len(subtype.patients)}): {', '.join(subtype.patients)}", "")
         identifier = subtype.identifier_genes
@@ -77,6 +78,16 @@ def show(
     if len(table):
         table = result.with_ratios(subtype_id, table[:SHOWN]).dropna(axis=1, how="all")
         print(table.to_string(index=False, float_format=_figure, na_rep="-"))
+
+
+def _say_treatment(result: "SearchResult", subtype: "SubtypeDetail") -> None:
+    if result.treatment and (row := subtype.treatment):
+        for lead in result.treatment.leads:
+            if lead.subtype and lead.subtype.subtype_id == subtype.subtype_id:
+                say(lead.sentence)
+        names = ("effect_inside", "effect_outside", "p_differs")
+        figures = ", ".join(f"{name} {_figure(getattr(row, name))}" for name in names)
+        say(f"Treatment, as observed: {figures}. {result.treatment.caution}", "")
 
 
 def _say_programs(result: "SearchResult", subtype: "SubtypeDetail") -> None:

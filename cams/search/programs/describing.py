@@ -23,7 +23,7 @@ from cams.search.programs.documents import (
 from cams.search.programs.sentences import finding_sentence
 from cams.search.programs.tables import interaction_table
 from cams.tables import records
-from cams_core.arrays import Ints
+from cams_core.arrays import Floats, Ints
 from cams_core.cohort import Cohort
 from cams_core.markers import separation
 from cams_core.outcome_families import OutcomeFamily
@@ -38,9 +38,14 @@ _CLEAR_MARKER = 0.6
 
 
 def estimates(found: Effects, family: OutcomeFamily) -> list[Estimate | None]:
+    return from_intervals(found.intervals(), family)
+
+
+def from_intervals(intervals: Floats, family: OutcomeFamily) -> list[Estimate | None]:
+    """`intervals` holds coefficients and their lower and upper ends, shape (3, effects)."""
     return [
         Estimate(value=value, lower=lower, upper=upper) if np.isfinite(upper) else None
-        for value, lower, upper in family.effect(found.intervals()).T
+        for value, lower, upper in family.effect(intervals).T
     ]
 
 

@@ -117,6 +117,34 @@ async function validationFields(columns, given) {
   };
 }
 
+function treatmentFields(columns, given, blank) {
+  const usable = levelled(columns);
+  const treatment = column("Treatment", usable, blank, {
+    help: "Each patient's arm, to ask who benefits. The answer is causal only if it was randomised.",
+    value: given.treatment,
+  });
+  const ofTreatment = (build) =>
+    following(treatment, (name, first) => {
+      const chosen = usable.find((one) => one.name === name);
+      return chosen && build(chosen, first ? given : {});
+    });
+  const control = ofTreatment((chosen, earlier) =>
+    level("Control arm", chosen, "Choose the control", {
+      help: "Effects are measured from it.",
+      value: earlier.control,
+      required: true,
+    }),
+  );
+  const treated = ofTreatment((chosen, earlier) => {
+    if (chosen.levels.length === 2) return null;
+    return level("Treated arm", chosen, "Choose the arm to compare", {
+      value: earlier.treated,
+      required: true,
+    });
+  });
+  return { treatment, control, treated };
+}
+
 function designFields(columns, given) {
   const factors = levelled(columns);
   const treatment = column("Treatment", factors, "Choose a column", {
@@ -148,6 +176,7 @@ export const QUESTIONS = {
     ask: (columns, given) =>
       group({
         ...outcomeFields(columns, given, "Choose a column", true),
+        ...treatmentFields(columns, given, "None"),
         groups: choices("Your own groups", names(levelled(columns)), {
           help: "Known subtypes, such as ER status. They are tested and reported first.",
           value: given.groups,
