@@ -29,8 +29,10 @@ def _plain_name(name: str) -> str:
     """
     path = PureWindowsPath(name)
     last = path.name.encode()[-200:].decode(errors="ignore")
+    if not last.strip(". "):
+        return "file"
     folders = () if path.anchor or ".." in path.parts else path.parts[:-1]
-    return "/".join([*folders, last if last.strip(". ") else "file"])[-200:]
+    return "/".join([*folders, last])
 
 
 def store_file(store: Store, project_id: str, name: str, content: IO[bytes]) -> Record:

@@ -199,10 +199,7 @@ def test_a_small_unlogged_panel_is_never_taken_as_logged(shape, spread, seed):
     logs = random.uniform(4, 8, (shape[0], 1)) + random.normal(0, spread, shape)
     assert dataset_from_frames(logs).reading.scale == "log"
     unlogged = 2**logs / 2 ** logs.max() * 24
-    if 0.8 < np.median(unlogged) < 1.25:  # They pass for ratios.
-        assert dataset_from_frames(unlogged).reading.scale == "linear"
-    else:
-        assert "to linear to take" in refusal(dataset_from_frames, unlogged)
+    assert "to linear to take" in refusal(dataset_from_frames, unlogged)
 
 
 @pytest.mark.parametrize("seed", range(20))

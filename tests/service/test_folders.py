@@ -21,7 +21,13 @@ def test_the_client_sends_folders_and_files_of_one_name(project, tmp_path):
 
 @pytest.mark.parametrize(
     ("given", "kept"),
-    [("a/b.sf", "a/b.sf"), ("a\\b.sf", "a/b.sf"), ("/home/a/b.sf", "b.sf"), ("../b.sf", "b.sf")],
+    [
+        ("a/b.sf", "a/b.sf"),
+        ("a\\b.sf", "a/b.sf"),
+        ("/home/a/b.sf", "b.sf"),
+        ("../b.sf", "b.sf"),
+        ("a/ ", "file"),
+    ],
 )
 def test_only_relative_folders_stay_in_a_name(project, given, kept):
     file = project.http.post("/v1/files", params={"name": given}, content=b"x").json()

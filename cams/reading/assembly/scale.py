@@ -80,13 +80,21 @@ def detect_scale(matrix: Matrix, heading: str, options: ReadOptions) -> Scale:
     ratios = low > 0 and 0.8 < median < 1.25 and high - 1 > 1.5 * (1 - low) and low * high > 0.4
     if _are_logged_counts(matrix, some, options):
         return "log_counts"
-    if not ratios and vary_as_unlogged(some):
+    # A small panel of low logarithms may have such quantiles by chance, but not gene by gene.
+    if ratios and (len(some) >= FEWEST_FOR_DEPTH or _around_one(some)):
+        return "linear"
+    if ratios or vary_as_unlogged(some):
         raise InputError(
             f"The values run from about {low:.3g} to {high:.3g}, as logarithms do, but they vary "
             f"more in the higher genes and upwards, as unlogged values do. Set {option('scale')} "
             "to linear to take their logarithm, or to log to use them as they are."
         )
-    return "linear" if ratios else "log"
+    return "log"
+
+
+def _around_one(some: Floats) -> bool:
+    medians = np.nanmedian(some[np.isfinite(some).any(axis=1)], axis=1)
+    return bool(((medians > 2 / 3) & (medians < 1.5)).mean() > 0.8)
 
 
 def _cycles_or_logs(matrix: Matrix, heading: str, low: float, high: float) -> Scale:
@@ -115,7 +123,8 @@ def _are_logged_counts(matrix: Matrix, some: Floats, options: ReadOptions) -> bo
     if options.normalise == "each":
         return found is not None and zeros
     if found is not None:
-        return zeros or follows_depth(reads, UNEVEN_IF_WHOLE)
+        by_chance = 1.5 / np.sqrt(len(some))  # The median of a few genes is unsteady.
+        return zeros or follows_depth(reads, max(UNEVEN_IF_WHOLE, by_chance))
     # Estimated counts need not be whole, but add up to more than a million and to uneven sums.
     total = np.median(np.nansum(reads, axis=0)) * len(matrix.values) / len(some)
     return zeros and total > 2e6 and follows_depth(reads, UNEVEN)
