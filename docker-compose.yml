@@ -81,7 +81,6 @@ services:
       CAMS_ROOT_PATH:
       CAMS_WEBHOOK_HOSTS:
       CAMS_WEBHOOK_RETRY_SECONDS:
-      FORWARDED_ALLOW_IPS:
     ports:
       - ${CAMS_LISTEN:-127.0.0.1:8000}:8000
     stop_grace_period: 30s

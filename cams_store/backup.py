@@ -13,11 +13,12 @@ from cams_store.projects import UNFINISHED
 from cams_store.schema import migrate
 from cams_store.settings import Settings
 from cams_store.store import Store
-from cams_store.tables import Record, files, jobs, metadata, projects, sessions, shards, trash
+from cams_store.tables import Record, files, jobs, metadata, projects
 from cams_store.uploads import file_key
 
 # Unfinished jobs start anew after a restore, and give the same results.
-_COPIED = [table for table in metadata.sorted_tables if table not in (sessions, shards, trash)]
+_LEFT_OUT = {"request_buckets", "sessions", "shards", "tokens", "trash"}
+_COPIED = [table for table in metadata.sorted_tables if table.name not in _LEFT_OUT]
 
 
 def _folder_store(data_dir: Path, blobs: Path) -> Store:

@@ -13,6 +13,7 @@ from typing import IO, TypedDict
 from obstore.exceptions import BaseError
 from obstore.store import LocalStore, S3Store
 
+from cams_core.errors import InputError
 from cams_store.errors import StorageUnavailable
 from cams_store.settings import Settings
 
@@ -43,6 +44,20 @@ def _digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def _bucket(url: str) -> S3Store:
+    try:
+        return S3Store.from_url(
+            url,
+            disable_bulk_delete=True,  # Many stores that speak S3 lack it.
+            # Whole steps are tried again later, so a request need not insist.
+            retry_config={"max_retries": 2, "retry_timeout": timedelta(seconds=10)},
+            client_options={"timeout": "1h", "read_timeout": "2m", "allow_http": True},
+        )
+    except (BaseError, ValueError) as error:
+        reason = str(error).partition("\n")[0]
+        raise InputError(f"CAMS_STORAGE_URL or an AWS_ variable is not valid: {reason}") from None
+
+
 class Blobs:
     """A key is written once and never changed.
 
@@ -56,12 +71,7 @@ class Blobs:
         if self.root:
             self._store = LocalStore(self.root)
         else:
-            # Whole steps are tried again later, so a request need not insist.
-            self._store = S3Store.from_url(
-                settings.storage_url,
-                retry_config={"max_retries": 2, "retry_timeout": timedelta(seconds=10)},
-                client_options={"timeout": "1h", "read_timeout": "2m", "allow_http": True},
-            )
+            self._store = _bucket(settings.storage_url)
 
     def put(self, key: str, content: bytes | Path | IO[bytes]) -> None:
         with _reachable():

@@ -1,6 +1,8 @@
 """The Celery app. A message names no shard: it only wakes a worker, and may be lost or repeated."""
 
 import logging
+import os
+import ssl
 from threading import Condition, Thread
 
 from celery import Celery
@@ -15,14 +17,23 @@ WORK_TASK = "cams.work"
 # Each worker that finds work refills the queue, so a few messages wake a pool of any size.
 MOST_MESSAGES = 4
 
+_VERIFIED = {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
+
 
 def queue_name(version: str) -> str:
     return f"cams-{version}"
 
 
 def celery_app(settings: Settings) -> Celery:
-    app = Celery("cams", broker=settings.broker_url or "memory://server", set_as_current=False)
+    # Such variables belong to some other program, and Celery lets them override its settings.
+    for name in [name for name in os.environ if name.startswith("CELERY_")]:
+        del os.environ[name]
+    broker = settings.broker_url or "memory://server"
+    app = Celery("cams", broker=broker, set_as_current=False, fixups=[])
     app.conf.update(
+        # Celery by itself accepts any certificate. With options in the URL, redis-py's defaults
+        # apply instead of these, and they verify too.
+        broker_use_ssl=broker.startswith("rediss:") and _VERIFIED,
         task_default_queue=queue_name(__version__),
         task_ignore_result=True,
         task_publish_retry=False,

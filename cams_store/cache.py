@@ -12,13 +12,14 @@ import sqlalchemy as sa
 from filelock import FileLock
 
 from cams.reading.dataset import Dataset
-from cams_store.blobs import Blobs
+from cams_core.errors import InputError
+from cams_store.blobs import Blobs, Listing
 from cams_store.database import Database
 from cams_store.errors import NotFound
 from cams_store.recent import Recent
 from cams_store.tables import Record, jobs, new_id
 
-MEMORY_BYTES = 2**30
+MEMORY_BYTES = 768 * 2**20
 MAP_BYTES = MEMORY_BYTES // 400  # What a memory map weighs, as each holds a file descriptor.
 UNUSED_SECONDS = 24 * 3600
 
@@ -36,11 +37,11 @@ class Cache:
         memory: What was loaded or computed from the folders, weighed in bytes.
     """
 
-    def __init__(self, root: Path, database: Database, blobs: Blobs) -> None:
+    def __init__(self, root: Path, database: Database, blobs: Blobs, memory: int) -> None:
         self._root = root
         self._database = database
         self._blobs = blobs
-        self.memory = Recent(MEMORY_BYTES)
+        self.memory = Recent(memory)
         root.mkdir(exist_ok=True, mode=0o700)
 
     def folder(self, job_id: str, prefix: str) -> Path:
@@ -49,11 +50,16 @@ class Cache:
             return self._blobs.root / prefix
         folder = self._root / job_id / prefix.rpartition("/")[2]
         if not folder.is_dir():
-            with self.scratch(job_id) as scratch, FileLock(folder.with_name("fetching.lock")):
+            with (
+                self.loading(job_id, "result"),
+                self.scratch(job_id) as scratch,
+                FileLock(folder.with_name("fetching.lock")),
+            ):
                 if not folder.is_dir():
-                    self._blobs.fetch_folder(prefix, self._row(job_id).files, scratch)
+                    self._blobs.fetch_folder(prefix, self.listing(job_id), scratch)
                     scratch.rename(folder)
-        os.utime(folder.parent)
+        with suppress(FileNotFoundError):  # It was deleted just now, as its reader will find.
+            os.utime(folder.parent)
         return folder
 
     def dataset_folder(self, dataset_id: str) -> Path:
@@ -63,7 +69,30 @@ class Cache:
     def dataset(self, dataset_id: str) -> Dataset:
         """A ready dataset, with its matrix memory-mapped."""
         folder = self.dataset_folder(dataset_id)
-        return self.memory.get(dataset_id, "dataset", lambda: Dataset.load(folder), _weigh)
+
+        def load() -> Dataset:
+            with self.loading(dataset_id, "dataset"):
+                return Dataset.load(folder)
+
+        return self.memory.get(dataset_id, "dataset", load, _weigh)
+
+    @contextmanager
+    def loading(self, job_id: str, noun: str) -> Iterator[None]:
+        """Load a job's files whole, or raise NotFound(noun). Its row goes before any file does."""
+        try:
+            yield
+        except InputError as error:  # Its message names a path, and the caller is not at fault.
+            raise OSError("A stored folder is damaged.") from error
+        finally:
+            self.check_exists(job_id, noun)
+
+    def check_exists(self, job_id: str, noun: str) -> None:
+        if not self._database.rows(_EXISTING, ids=[job_id]):
+            raise NotFound(noun) from None
+
+    def listing(self, job_id: str) -> Listing:
+        """The files that a succeeded job's folder must have."""
+        return self._row(job_id).files
 
     def _row(self, job_id: str) -> Record:
         for row in self._database.rows(jobs.select().where(jobs.c.id == job_id)):

@@ -9,7 +9,9 @@ import sqlalchemy as sa
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 
+from cams_store.errors import StorageUnavailable
 from cams_store.settings import Settings
+from cams_store.sqlite import SqliteFile, is_full
 from cams_store.tables import Record
 
 Arguments = ParamSpec("Arguments")
@@ -34,15 +36,10 @@ def _postgresql_now(*_: Any, **__: Any) -> str:
 
 
 def is_outage(error: BaseException) -> bool:
-    """Whether the database is away, busy or full, rather than the statement wrong."""
+    """Whether the database is away or busy, rather than the statement wrong."""
     return isinstance(error, sa.exc.OperationalError | sa.exc.TimeoutError) or (
         isinstance(error, sa.exc.DBAPIError) and error.connection_invalidated
     )
-
-
-def _prepare_sqlite(connection: Any, _: Any) -> None:
-    for pragma in ("journal_mode=WAL", "foreign_keys=ON", "secure_delete=ON"):
-        connection.execute(f"PRAGMA {pragma}")
 
 
 class Database:
@@ -50,11 +47,14 @@ class Database:
 
     Work is tried again after an outage, for `patience` seconds. The first try may have committed
     unseen, so whatever is passed in must be safe to repeat.
+
+    Attributes:
+        sqlite: The database's file, or None for PostgreSQL.
     """
 
     def __init__(self, settings: Settings, patience: float, connections: int) -> None:
         self.patience = patience
-        self.sqlite = settings.database_url.startswith("sqlite")
+        file = settings.database_file
         self.engine = sa.create_engine(
             settings.database_url,
             isolation_level="AUTOCOMMIT",
@@ -64,11 +64,11 @@ class Database:
             max_overflow=0,
             pool_use_lifo=True,
             connect_args={"timeout": 30}
-            if self.sqlite
-            else {"connect_timeout": 5, "tcp_user_timeout": 30_000},
+            if file
+            # Behind a pooler, the next statement may go to a backend that never prepared it.
+            else {"connect_timeout": 5, "tcp_user_timeout": 30_000, "prepare_threshold": None},
         )
-        if self.sqlite:
-            sa.event.listen(self.engine, "connect", _prepare_sqlite)
+        self.sqlite = SqliteFile(file, self.engine) if file else None
         # SQLite loses concurrent updates unless a writer takes the lock before it reads.
         # On PostgreSQL, a process frozen in mid-transaction must not keep its row locks.
         self._begin = (
@@ -87,11 +87,17 @@ class Database:
         """Call `work` with a connection outside any transaction: for reads and single writes."""
         deadline = time.monotonic() + self.patience
         pause = 0.0  # A pooled connection that died with a restart is replaced at once.
+        times_full = 0
         while True:
             try:
                 with self.engine.connect() as connection:
                     return work(connection, *args, **kwargs)
             except sa.exc.SQLAlchemyError as error:
+                if self.sqlite and is_full(error):
+                    if not self.sqlite.make_room(times_full):
+                        raise StorageUnavailable from error
+                    times_full += 1
+                    continue
                 if not is_outage(error) or (pause and time.monotonic() + pause > deadline):
                     raise
             time.sleep(pause)

@@ -13,7 +13,7 @@ from cams_store.projects import find_project
 from cams_store.records import find
 from cams_store.store import Store
 from cams_store.tables import dataset_files, datasets, files, jobs
-from cams_store.trash import discard, empty_trash, file_prefix, job_prefix
+from cams_store.trash import discard, discard_traces, empty_trash, file_prefix, job_prefix
 
 _UNUSED = ~sa.exists().where(dataset_files.c.file_id == files.c.id)
 
@@ -53,11 +53,12 @@ def _delete(store: Store, project_id: str, delete: Callable[[sa.Connection], Non
     def locked(connection: sa.Connection) -> None:
         find_project(connection, project_id, lock=True)
         delete(connection)
+        discard_traces(connection)
 
     store.database.write(locked)
-    with suppress(StorageUnavailable):  # The reconciler keeps trying.
+    with suppress(StorageUnavailable, sa.exc.OperationalError):  # The reconciler keeps trying.
+        store.cache.sweep()
         empty_trash(store)
-    store.cache.sweep()
 
 
 def _delete_jobs(connection: sa.Connection, job_id: str, with_jobs: bool) -> None:

@@ -12,8 +12,8 @@ import sqlalchemy as sa
 
 from cams_store.database import Database, Now
 from cams_store.projects import DEFAULT_PROJECT, find_project
-from cams_store.records import find, insert_once, new_row
-from cams_store.tables import Record, keys, projects, sessions
+from cams_store.records import find, insert_if_new, insert_once, new_row
+from cams_store.tables import Record, keys, projects, sessions, tokens
 
 
 @dataclass(frozen=True)
@@ -30,8 +30,14 @@ def new_secret() -> str:
     return "cams_" + secrets.token_urlsafe(32)
 
 
-def _digest(secret: str) -> str:
+def digest_of(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()
+
+
+def agree_on_token(connection: sa.Connection, proposed: str) -> str:
+    """The digest of the administrator's token in a pool: that which its first server proposed."""
+    insert_if_new(connection, tokens, name="administrator", digest=digest_of(proposed))
+    return connection.execute(sa.select(tokens.c.digest)).scalar_one()
 
 
 def create_key(
@@ -40,7 +46,7 @@ def create_key(
     """A new key and its secret, which cannot be shown again."""
     database.run(find_project, project_id)
     secret = new_secret()
-    row = new_row(project_id) | {"name": name, "read_only": read_only, "digest": _digest(secret)}
+    row = new_row(project_id) | {"name": name, "read_only": read_only, "digest": digest_of(secret)}
     return database.write(insert_once, keys, row), secret
 
 
@@ -62,14 +68,17 @@ _DEFAULT_QUOTAS = sa.select(projects.c.quotas).where(projects.c.id == DEFAULT_PR
 class Keyring:
     """Turns a token or a session's secret into the caller behind it, or None."""
 
-    def __init__(self, database: Database, admin_token: str) -> None:
+    def __init__(self, database: Database, admin_digest: str) -> None:
         self._database = database
-        self._admin_token = admin_token.encode()
+        self._admin_digest = admin_digest
+
+    def is_administrators(self, token: str) -> bool:
+        return hmac.compare_digest(digest_of(token), self._admin_digest)
 
     def by_token(self, token: str) -> Caller | None:
-        if hmac.compare_digest(token.encode(), self._admin_token):
+        if self.is_administrators(token):
             return self._administrator()
-        rows = self._database.rows(_KEY_BY_DIGEST, digest=_digest(token))
+        rows = self._database.rows(_KEY_BY_DIGEST, digest=digest_of(token))
         return Caller(*rows[0]) if rows else None
 
     def by_session(self, secret: str) -> Caller | None:
@@ -102,4 +111,4 @@ class Keyring:
 
     def _session_digest(self, secret: str) -> str:
         # Keyed, so that a new administrator's token signs every browser out.
-        return hmac.new(self._admin_token, secret.encode(), "sha256").hexdigest()
+        return hmac.new(self._admin_digest.encode(), secret.encode(), "sha256").hexdigest()

@@ -48,8 +48,7 @@ _LEASE_END = Now() + sa.bindparam("seconds", type_=sa.Double)
 
 def _claim_statement(suspects: bool) -> sa.Executable:
     line = shards.alias("line")
-    # Literal, so that PostgreSQL's plan for the prepared statement knows how rare the state is.
-    ready = line.c.state == sa.literal_column("'ready'")
+    ready = line.c.state == "ready"
     first = (
         sa.select(line.c.job_id, line.c.stage, line.c.number)
         .where(ready, line.c.version == __version__, *[line.c.failures > 1] * suspects)

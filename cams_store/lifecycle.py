@@ -107,7 +107,9 @@ def end_job(connection: sa.Connection, job: Record, state: str, **outcome: Any) 
             "labels": {label.name: label.value for label in connection.execute(named)},
         },
     }
-    listening = webhooks.select().where(webhooks.c.project_id == job.project_id)
+    listening = webhooks.select().where(
+        webhooks.c.project_id == job.project_id, webhooks.c.disabled_at.is_(None)
+    )
     for webhook in connection.execute(listening.with_for_update(read=True, key_share=True)).all():
         message = {"id": f"msg_{new_id()}", "webhook_id": webhook.id, "body": json.dumps(event)}
         connection.execute(outbox.insert().values(**message, attempts=0, due_at=Now()))

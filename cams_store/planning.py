@@ -13,8 +13,9 @@ from cams_store.tables import Record
 
 def open_result(store: Store, job: Record) -> Result[Any]:
     """The result of a succeeded job, of whatever kind."""
-    folder = store.cache.folder(job.id, job.folder)
-    return KINDS[job.kind].result.load(folder, store.cache.dataset_folder(job.dataset_id))
+    with store.cache.loading(job.id, "job"):
+        folder = store.cache.folder(job.id, job.folder)
+        return KINDS[job.kind].result.load(folder, store.cache.dataset_folder(job.dataset_id))
 
 
 def make_plan(

@@ -22,7 +22,7 @@ class Quotas(BaseModel):
 
     storage_bytes: int = Field(description="Uploads, datasets and results together.")
     queued_jobs: int = Field(description="Unfinished jobs, counting datasets that are being read.")
-    requests_per_minute: int = Field(description="Counted by each API process for itself.")
+    requests_per_minute: int = Field(description="Over all of the project's keys.")
     job_seconds: int = Field(description="The largest estimated CPU time of one job.")
 
 

@@ -65,11 +65,13 @@ def repeating(seconds: float, **chores: Callable[[], object]) -> Iterator[None]:
 
 @contextmanager
 def reconciling(store: Store) -> Iterator[None]:
+    sqlite = store.database.sqlite
     with repeating(
         store.settings.tick_seconds,
         reconcile=partial(reconcile, store),
         trash=partial(empty_trash, store),
         outbox=partial(send_outbox, store),
         cache=store.cache.sweep,
+        **({"reserve": sqlite.fill_reserve} if sqlite else {}),
     ):
         yield

@@ -5,6 +5,7 @@ import time
 from typing import Any
 
 import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql, sqlite
 
 from cams_store.errors import NotFound
 from cams_store.tables import ID_PATTERN, READ, Record, jobs, new_id
@@ -23,6 +24,12 @@ def insert_once(connection: sa.Connection, table: sa.Table, row: dict[str, Any])
     """Insert `row`, unless an earlier try of the same transaction committed it unseen."""
     found = connection.execute(table.select().where(table.c.id == row["id"])).first()
     return found or connection.execute(table.insert().values(row).returning(table)).one()
+
+
+def insert_if_new(connection: sa.Connection, table: sa.Table, **row: Any) -> None:
+    """Insert `row`, unless its key is taken, even by a transaction that runs meanwhile."""
+    dialect: Any = sqlite if connection.dialect.name == "sqlite" else postgresql
+    connection.execute(dialect.insert(table).values(row).on_conflict_do_nothing())
 
 
 def find(connection: sa.Connection, table: sa.Table, project_id: str, id: str) -> Record:

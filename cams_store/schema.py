@@ -10,6 +10,7 @@ from alembic.script import ScriptDirectory
 
 from cams_core.errors import InputError
 from cams_store.database import Database
+from cams_store.errors import StorageUnavailable
 
 _MIGRATION_LOCK = 0xCA35
 
@@ -31,6 +32,8 @@ def migrate(database: Database) -> None:
 
     try:
         database.write(upgrade)
+    except StorageUnavailable:
+        raise InputError("The database's disk is full. Make room on it, and try again.") from None
     except sa.exc.OperationalError as error:
         reason = str(error.orig).splitlines()[0]
         raise InputError(f"The database of CAMS_DATABASE_URL cannot be used: {reason}") from None

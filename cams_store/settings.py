@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.request import url2pathname
 
+import sqlalchemy as sa
 from pydantic import (
     AfterValidator,
     BeforeValidator,
@@ -16,23 +17,23 @@ from pydantic import (
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from cams_core.errors import InputError, explained
+from cams_store import addresses
 
 
 def _split(value: Any) -> Any:
     return value.lower().replace(",", " ").split() if isinstance(value, str) else value
 
 
-def _url(*schemes: str, or_folder: bool = False) -> AfterValidator:
-    def check(url: str) -> str:
-        scheme, has_scheme, _ = url.partition("://")
-        if url and scheme.removesuffix("+psycopg") not in schemes and (has_scheme or not or_folder):
-            raise ValueError(f"It must start with {'://, or '.join(schemes)}://")
-        return url
-
-    return AfterValidator(check)
+def _token(token: SecretStr) -> SecretStr:
+    text = token.get_secret_value().strip()  # A file of secrets often ends in a line break.
+    if not (text and text.isascii() and text.isprintable()):
+        raise ValueError("It goes into a header, so it must be printable ASCII")
+    return SecretStr(text)
 
 
-Names = Annotated[list[str], NoDecode, BeforeValidator(_split)]
+Token = Annotated[SecretStr, AfterValidator(_token)]
+Origin = Annotated[str, AfterValidator(addresses.origin)]
+Host = Annotated[str, AfterValidator(addresses.host)]
 
 
 class Settings(BaseSettings):
@@ -41,15 +42,15 @@ class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="CAMS_", env_ignore_empty=True)
 
     data_dir: Path = Path("cams-data")
-    database_url: Annotated[str, _url("postgresql", "sqlite")] = Field("", repr=False)
-    broker_url: Annotated[str, _url("redis", "rediss")] = Field("", repr=False)
-    storage_url: Annotated[str, _url("s3", "file", or_folder=True)] = ""
-    admin_token: SecretStr | None = None
-    metrics_token: SecretStr | None = None
+    database_url: Annotated[str, AfterValidator(addresses.database_url)] = Field("", repr=False)
+    broker_url: Annotated[str, AfterValidator(addresses.broker_url)] = Field("", repr=False)
+    storage_url: Annotated[str, AfterValidator(addresses.storage_url)] = ""
+    admin_token: Token | None = None
+    metrics_token: Token | None = None
 
     root_path: str = Field("", pattern=r"^(/[\w.~-]+)*/?$")
-    cors_origins: Names = []
-    webhook_hosts: Names = []
+    cors_origins: Annotated[list[Origin], NoDecode, BeforeValidator(_split)] = []
+    webhook_hosts: Annotated[list[Host], NoDecode, BeforeValidator(_split)] = []
     webhook_retry_seconds: float = Field(5, gt=0)
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] | None = None
 
@@ -69,9 +70,16 @@ class Settings(BaseSettings):
             )
         self.data_dir = self.data_dir.resolve()
         self.root_path = self.root_path.rstrip("/")
-        self.database_url = self.database_url or f"sqlite:///{self.data_dir / 'cams.db'}"
+        own = sa.URL.create("sqlite", database=str(self.data_dir / "cams.db"))
+        self.database_url = self.database_url or own.render_as_string()
         self.storage_url = self.storage_url or str(self.data_dir / "blobs")
         return self
+
+    @property
+    def database_file(self) -> Path | None:
+        """Where the database is, if it is SQLite."""
+        url = sa.make_url(self.database_url)
+        return Path(str(url.database)).resolve() if url.drivername == "sqlite" else None
 
     @property
     def storage_folder(self) -> Path | None:
@@ -82,11 +90,23 @@ class Settings(BaseSettings):
 
     def make_folders(self) -> None:
         """New ones are closed to other users, as they will hold patient data."""
+        self._check_for_misplaced_database()
         for folder in filter(None, [self.data_dir, self.storage_folder]):
             try:
                 folder.mkdir(parents=True, exist_ok=True, mode=0o700)
             except OSError as error:
                 raise InputError(f"The folder {folder} cannot be used: {error.strerror}.") from None
+
+    def _check_for_misplaced_database(self) -> None:
+        """Release 0.1.0 read the folder's name as a URL. A new database would hide its data."""
+        own = self.data_dir / "cams.db"
+        if self.database_file == own and not own.exists() and (self.data_dir / "cache").exists():
+            misplaced = Path(str(sa.make_url(f"sqlite:///{own}").database))
+            if misplaced.is_file():
+                raise InputError(
+                    f"An earlier release kept this folder's database in {misplaced}. Move it to "
+                    f"{own}, with its file that ends in -wal, if there is one."
+                )
 
     @property
     def embedded(self) -> bool:

@@ -14,7 +14,7 @@ from cams.jobs.kind import Plan
 from cams.kinds import KINDS
 from cams_core.errors import InputError
 from cams_core.stages import total_seconds
-from cams_store.errors import Conflict, NotFound, QueueQuotaExceeded
+from cams_store.errors import Conflict, NotFound, QueueQuotaExceeded, StorageUnavailable
 from cams_store.lifecycle import AT_THE_START, start_waiting_jobs
 from cams_store.planning import check_cost, make_plan
 from cams_store.projects import check_storage, find_project, quotas_of, usage_of
@@ -148,8 +148,9 @@ def _accept(
         insert(connection, job | AT_THE_START | {"size": 0})
         return job["id"]
 
+    store.check_room()
     job_id = store.database.write(accept)
     log.info("job accepted", extra={"job_id": job_id, "kind": job["kind"], "project": project_id})
-    with suppress(sa.exc.SQLAlchemyError):  # It is accepted, and the reconciler would start it.
+    with suppress(sa.exc.SQLAlchemyError, StorageUnavailable):  # The reconciler would start it.
         start_waiting_jobs(store, project_id)
     return job_id

@@ -68,6 +68,22 @@ sessions = sa.Table(
     Column("expires_at", Double, nullable=False),
 )
 
+# The digest of the administrator's token, if a server of a pool made it.
+tokens = sa.Table(
+    "tokens",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("digest", Text, nullable=False),
+)
+
+request_buckets = sa.Table(
+    "request_buckets",
+    metadata,
+    _part_of("project_id", "projects", primary_key=True),
+    Column("tokens", Double, nullable=False),
+    Column("counted_at", Double, nullable=False),
+)
+
 files = _in_project(
     "files",
     Column("name", Text, nullable=False),
@@ -148,6 +164,7 @@ webhooks = _in_project(
     "webhooks",
     Column("url", Text, nullable=False),
     Column("secret", Text, nullable=False),
+    Column("disabled_at", Double),
 )
 
 outbox = sa.Table(

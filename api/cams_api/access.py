@@ -1,8 +1,6 @@
 """Who may do what."""
 
 import math
-import time
-from threading import Lock
 from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
@@ -14,7 +12,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from cams_api.problems import answer
 from cams_store.keys import Caller, Keyring
 from cams_store.projects import quotas_of
-from cams_store.settings import Settings
+from cams_store.rates import RateLimiter
 from cams_store.store import Store
 
 SESSION_COOKIE = "cams_session"
@@ -27,23 +25,6 @@ Bearer = Annotated[
     HTTPAuthorizationCredentials | None,
     Depends(HTTPBearer(auto_error=False, description="An API key or the administrator's token.")),
 ]
-
-
-class RateLimiter:
-    """A token bucket for each project, which holds one minute's requests."""
-
-    def __init__(self) -> None:
-        self._buckets: dict[str, tuple[float, float]] = {}
-        self._lock = Lock()
-
-    def wait(self, project_id: str, per_minute: int) -> float:
-        """0 if the request may go ahead, else the seconds until one may."""
-        with self._lock:
-            now = time.monotonic()
-            tokens, then = self._buckets.get(project_id, (per_minute, now))
-            tokens = min(per_minute, tokens + (now - then) * per_minute / 60)
-            self._buckets[project_id] = (tokens - 1 if tokens >= 1 else tokens, now)
-        return max(0.0, (1 - tokens) * 60 / per_minute)
 
 
 async def _store(request: Request) -> Store:
@@ -65,7 +46,7 @@ def _same_origin(request: Request) -> bool:
     return request.headers.get("origin", "").partition("://")[2] == request.headers.get("host")
 
 
-def _identify(request: Request) -> Caller:
+def identify(request: Request) -> Caller:
     scheme, token = get_authorization_scheme_param(request.headers.get("authorization"))
     if scheme.lower() == "bearer":
         caller = keyring(request).by_token(token)
@@ -83,27 +64,28 @@ def _identify(request: Request) -> Caller:
 class Gate:
     """Lets only known callers into /v1. As a dependency it would run after the body is parsed."""
 
-    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+    def __init__(self, app: ASGIApp, store: Store) -> None:
         self._app = app
-        self._settings = settings
-        self._rate_limiter = RateLimiter()
+        self._settings = store.settings
+        self._rate_limiter = RateLimiter(None if store.settings.embedded else store.database)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http" and scope["path"].startswith(f"{scope['root_path']}/v1/"):
             request = Request(scope)
             try:
-                request.state.caller = await run_in_threadpool(_identify, request)
-                self._count(request.state.caller)
+                request.state.caller = await run_in_threadpool(self._admit, request)
             except Exception as error:
                 refusal = await answer(request, error)
                 return await refusal(scope, receive, send)
         await self._app(scope, receive, send)
 
-    def _count(self, caller: Caller) -> None:
+    def _admit(self, request: Request) -> Caller:
+        caller = identify(request)
         limit = quotas_of(caller.own_quotas, self._settings).requests_per_minute
         if wait := self._rate_limiter.wait(caller.project_id, limit):
             detail = f"The project's quota requests_per_minute, {limit}, is used up."
             raise HTTPException(429, detail, {"Retry-After": str(math.ceil(wait))})
+        return caller
 
 
 async def authorize(request: Request, _: Bearer) -> None:

@@ -12,6 +12,8 @@ from cams_store.records import is_id
 
 log = logging.getLogger(__name__)
 
+DOCS_FILES = "/static-offline-docs"
+
 _METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
 _SAFE_DEFAULTS = {
     "cache-control": "no-store",  # Patient data must not stay in shared caches.
@@ -19,6 +21,21 @@ _SAFE_DEFAULTS = {
     "x-content-type-options": "nosniff",
     "x-frame-options": "SAMEORIGIN",
 }
+
+
+# The first parts of this application's paths.
+_TOPS = {"", "app", "docs", "healthz", "metrics", "openapi.json", "readyz", "sign-in", "v1"}
+_TOPS |= {DOCS_FILES.strip("/")}
+
+
+def _without_prefix(path: str, prefix: str) -> str:
+    """A proxy may pass the prefix on or strip it, and a prefix such as /app is also a route's."""
+    path = "/" + path.lstrip("/")  # Some leave the prefix's slash behind.
+    if f"{path}/".startswith(f"{prefix}/"):
+        rest = path.removeprefix(prefix) or "/"
+        if rest.split("/")[1] in _TOPS:
+            return rest
+    return path
 
 
 class Envelope:
@@ -30,10 +47,8 @@ class Envelope:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        # A proxy may pass the prefix on or strip it.
         scope["root_path"] = self._root_path
-        if not f"{scope['path']}/".startswith(f"{self._root_path}/"):
-            scope["path"] = self._root_path + scope["path"]
+        scope["path"] = self._root_path + _without_prefix(scope["path"], self._root_path)
         started = time.perf_counter()
         status = 500
         replaced = False

@@ -1,17 +1,19 @@
 """What routes that read a job's results depend on."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import AsyncIterator, Callable, Hashable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, cast
 
 import sqlalchemy as sa
-from fastapi import Depends
+from fastapi import Depends, HTTPException, Request
 from fastapi.concurrency import run_in_threadpool
+from fastapi.exceptions import RequestValidationError
 
 from cams.jobs.arrays import MAPPED_BYTES
 from cams.jobs.kind import Answer, Kind
 from cams.jobs.result import Result
+from cams.search.documents import SubtypeName
 from cams_api.access import CallerDep, StoreDep
 from cams_store.cache import MAP_BYTES
 from cams_store.errors import Conflict, NotFound
@@ -75,6 +77,25 @@ def job_result(store: StoreDep, caller: CallerDep, job_id: str) -> JobResult:
             raise Conflict(f"The job has no results: it is {job.state}.")
         return JobResult(store, job)
     raise NotFound("job")
+
+
+def named_job(request: Request) -> str:
+    """The job that the path names, by itself or in a SubtypeID; else an empty string."""
+    named = request.path_params
+    return named.get("job_id") or SubtypeName.of(named.get("subtype_id", "")).prefix
+
+
+async def unless_deleted(request: Request, store: StoreDep) -> AsyncIterator[None]:
+    """A dependency of every route under /v1. What fails as its job is deleted becomes a 404."""
+    try:
+        yield
+    except (NotFound, HTTPException, RequestValidationError, sa.exc.SQLAlchemyError):
+        raise
+    except Exception:
+        if is_id(job_id := named_job(request)):
+            noun = "job" if "job_id" in request.path_params else "subtype"
+            await run_in_threadpool(store.cache.check_exists, job_id, noun)
+        raise
 
 
 async def recall(

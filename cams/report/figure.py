@@ -14,9 +14,18 @@ from cams.tables import write_table
 from cams.wording import quoted
 from cams_core.errors import InputError
 
-Format = Literal["svg", "png", "pdf", "tsv"]
+Picture = Literal["svg", "png", "pdf"]
+Format = Literal[Picture, "tsv"]
 
 PNG_PPI = 300
+
+
+def drawn(spec: dict[str, Any], format: Picture) -> bytes:
+    """The picture of a Vega-Lite specification. This holds the interpreter's lock throughout."""
+    svg = vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
+    if format == "png":
+        return vl_convert.svg_to_png(svg, ppi=PNG_PPI)
+    return vl_convert.svg_to_pdf(svg) if format == "pdf" else svg.encode()
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -46,7 +55,7 @@ class Figure:
         return self.chart | {"config": THEME}
 
     def svg(self) -> str:
-        return vl_convert.vegalite_to_svg(self.spec, allowed_base_urls=[])
+        return drawn(self.spec, "svg").decode()
 
     def _repr_svg_(self) -> str:
         return self.svg()
@@ -57,9 +66,7 @@ class Figure:
             buffer = io.BytesIO()
             write_table(self.table, buffer)
             return buffer.getvalue()
-        if format == "png":
-            return vl_convert.svg_to_png(self.svg(), ppi=PNG_PPI)
-        return vl_convert.svg_to_pdf(self.svg()) if format == "pdf" else self.svg().encode()
+        return drawn(self.spec, format)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a .svg, .png or .pdf file, or the numbers as .tsv."""

@@ -1,5 +1,6 @@
 """The `cams` command. Each command imports what it needs when it runs, so `--help` is quick."""
 
+import errno
 import os
 import signal
 import sys
@@ -69,9 +70,18 @@ def main() -> None:
 
         if not isinstance(error, InputError):
             raise
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(2)
+        _fail(str(error))
+    except OSError as error:  # Caches and temporary files are written in many places.
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        place = f", at {error.filename}" if error.filename else ""
+        _fail(f"{error.strerror}{place}. Make room, and try again.")
     finally:
         if signals:  # All is cleaned up, and a thread that is still compiling need not finish.
             sys.stdout.flush()
             os._exit(128 + signals[0])
+
+
+def _fail(message: str) -> None:
+    print(f"Error: {message}", file=sys.stderr)
+    sys.exit(2)

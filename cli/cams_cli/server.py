@@ -33,8 +33,8 @@ def opened_store(data_dir: Path | None, existing: bool = True) -> Iterator["Stor
     from cams_store.store import Store
 
     settings = load_settings(data_dir)
-    file = settings.database_url.removeprefix("sqlite:///")
-    if existing and file != settings.database_url and not Path(file).exists():
+    file = settings.database_file
+    if existing and file and not file.exists():
         raise InputError(f"There is no database at {file}. Set --data-dir or CAMS_DATABASE_URL.")
     with Store(settings) as store:
         migrate(store.database)

@@ -16,7 +16,7 @@ from cams_api.demo.endpoints import start_demo
 from cams_api.session.endpoints import LINK_SECONDS
 from cams_core.errors import InputError
 from cams_core.stages import one_blas_thread
-from cams_store.keys import new_secret
+from cams_store.keys import agree_on_token, digest_of, new_secret
 from cams_store.logs import configure_logs
 from cams_store.projects import DEFAULT_PROJECT
 from cams_store.reconciler import reconciling
@@ -38,18 +38,16 @@ def serve(settings: Settings, host: str, port: int, demo: bool, concurrency: int
         if settings.embedded:
             stack.enter_context(_alone_in(settings.data_dir))
         migrate(store.database)
-        token = settings.admin_token
-        app = create_app(
-            store,
-            token.get_secret_value() if token else _own_token(settings.token_file),
-            closing=lambda: server.should_exit,
-        )
+        digest, whereabouts = _administrators_token(store)
+        app = create_app(store, digest, closing=lambda: server.should_exit)
         server: uvicorn.Server = uvicorn.Server(
             uvicorn.Config(
                 app,
                 log_config=None,
                 access_log=False,
                 server_header=False,
+                # Only the scheme is used, to mark cookies secure, so a lie harms just the liar.
+                forwarded_allow_ips="*",
                 timeout_graceful_shutdown=DRAIN_SECONDS,
             )
         )
@@ -66,10 +64,10 @@ def serve(settings: Settings, host: str, port: int, demo: bool, concurrency: int
         shown = f"[{shown}]" if ":" in shown else shown
         url = f"http://{shown}:{listener.getsockname()[1]}{settings.root_path}"
         print(f"CAMS is serving at {url} (API reference: {url}/docs)", flush=True)
-        if token is None:
+        if whereabouts:
             code = app.state.keyring.open_session(None, LINK_SECONDS)
             print(f"Sign in: {url}/sign-in?code={code}")
-            print(f"The token for the API is in {settings.token_file}", flush=True)
+            print(f"The token for the API is in {whereabouts}", flush=True)
         if demo:
             job_id = start_demo(store, DEFAULT_PROJECT)
             Thread(target=_announce_demo, args=(store, job_id, url), daemon=True).start()
@@ -100,12 +98,26 @@ def _alone_in(data_dir: Path) -> Iterator[None]:
         yield
 
 
+def _administrators_token(store: Store) -> tuple[str, str | None]:
+    """Its digest and, unless CAMS_ADMIN_TOKEN gave it, where to find it."""
+    settings = store.settings
+    if settings.admin_token:
+        return digest_of(settings.admin_token.get_secret_value()), None
+    own = _own_token(settings.token_file)
+    digest = digest_of(own) if settings.embedded else store.database.write(agree_on_token, own)
+    if digest == digest_of(own):
+        return digest, str(settings.token_file)
+    settings.token_file.unlink(missing_ok=True)
+    return digest, "the first server's data folder. CAMS_ADMIN_TOKEN would replace it."
+
+
 def _own_token(path: Path) -> str:
     """The administrator's token, made on first use, in a file that only its owner can read."""
-    path.touch(0o600)
-    if not path.read_text().strip():
-        path.write_text(new_secret())
-    return path.read_text().strip()
+    with FileLock(path.with_suffix(".lock")):  # Servers of a pool may share their folder.
+        path.touch(0o600)
+        if not path.read_text().strip():
+            path.write_text(new_secret())
+        return path.read_text().strip()
 
 
 def _announce_demo(store: Store, job_id: str, url: str) -> None:

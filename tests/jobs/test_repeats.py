@@ -3,7 +3,7 @@
 import pytest
 import typer
 
-from cams_api.repeats import LISTS
+from cams_api.strictness import LISTS
 from cams_cli import app
 
 

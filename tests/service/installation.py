@@ -8,6 +8,7 @@ import sys
 from contextlib import ExitStack
 
 import httpx
+from prometheus_client.parser import text_string_to_metric_families
 
 from cams import Client
 from tests.needs import ROOT
@@ -105,6 +106,12 @@ class Installation(ExitStack):
         client = httpx.Client(base_url=self.url, headers=headers, timeout=300, verify=False)
         return self.enter_context(client)
 
+    def metrics(self, token=None):
+        """Each value by its name and its labels' values."""
+        families = text_string_to_metric_families(self.http(token).get("/metrics").text)
+        samples = [each for family in families for each in family.samples]
+        return {(each.name, tuple(each.labels.values())): each.value for each in samples}
+
     def new_project(self, **quotas):
         """The id of a new project, and a read-write token for it."""
         body = {"name": secrets.token_hex(8), "quotas": quotas}
@@ -116,7 +123,7 @@ class Installation(ExitStack):
         return self.client().request("POST", f"/projects/{project_id}/keys", body)
 
     def shards(self, event, seed=None):
-        """The (stage, index, process id) of each toy shard that came to `event`: start or end."""
+        """The (stage, index, process id) of each shard that came to start, end or linger."""
         trace = self.folder / "trace"
         lines = map(json.loads, trace.read_text().split("\n")[:-1] if trace.exists() else [])
         return [tuple(line[2:]) for line in lines if line[0] == event and seed in (None, line[1])]

@@ -185,3 +185,69 @@ class S3(Process):
         switch = "-readOnly" if full else "-delete"
         self.shell(f"fs.configure -locationPrefix=/buckets/cams/ {switch} -apply")
         eventually(lambda: self.takes_writes() != full)
+
+
+class PgBouncer(Process):
+    """In transaction mode, handing each transaction to the next of three backends."""
+
+    def __init__(self, postgresql):
+        self.port, self._postgresql = free_port(), postgresql
+        folder = postgresql.folder  # The same user runs both.
+        (folder / "users").write_text(f'"cams" "{postgresql.password}"\n')
+        (folder / "pgbouncer.ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={postgresql.port}\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {self.port}\nunix_socket_dir =\n"
+            "auth_type = scram-sha-256\nauth_file = users\n"
+            "pool_mode = transaction\ndefault_pool_size = 3\nserver_round_robin = 1\n"
+        )
+        command = [program("pgbouncer", "/usr/sbin"), "pgbouncer.ini"]
+        super().__init__(command, folder / "pgbouncer.log", **postgresql.options)
+
+    def start(self):
+        return super().start().wait_until(lambda: listening(self.port))
+
+    def new_database(self):
+        return self._postgresql.new_database().replace(
+            f":{self._postgresql.port}/", f":{self.port}/"
+        )
+
+
+class Nginx(Process):
+    """`directives` are those of its one server. With a `certificate` it speaks TLS."""
+
+    def __init__(self, folder, directives, certificate=None):
+        self.port = free_port()
+        self.url = f"http{'s' if certificate else ''}://127.0.0.1:{self.port}"
+        listen = f"listen 127.0.0.1:{self.port}"
+        if certificate:
+            listen += f" ssl; ssl_certificate {certificate}; ssl_certificate_key {certificate}"
+        temporary = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / "nginx.conf").write_text(
+            "daemon off; master_process off; pid nginx.pid; events {}\nhttp { access_log off;\n"
+            + "".join(f"{name}_temp_path {name};\n" for name in temporary)
+            + f"server {{ {listen};\n{directives}\n}} }}"
+        )
+        command = [program("nginx", "/usr/sbin"), "-p", folder, "-c", "nginx.conf", "-e", "stderr"]
+        super().__init__(command, folder / "log")
+
+    def start(self):
+        return super().start().wait_until(lambda: listening(self.port))
+
+
+def self_signed(path, name="IP:127.0.0.1"):
+    """Write a key and its certificate into one file."""
+    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
+    files = ["-addext", f"subjectAltName={name}", "-keyout", path, "-out", path]
+    subprocess.run([program("openssl"), *request.split(), *files], check=True, capture_output=True)
+    return path
+
+
+class TlsRedis(Redis):
+    def __init__(self, folder, certificate):
+        super().__init__(folder, ["--save", "", "--requirepass", "secret"])
+        self.command += ["--port", "0", "--tls-port", str(self.port), "--tls-auth-clients", "no"]
+        self.command += ["--tls-cert-file", str(certificate), "--tls-key-file", str(certificate)]
+
+    def new_database(self):
+        return super().new_database().replace("redis://", "rediss://:secret@")

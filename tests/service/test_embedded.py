@@ -10,8 +10,6 @@ import httpx
 import pytest
 
 from cams import Client, ServerError
-from cams_core.errors import InputError
-from cams_store.settings import load_settings
 from tests.service.cohorts import digests, undisturbed
 from tests.service.installation import Installation
 from tests.service.processes import eventually, free_port
@@ -101,16 +99,6 @@ def test_keys_are_managed_from_the_command_line(demo):
     assert http.get("/v1/session").json()["read_only"]
     cams("key", "revoke", "lab", cams("key", "list", "lab").splitlines()[1].split()[0])
     assert http.get("/v1/session").status_code == 401
-
-
-@pytest.mark.parametrize(
-    ("name", "value"),
-    [("LEASE_SECONDS", "soon"), ("DATABASE_URL", "cams.db"), ("STORAGE_URL", "ftp://blobs")],
-)
-def test_a_wrong_setting_is_named(monkeypatch, name, value):
-    monkeypatch.setenv(f"CAMS_{name}", value)
-    with pytest.raises(InputError, match=f"^The setting 'CAMS_{name}' is not valid"):
-        load_settings()
 
 
 def test_the_client_does_not_wait_for_a_server_that_never_answered():

@@ -4,7 +4,6 @@ import json
 
 import psutil
 import pytest
-from prometheus_client.parser import text_string_to_metric_families
 
 from cams import ServerError
 from cams.jobs.local import run
@@ -83,7 +82,7 @@ def test_a_full_store_refuses_uploads_and_holds_jobs_back(site, s3, dataset, sma
         job = client.submit(dataset, {"numbers": 10_000}, "toy")
         assert site.http().post("/v1/files?name=a", content=b"a").status_code == 503
         eventually(lambda: client.job(job).waits_for == "storage")
-        assert metrics(site)["cams_jobs_waiting_for_storage", ()] == 1
+        assert site.metrics("for-prometheus")["cams_jobs_waiting_for_storage", ()] == 1
     finally:
         s3.set_full(False)
     assert digests(client, job) == undisturbed(small_cohort, {"numbers": 10_000})
@@ -111,18 +110,12 @@ def test_deleting_removes_blobs_and_every_cached_copy(site, s3, small_cohort):
     eventually(lambda: not copies(site) and not copies(site.workers[0]))
 
 
-def metrics(site):
-    text = site.http("for-prometheus").get("/metrics").text
-    samples = [each for family in text_string_to_metric_families(text) for each in family.samples]
-    return {(each.name, tuple(each.labels.values())): each.value for each in samples}
-
-
 def test_metrics_and_logs_follow_the_jobs(site, dataset):
     client, key = site.client(), ("cams_jobs", ("toy", "succeeded"))
-    before = metrics(site).get(key, 0)
+    before = site.metrics("for-prometheus").get(key, 0)
     job = client.wait(client.submit(dataset, {}, "toy"))
-    assert metrics(site)[key] == before + 1
-    assert metrics(site)["cams_requests_total", ("submit_job", "202")] >= 1
+    assert site.metrics("for-prometheus")[key] == before + 1
+    assert site.metrics("for-prometheus")["cams_requests_total", ("submit_job", "202")] >= 1
     assert site.http("for-prometheus").get("/v1/jobs").status_code == 401
     log = site.workers[0].log
     records = [json.loads(line) for line in log.splitlines() if line.startswith("{")]

@@ -2,6 +2,8 @@ import base64
 import hmac
 import json
 import time
+from contextlib import suppress
+from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
 
@@ -10,17 +12,18 @@ import pytest
 from cams_core.errors import InputError
 from cams_store.projects import DEFAULT_PROJECT
 from cams_store.settings import Settings
-from cams_store.tables import outbox
-from cams_store.webhooks import ATTEMPTS, add_webhook, check_destination, send_outbox
+from cams_store.tables import outbox, webhooks
+from cams_store.webhooks import AT_ONCE, ATTEMPTS, add_webhook, check_destination, send_outbox
 from tests.service.processes import eventually
 from tests.service.stepping import add_dataset, add_toy, work
 
 
 class Receiver(ThreadingHTTPServer):
-    """Gives the `answers` in turn, and then 204."""
+    """Gives the `answers` in turn, and then 204. None is an answer whose headers never end."""
 
-    def __init__(self, port=0, answers=()):
+    def __init__(self, port=0, answers=(), retry_after=None):
         self.received, self.answers = [], list(answers)
+        self.retry_after = retry_after
         super().__init__(("127.0.0.1", port), Handler)
         self.host = f"127.0.0.1:{self.server_port}"
         Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
@@ -34,7 +37,18 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers["content-length"]))
         self.server.received.append((self.path, self.headers, body))
-        self.send_response(self.server.answers.pop(0) if self.server.answers else 204)
+        answer = self.server.answers.pop(0) if self.server.answers else 204
+        self.send_response(answer or 200)
+        with suppress(ConnectionError):
+            for _ in range(0 if answer else 200):
+                self.send_header("Padding", "a")
+                self.flush_headers()
+                time.sleep(0.1)
+            self.end()
+
+    def end(self):
+        if self.server.retry_after:
+            self.send_header("Retry-After", self.server.retry_after)
         self.send_header("Location", "/elsewhere")
         self.end_headers()
 
@@ -113,3 +127,61 @@ def test_a_message_is_given_up_in_the_end(store, small_cohort, still_listed, req
             send_outbox(store)  # It is not due again yet.
     assert len(receiver.received) == requests
     assert store.database.rows(outbox.select()) == []
+
+
+def queue_messages(store, receiver, count):
+    store.settings.webhook_hosts.append(receiver.host)
+    webhook = add_webhook(store, DEFAULT_PROJECT, f"http://{receiver.host}/")
+    for number in range(count):
+        message = {"id": f"msg_{webhook.id}{number}", "webhook_id": webhook.id, "body": "{}"}
+        store.database.execute(outbox.insert().values(**message, attempts=0, due_at=number))
+
+
+def pauses(store):
+    return [message.due_at - time.time() for message in store.database.rows(outbox.select())]
+
+
+def test_an_address_that_is_gone_gets_nothing_more(store, small_cohort):
+    with Receiver(answers=[410] * 10) as receiver:
+        queue_messages(store, receiver, 10)
+        send_outbox(store)
+        add_toy(store, add_dataset(store, small_cohort))
+        work(store)
+    assert 1 <= len(receiver.received) <= AT_ONCE
+    assert pauses(store) == []
+    assert store.database.rows(webhooks.select())[0].disabled_at == pytest.approx(
+        time.time(), abs=600
+    )
+
+
+def test_retries_are_spread(open_store):
+    store = open_store(webhook_retry_seconds=10_000)
+    with Receiver(answers=[500] * 20) as receiver:
+        queue_messages(store, receiver, 20)
+        send_outbox(store)
+    spread = sorted(pauses(store))
+    assert 7900 < spread[0] < spread[-1] - 1000 < 11_000
+
+
+@pytest.mark.parametrize(
+    ("status", "header", "seconds"),
+    [(429, "3600", 3600), (503, "date", 3600), (429, "9" * 30, 86_400), (502, "soon", 1000)],
+)
+def test_an_overloaded_address_gets_a_rest(open_store, status, header, seconds):
+    store = open_store(webhook_retry_seconds=1000)
+    header = header.replace("date", formatdate(time.time() + 3600, usegmt=True))
+    with Receiver(answers=[status] * 10, retry_after=header) as receiver:
+        queue_messages(store, receiver, 10)
+        send_outbox(store)
+    assert len(receiver.received) <= AT_ONCE
+    assert pauses(store) == pytest.approx([seconds] * 10, rel=0.25)
+
+
+def test_an_answer_that_trickles_times_out_and_holds_up_no_other_address(open_store, monkeypatch):
+    monkeypatch.setattr("cams_store.webhooks.TIMEOUT_SECONDS", 1.5)
+    store = open_store(webhook_retry_seconds=1000)
+    with Receiver(answers=[None] * 50) as slow, Receiver() as quick:
+        queue_messages(store, slow, 50)
+        queue_messages(store, quick, 10)
+        send_outbox(store)
+    assert (len(slow.received), len(quick.received), len(pauses(store))) == (AT_ONCE, 10, 50)

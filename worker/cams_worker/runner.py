@@ -9,6 +9,7 @@ from threading import Event
 from cams_core.errors import InputError
 from cams_core.stages import Stopped, stoppable
 from cams_store.database import is_outage
+from cams_store.disks import has_room
 from cams_store.errors import is_storage_fault
 from cams_store.leases import Lease, await_storage, claim, count_failure, hand_back, refuse, renew
 from cams_store.reconciler import repeating
@@ -82,6 +83,7 @@ class Runner:
         stop = self._held[lease] = Event()
         log.debug("step started", extra=lease.place)
         try:
+            self._store.check_room()
             with stoppable(stop):
                 self._steps.run(lease)
         except Exception as error:
@@ -97,7 +99,8 @@ class Runner:
             write(count_failure, lease, "earlier results were missing", settings.attempts)
         elif isinstance(error, InputError):
             write(refuse, lease, str(error))
-        elif is_storage_fault(error):
+        elif is_storage_fault(error) or not has_room(settings.data_dir):
+            # NumPy and Arrow do not say that a write failed for lack of room.
             log.error("storage unavailable", extra=lease.place, exc_info=error)
             write(await_storage, lease, settings.lease_seconds / 3)
         else:

@@ -10,6 +10,7 @@ from typing import Any
 from cams.jobs.kind import Plan
 from cams_core.stages import Stage, State, Stopped, total_seconds
 from cams_store.commits import commit_folder, commit_merge, commit_plan, commit_shard
+from cams_store.errors import is_storage_fault
 from cams_store.leases import Lease
 from cams_store.lifecycle import PLANNING, SOLO, start_waiting_jobs
 from cams_store.planning import check_cost, make_plan
@@ -104,6 +105,8 @@ class Steps:
         with self._store.cache.scratch(job.id) as folder:
             result = plan.result(state)
             if fault := result.write(folder):
+                if is_storage_fault(fault):  # The report is worth waiting for room.
+                    raise fault
                 log.error("report failed", extra=lease.place, exc_info=fault)
             self._finish(lease, folder, verdict=result.verdict, conclusion=result.sentence)
         self.forget(job.id)

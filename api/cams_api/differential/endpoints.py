@@ -14,11 +14,14 @@ from cams.differential.documents import (
 )
 from cams.differential.plan import DIFFERENTIAL_EXPRESSION
 from cams.differential.result import DifferentialResult
+from cams_api.aside.routes import AsideRoute
 from cams_api.paging import CountedPage, PagingDep
 from cams_api.results import ResultDep
 from cams_api.tables import DOWNLOADS, TableFormat, listed
 
-router = APIRouter(prefix="/jobs/{job_id}", tags=["differential expression"])
+router = APIRouter(
+    prefix="/jobs/{job_id}", tags=["differential expression"], route_class=AsideRoute
+)
 
 
 def differential_of(result: ResultDep) -> DifferentialResult:

@@ -1,14 +1,15 @@
 from collections.abc import Callable, Hashable
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from fastapi import APIRouter, Path, Query, Response
 from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, Field
 from pydantic_core import to_json
 
-from cams.report.figure import Figures
+from cams.report.figure import Figures, Picture
 from cams.search import pages as search
 from cams_api.access import CallerDep, StoreDep
+from cams_api.aside.routes import DRAW, AsideRoute
 from cams_api.differential.endpoints import differential_of
 from cams_api.paging import Page, Paging, PagingDep
 from cams_api.prognosis.endpoints import enrichment_rows, get_prognosis
@@ -16,7 +17,7 @@ from cams_api.results import JobResult, ResultDep
 from cams_api.subtypes.access import Subtype, SubtypeDep
 from cams_store.errors import Conflict, NotFound
 
-router = APIRouter(tags=["figures"])
+router = APIRouter(tags=["figures"], route_class=AsideRoute)
 
 _MEDIA_TYPES = {
     "svg": "image/svg+xml",
@@ -144,8 +145,10 @@ def _file(figures: Figures, name: str, format: Format) -> Response:
     if name not in figures:
         raise NotFound("figure")
     figure = figures[name]
-    content = to_json(figure.spec) if format == "json" else figure.encoded(format)
+    content = figure.encoded(format) if format == "tsv" else to_json(figure.spec)
     headers = _INERT | {"Content-Disposition": f'inline; filename="{figure.name}.{format}"'}
+    if format in get_args(Picture):
+        headers[DRAW] = format
     return Response(content, headers=headers, media_type=_MEDIA_TYPES[format])
 
 

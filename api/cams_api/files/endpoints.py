@@ -61,6 +61,7 @@ async def upload_file(
     with TemporaryFile(dir=store.settings.data_dir) as content:
         async for chunk in request.stream():
             check_storage(usage, quotas, content.tell() + len(chunk))
+            store.check_room()
             content.write(chunk)
         row = await run_in_threadpool(store_file, store, caller.project_id, name, content)
     return File.model_validate(row)

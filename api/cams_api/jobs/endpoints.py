@@ -5,13 +5,13 @@ from collections.abc import AsyncIterable
 from typing import Annotated
 
 import sqlalchemy as sa
-from fastapi import APIRouter, Body, Depends, Query, Request
+from fastapi import APIRouter, Body, Depends, HTTPException, Query, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.sse import EventSourceResponse
 from pydantic import Field
 
 from cams.search.parameters import SEARCH
-from cams_api.access import CHANGES_NOTHING, CallerDep, StoreDep
+from cams_api.access import CHANGES_NOTHING, CallerDep, StoreDep, identify
 from cams_api.fields import IdempotencyKey, Name, WithJobs
 from cams_api.jobs.schemas import LABEL_NAME, Estimate, Job, JobState, NewJob
 from cams_api.paging import Page, PagingDep
@@ -117,14 +117,20 @@ async def follow_job(
 
     The stream ends with the job. If it ends sooner, as when the server restarts, connect again.
     """
+
+    def look_again() -> Record:
+        row = store.database.run(find, jobs, caller.project_id, job.id)
+        identify(request)  # The key may have been revoked since, or the session ended.
+        return row
+
     opened = time.monotonic()
     yield job
     while job.state in UNFINISHED and not request.app.state.closing():
         # Looking less often as time passes delays the news of the end by at most 2%.
         await asyncio.sleep(min(max(0.05, 0.02 * (time.monotonic() - opened)), 1))
         try:
-            row = await run_in_threadpool(store.database.run, find, jobs, caller.project_id, job.id)
-        except (NotFound, sa.exc.SQLAlchemyError):
+            row = await run_in_threadpool(look_again)
+        except (NotFound, HTTPException, sa.exc.SQLAlchemyError):
             return
         if (latest := Job.of(row, job.labels)) != job:
             yield (job := latest)

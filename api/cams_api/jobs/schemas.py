@@ -91,7 +91,7 @@ class Job(BaseModel):
     stage: str | None = Field(description="What it is doing now.")
     estimated_seconds: float | None = Field(description="Rough CPU time, once it is planned.")
     error: str | None = Field(description="Why it failed.")
-    verdict: str | None = Field(description="Its answer in a word.", examples=["specific"])
+    verdict: str | None = Field(description="Its answer in a word.", examples=["subtype_specific"])
     conclusion: str | None = Field(description="Its answer in a sentence.")
     version: str = Field(description="The release that runs it.", examples=["0.2.0"])
     created_at: Time

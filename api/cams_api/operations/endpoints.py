@@ -8,7 +8,7 @@ from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 from pydantic import BaseModel, Field
 
-from cams_api.access import Bearer, StoreDep, unauthorized
+from cams_api.access import Bearer, StoreDep, keyring, unauthorized
 from cams_api.problems import PROBLEM_RESPONSES, RETRY_SOON
 from cams_core.version import __version__
 
@@ -32,11 +32,12 @@ async def check_health() -> Health:
 
 @router.get("/readyz")
 async def check_readiness(store: StoreDep) -> Health:
-    """Whether the database, the broker and the blob store answer. Needs no token."""
+    """Whether the database, broker and blob store answer, and the disk has room. Needs no key."""
     checks = {
         "database": asyncio.to_thread(store.database.check),
         "broker": asyncio.to_thread(store.broker.check),
         "storage": store.blobs.check(),
+        "disk space": asyncio.to_thread(store.check_disks),
     }
     limited = [asyncio.wait_for(check, CHECK_SECONDS) for check in checks.values()]
     away = []
@@ -52,9 +53,10 @@ async def check_readiness(store: StoreDep) -> Health:
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
-def get_metrics(request: Request, bearer: Bearer) -> Response:
+def get_metrics(request: Request, store: StoreDep, bearer: Bearer) -> Response:
     """Prometheus metrics, for `CAMS_METRICS_TOKEN` or the administrator's token."""
-    given = bearer.credentials.encode() if bearer else b""
-    if not any(hmac.compare_digest(given, token) for token in request.app.state.metrics_tokens):
+    given, own = bearer.credentials if bearer else "", store.settings.metrics_token
+    is_own = own and hmac.compare_digest(given.encode(), own.get_secret_value().encode())
+    if not (is_own or keyring(request).is_administrators(given)):
         raise unauthorized("This needs CAMS_METRICS_TOKEN or the administrator's token.")
     return Response(request.app.state.metrics.render(), media_type=CONTENT_TYPE_LATEST)

@@ -1,15 +1,20 @@
 """Prometheus metrics. Those of the queue come from the database, so workers need no port."""
 
 from collections.abc import Iterator
+from itertools import product
+from typing import get_args
 
 import sqlalchemy as sa
 from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
+from cams.kinds import KINDS
+from cams_api.jobs.schemas import JobState
 from cams_store.database import is_outage
 from cams_store.store import Store
-from cams_store.tables import files, jobs, outbox, shards
+from cams_store.tables import READ, files, jobs, outbox, shards, trash
+from cams_store.trash import DUE
 
 _count = sa.func.count()
 _GAUGES = {
@@ -23,7 +28,10 @@ _GAUGES = {
         sa.select(_count).where(jobs.c.waits_for == "storage")
     ),
     ("cams_webhooks_pending", "Messages not yet delivered."): sa.select(_count).select_from(outbox),
-    ("cams_stored_bytes", "Uploads, datasets and results."): sa.select(
+    ("cams_trash_pending", "Deletions whose data is not yet erased."): sa.select(_count)
+    .select_from(trash)
+    .where(DUE),
+    ("cams_stored_bytes", "Uploads, datasets and results, without the trash."): sa.select(
         sa.select(sa.func.coalesce(sa.func.sum(files.c.size), 0)).scalar_subquery()
         + sa.select(sa.func.coalesce(sa.func.sum(jobs.c.size), 0)).scalar_subquery()
     ),
@@ -50,11 +58,18 @@ class Metrics(Collector):
         return generate_latest(self._registry)
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
+        # A series that is absent rather than 0 matches no alert.
+        expected = {
+            "cams_jobs": product([READ, *KINDS], get_args(JobState)),
+            "cams_shards": product(["ready", "running", "delayed", "done"]),
+        }
         up = True
         try:
             for (name, meaning, *labels), query in _GAUGES.items():
                 gauge = GaugeMetricFamily(name, meaning, labels=labels)
-                for *values, number in self._store.database.rows(query):
+                numbers = dict.fromkeys(expected.get(name, ()), 0)
+                numbers |= {tuple(row[:-1]): row[-1] for row in self._store.database.rows(query)}
+                for values, number in numbers.items():
                     gauge.add_metric(values, float(number))
                 yield gauge
         except sa.exc.SQLAlchemyError as error:

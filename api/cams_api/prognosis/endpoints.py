@@ -23,6 +23,7 @@ from cams.validation.documents import Prediction
 from cams.validation.plan import VALIDATION
 from cams.validation.prediction import predicted
 from cams_api.access import CHANGES_NOTHING, CallerDep, StoreDep
+from cams_api.aside.routes import AsideRoute
 from cams_api.paging import CountedPage, Paging, PagingDep
 from cams_api.prognosis.schemas import NewPatients
 from cams_api.results import ResultDep
@@ -36,7 +37,7 @@ from cams_store.store import Store
 from cams_store.tables import datasets, files, jobs
 from cams_store.uploads import file_key
 
-router = APIRouter(tags=["prognosis"])
+router = APIRouter(tags=["prognosis"], route_class=AsideRoute)
 
 Built = TypeVar("Built")
 

@@ -27,7 +27,8 @@ def _set_cookie(request: Request, response: Response, secret: str, seconds: int)
         secret,
         max_age=seconds,
         path=request.scope["root_path"] or "/",
-        secure=request.url.scheme == "https",
+        # A proxy may not say that it took the request over TLS, but the browser does.
+        secure="https" in (request.url.scheme, request.headers.get("origin", "").partition(":")[0]),
         httponly=True,
         samesite="lax",
     )

@@ -6,12 +6,13 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
 from cams.search.programs.documents import Interaction, ProgramGene
+from cams_api.aside.routes import AsideRoute
 from cams_api.paging import CountedPage, PagingDep
 from cams_api.results import ResultDep
 from cams_api.subtypes.access import search_of
 from cams_api.tables import DOWNLOADS, TableFormat, listed
 
-router = APIRouter(prefix="/jobs/{job_id}", tags=["subtypes"])
+router = APIRouter(prefix="/jobs/{job_id}", tags=["subtypes"], route_class=AsideRoute)
 
 ProgramName = Annotated[str | None, Field(max_length=500, description="Only this program.")]
 

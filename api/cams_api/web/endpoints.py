@@ -16,7 +16,7 @@ _MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg
 # Only this server's own files can run, so a name that slipped into markup still would not.
 _POLICY = (
     "default-src 'self'; img-src 'self' data: blob:; style-src 'self' 'unsafe-inline'; "
-    "object-src 'none'; base-uri 'none'; form-action 'none'; frame-ancestors 'self'"
+    "object-src 'none'; base-uri 'self'; form-action 'none'; frame-ancestors 'self'"
 )
 
 
@@ -24,7 +24,10 @@ _POLICY = (
 def start_page(request: Request) -> Response:
     """Scripts cannot see the cookie, so the page says whether there is one to try."""
     html = (STATIC / "index.html").read_text("utf-8")
+    # Its addresses are relative, and a proxy may serve it at the prefix without a slash.
+    html = html.replace("<head>", f'<head>\n<base href="{request.scope["root_path"]}/">', 1)
     if SESSION_COOKIE in request.cookies:
+        request.app.state.aside.computing.start_soon()  # Someone is about to look at results.
         html = html.replace("<body>", "<body data-cookie>")
     return HTMLResponse(html, headers={"Content-Security-Policy": _POLICY})
 

@@ -35,6 +35,9 @@ class Webhook(View):
     id: Id
     url: Url
     created_at: Time
+    disabled_at: Time | None = Field(
+        description="When it answered 410 Gone. Since then it has been sent nothing."
+    )
 
 
 class IssuedWebhook(Webhook):

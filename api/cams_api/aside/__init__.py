@@ -1,0 +1,1 @@
+"""Work that would hold the interpreter's lock, done aside from the process that serves."""
