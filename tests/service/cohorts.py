@@ -41,10 +41,10 @@ def digests(client, job):
 
 
 def differences(first, second):
-    """The files in which two result folders of a search differ, but for the SubtypeIDs' prefix."""
+    """The files in which two result folders differ, but for a search's SubtypeIDs' prefix."""
 
     def contents(folder):
-        prefix = json.loads((folder / "result.json").read_bytes())["prefix"]
+        prefix = json.loads((folder / "result.json").read_bytes()).get("prefix", "PREFIX")
         # Compressed parts of the report hold the prefix too, so only its presence is compared.
         return {
             path.relative_to(folder).as_posix().replace(prefix, "PREFIX"): path.name

@@ -5,8 +5,11 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from threading import Event
+from typing import Any
 
 import psutil
 import psycopg
@@ -14,21 +17,34 @@ from celery import Celery
 
 from cams import Client
 from cams.jobs.local import run as run_here
+from cams.kinds import KINDS
 from cams.reading.read import read_dataset
-from cams.search.plan import SUBTYPE_SEARCH
 from cams_core.version import __version__
 from cams_store.broker import WORK_TASK, queue_name
-from tests.service.cohorts import QUICK_SEARCH, differences, digests, undisturbed, write_cohort
+from tests.service.cohorts import differences, digests, undisturbed
 from tests.service.installation import Installation
 from tests.service.processes import Process, eventually
 from tests.service.servers import S3, PostgreSQL, Redis
 
 LEASE_SECONDS = 2
-USERS = 3
+TOY_USERS = 2
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """A real job, which one user runs again and again with new seeds."""
+
+    kind: str
+    files: tuple[Path, Path]
+    parameters: dict[str, Any]
 
 
 class Faults:
-    """Each fault strikes while shards are running. Workers recover while later faults strike."""
+    """Each fault strikes while shards are running. Workers recover while later faults strike.
+
+    Attributes:
+        struck: If steps linger, faults are aimed at real jobs, and this counts them by stage.
+    """
 
     def __init__(
         self, installation: Installation, database: PostgreSQL, redis: Redis, s3: S3, seed: int
@@ -36,6 +52,8 @@ class Faults:
         self.installation, self.database, self.redis, self.s3 = installation, database, redis, s3
         self.random = random.Random(seed)
         self.broker_url = installation.environment["CAMS_BROKER_URL"]
+        self.aimed = "TOY_LINGER" in installation.environment
+        self.struck: Counter[str] = Counter()
         self.kinds: list[Callable[[], None]] = [
             self.kill_worker,
             self.kill_pool_process,
@@ -54,6 +72,8 @@ class Faults:
             for fault in self.random.sample(self.kinds, len(self.kinds)):
                 time.sleep(self.random.uniform(0, 0.5))
                 eventually(self._working, 300, "the work to go on")
+                if self.aimed and fault not in self.kinds[:3]:  # Those take aim themselves.
+                    self._busy_worker()
                 fault()
                 injected[fault.__name__] += 1
         return injected
@@ -66,14 +86,26 @@ class Faults:
             return connection.execute(query).fetchone() is not None
 
     def _busy_worker(self) -> tuple[Process, psutil.Process]:
-        """The worker whose pool process is next to start a toy shard."""
-        seen = len(self.installation.shards("start"))
+        """The worker whose pool process is next to start a toy shard, or to linger in a stage.
+
+        Of stages it awaits the least struck, for as long as a job could take to reach it.
+        """
+        event = "linger" if self.aimed else "start"
+        seen, choosy_until = len(self.installation.shards(event)), time.monotonic() + 60
 
         def find() -> tuple[Process, psutil.Process] | None:
-            for *_, pid in self.installation.shards("start")[seen:][-1:]:
+            nonlocal seen
+            steps = self.installation.shards(event)
+            new, seen = steps[seen:], len(steps)
+            fewest = min((self.struck[stage] for stage, *_ in steps), default=0)
+            for stage, _, pid in reversed(new):
+                if self.struck[stage] > fewest and time.monotonic() < choosy_until:
+                    continue
                 for worker in self.installation.workers:
                     for child in psutil.Process(worker.popen.pid).children():
                         if child.pid == pid:
+                            if self.aimed:
+                                self.struck[stage] += 1
                             return worker, child
             return None
 
@@ -126,61 +158,68 @@ class Faults:
         self.s3.set_full(False)
 
 
-def keep_submitting(
-    client: Client, folder: Path, files: tuple[Path, Path], seed: int, searches: bool, stop: Event
+def keep_analysing(
+    client: Client, seed: int, stop: Event, analysis: Analysis, folder: Path
 ) -> Counter[str]:
-    """One user, who uploads, runs a job and checks it, again and again."""
+    """One user, who uploads, runs a job and compares it with a local run, again and again."""
+    choose, kind = random.Random(seed), KINDS[analysis.kind]
+    checked: Counter[str] = Counter()
+    while not stop.is_set():
+        parameters = analysis.parameters | {"seed": choose.randrange(10**6)}
+        dataset = client.create_dataset(*analysis.files)
+        job = client.wait(client.submit(dataset, parameters, kind.name))
+        local, remote = folder / f"{job.id}-local", folder / job.id
+        client.download(job, remote)
+        data = read_dataset(*analysis.files)
+        run_here(kind, data, kind.parameters(**parameters), threads=1).save(local)
+        assert differences(local, remote) == [], job.id
+        checked[job.kind] += 1
+        stop.wait(5)
+    return checked
+
+
+def keep_toying(client: Client, seed: int, stop: Event, files: tuple[Path, Path]) -> Counter[str]:
+    """The same with toy jobs, which keep the workers busy."""
     choose = random.Random(seed)
     checked: Counter[str] = Counter()
     while not stop.is_set():
-        dataset = client.create_dataset(*files)
-        job_seed = choose.randrange(10**6)
-        if searches:
-            parameters = QUICK_SEARCH | {"seed": job_seed}
-            job = client.wait(client.submit(dataset, parameters))
-            local, remote = folder / f"{job.id}-local", folder / job.id
-            client.download(job, remote)
-            settings = SUBTYPE_SEARCH.parameters(**parameters)
-            run_here(SUBTYPE_SEARCH, read_dataset(*files), settings, threads=1).save(local)
-            assert differences(local, remote) == [], job.id
-            stop.wait(5)
-        else:
-            shards = [choose.choice([0, 1, 8, 20]) for _ in range(3)] + [8]
-            numbers = choose.choice([4, 20_000, 20_000])
-            parameters = {"seed": job_seed, "shards": shards, "numbers": numbers, "wait": 0.15}
-            job = client.submit(dataset, parameters, "toy")
-            assert digests(client, job) == undisturbed(files, parameters), job.id
+        shards = [choose.choice([0, 1, 8, 20]) for _ in range(3)] + [8]
+        numbers = choose.choice([4, 20_000, 20_000])
+        parameters = {"shards": shards, "numbers": numbers, "wait": 0.15}
+        parameters["seed"] = choose.randrange(10**6)
+        job = client.submit(client.create_dataset(*files), parameters, "toy")
+        assert digests(client, job) == undisturbed(files, parameters), job.id
         checked[job.kind] += 1
     return checked
 
 
 def run(
-    folder: Path, database: PostgreSQL, redis: Redis, s3: S3, rounds: int, seed: int, workers: int
+    site: Installation, faults: Faults, analyses: list[Analysis], rounds: int, workers: int
 ) -> dict[str, Counter[str]]:
     """Raises if any job fails or differs. Each round injects every kind of fault once."""
-    files = write_cohort(folder)
     stop = Event()
-    with Installation.scaled(folder, database, redis, s3, lease_seconds=LEASE_SECONDS) as site:
-        for _ in range(workers):
-            site.add_worker(wait=False)
-        site.serve()
-        with ThreadPoolExecutor(USERS) as pool:
-            users = []
-            for number in range(USERS):
-                client = site.enter_context(Client(site.url, site.token, patience=600))
-                client.request("GET", "/session")
-                arguments = client, folder, files, seed * USERS + number, number == 0, stop
-                users.append(pool.submit(keep_submitting, *arguments))
-            try:
-                faults = Faults(site, database, redis, s3, seed).inject(rounds)
-            except BaseException:
-                site.close()  # Or the users would wait for their jobs for ever.
-                raise
-            finally:
-                stop.set()
-            checked = sum((user.result() for user in users), Counter())
-        assert Counter(job.kind for job in site.client().jobs()) == checked
-        logs = "".join(process.log for process in [site.api, *site.workers])
+    for _ in range(workers):
+        site.add_worker(wait=False)
+    site.serve()
+    habits = [partial(keep_analysing, analysis=one, folder=site.folder) for one in analyses]
+    habits += [partial(keep_toying, files=analyses[0].files)] * (0 if faults.aimed else TOY_USERS)
+    with ThreadPoolExecutor(len(habits)) as pool:
+        users = []
+        for habit in habits:
+            client = site.enter_context(Client(site.url, site.token, patience=600))
+            client.request("GET", "/session")
+            users.append(pool.submit(habit, client, faults.random.randrange(10**6), stop))
+        try:
+            injected = faults.inject(rounds)
+        except BaseException:
+            site.close()  # Or the users would wait for their jobs for ever.
+            raise
+        finally:
+            stop.set()
+        checked = sum((user.result() for user in users), Counter())
+    assert Counter(job.kind for job in site.client().jobs()) == checked
+    logs = "".join(process.log for process in [site.api, *site.workers])
     signs = ["attempt failed", "storage unavailable", "broker unavailable", "step failed"]
     felt = Counter({sign: logs.count(f'"message": "{sign}"') for sign in signs})
-    return {"faults": faults, "identical jobs": checked, "log lines": felt}
+    stages = Counter({stage: faults.struck[stage] for stage, *_ in site.shards("linger")})
+    return {"faults": injected, "identical jobs": checked, "log lines": felt, "stages": stages}

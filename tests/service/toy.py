@@ -38,6 +38,12 @@ class ToyParameters(BaseModel):
     source_job_id: str | None = None
 
 
+def trace(*facts):
+    if path := os.environ.get("TOY_TRACE"):
+        with Path(path).open("a") as file:
+            file.write(json.dumps([*facts, os.getpid()]) + "\n")
+
+
 class ToyPlan:
     def __init__(self, inputs, parameters):
         if parameters.fault == "plan":
@@ -82,10 +88,7 @@ class ToyPlan:
         return {"digest": np.frombuffer(hashlib.sha256(draws).digest(), np.uint8)}
 
     def trace(self, event, stage, index):
-        if path := os.environ.get("TOY_TRACE"):
-            line = [event, self.parameters.seed, stage, index, os.getpid()]
-            with Path(path).open("a") as file:
-                file.write(json.dumps(line) + "\n")
+        trace(event, self.parameters.seed, stage, index)
 
     def result(self, state):
         digests = [arrays["digest"].tobytes().hex() for arrays in state.values()]
@@ -129,11 +132,30 @@ class ToyResult(Result):
 
 TOY = Kind("Toy", ToyParameters, ToyPlan, ToyResult, lambda _: "A toy", FOLLOWS_SEARCH)
 
+
+def linger(seconds):
+    """Have the real kinds' steps pause before they save, so that a fault can be aimed at them."""
+    from cams_worker import steps
+
+    save, seen = steps.save_output, set()
+
+    def save_late(store, lease, stage, output):
+        if not stage.label.startswith("Round") and (lease.job_id, stage.name) not in seen:
+            seen.add((lease.job_id, stage.name))
+            trace("linger", None, stage.name, lease.number)
+            time.sleep(seconds)
+        return save(store, lease, stage, output)
+
+    steps.save_output = save_late
+
+
 # A worker's supervising process needs no kinds. Its pool processes run this file as __mp_main__.
 if __name__ == "__mp_main__" or (__name__ == "__main__" and sys.argv[1] != "worker"):
     from cams.kinds import KINDS
 
     KINDS[TOY.name] = TOY
+    if "TOY_LINGER" in os.environ:
+        linger(float(os.environ["TOY_LINGER"]))
 
 if __name__ == "__main__":
     from cams_cli import main
