@@ -19,6 +19,7 @@ from .prognosis.parameters import PrognosisParameters as PrognosisParameters
 from .prognosis.result import PrognosisResult as PrognosisResult
 from .reading.dataset import Dataset as Dataset
 from .reading.library import ReadingWarning as ReadingWarning
+from .reading.library import pool_studies as pool_studies
 from .reading.library import read_dataset as read_dataset
 from .reading.options import ReadOptions as ReadOptions
 from .report.figure import Figure as Figure

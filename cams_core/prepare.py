@@ -38,7 +38,7 @@ class Prepared(KeptGenes):
     values: Floats
 
 
-def keep_genes(expression: Floats) -> KeptGenes:
+def keep_genes(expression: Floats, max_missing: float = MAX_MISSING) -> KeptGenes:
     """The usable genes of `expression`, shape (genes, patients)."""
     total, patients = expression.shape
     genes, means = [], []
@@ -48,7 +48,7 @@ def keep_genes(expression: Floats) -> KeptGenes:
         known = np.isfinite(block)
         block = np.where(known, block, np.nan)
         counts = known.sum(axis=1)
-        dense = patients - counts <= MAX_MISSING * patients
+        dense = (patients - counts <= max_missing * patients) & (counts > 0)
         keep = dense & (np.fmax.reduce(block, axis=1) > np.fmin.reduce(block, axis=1))
         block = np.where(known[keep], block[keep], 0)
         if np.abs(block).max(initial=0) > MAX_VALUE:

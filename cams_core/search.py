@@ -96,11 +96,15 @@ class SubtypeSearch:
             score=self._score_specificity,
             conditional=True,
         )
-        space = Space(lambda: cohort.prepared, settings)
+        space = Space(lambda: cohort.shared, settings)
         stages = [
             *([programs.finding] if self._programs else []),
             candidate_stage(
-                space, supplied or {}, cost.proposing, programs.sides if self._programs else None
+                space,
+                supplied or {},
+                cost.proposing,
+                programs.sides if self._programs else None,
+                cohort.studies,
             ),
             *(programs.testing if self._programs else []),
             *self._association.stages,

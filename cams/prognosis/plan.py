@@ -11,6 +11,7 @@ from cams.model.portable import SubtypeModel
 from cams.prognosis.documents import PrognosisSummary
 from cams.prognosis.parameters import PrognosisParameters
 from cams.prognosis.result import PrognosisResult
+from cams.reading.study_column import as_searched
 from cams.search.follow_up import fit_seconds, leave_one_out_seconds, nested_stage
 from cams.search.plan import FOLLOWS_SEARCH
 from cams.search.result import SearchResult
@@ -25,7 +26,10 @@ class PrognosisPlan:
         search: SearchResult | None = inputs.source
         if search is None:
             raise InputError("A prognosis needs 'subtype_id' or 'source_job_id'.")
-        if inputs.dataset.sample_ids != search.dataset.sample_ids:
+        if (
+            as_searched(inputs.dataset, search.summary.reading).sample_ids
+            != search.dataset.sample_ids
+        ):
             raise InputError(
                 "A prognosis is built on the search's own dataset. Other patients need a "
                 "validation."

@@ -4,13 +4,14 @@ import os
 import sys
 import traceback
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from cams.keywords import with_keywords
 from cams.reading import read
+from cams.reading.assembly.pooling import pool_datasets
 from cams.reading.dataset import Dataset, Reading, Study
 from cams.reading.options import DEFAULTS, ReadOptions
 from cams.wording import quoted
@@ -27,7 +28,7 @@ class ReadingWarning(UserWarning):
 def read_dataset(
     expression: read.File | Sequence[read.File],
     clinical: read.File | Sequence[read.File] | None = None,
-    annotation: read.File | None = None,
+    annotation: read.File | Sequence[read.File] | None = None,
     options: ReadOptions = DEFAULTS,
     gene_sets: read.File | None = None,
     **settings: Any,
@@ -40,7 +41,7 @@ def read_dataset(
     Args:
         expression: The matrix, or one file per sample, or a folder of such files.
         clinical: Tables about the samples or the patients, which are joined by id.
-        annotation: A table from probe ids to gene symbols.
+        annotation: A table from probe ids to gene symbols, or one for each platform.
         options: Settles what the files leave open.
         gene_sets: A GMT file.
 
@@ -56,6 +57,17 @@ def read_dataset(
     """
     options = validated(ReadOptions, options.model_dump() | settings)
     return warned(read.read_dataset(expression, clinical, annotation, options, gene_sets))
+
+
+def pool_studies(studies: Mapping[str, Dataset]) -> Dataset:
+    """Datasets that were each read in their own way, as the studies of one.
+
+    Genes are matched across platforms, and a tumour that is in two studies counts once.
+
+    Example:
+        >>> pooled = pool_studies({"nki": nki, "scanb": scanb})  # doctest: +SKIP
+    """
+    return warned(pool_datasets(studies, DEFAULTS))
 
 
 def warned(dataset: Dataset) -> Dataset:

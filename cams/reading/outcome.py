@@ -1,5 +1,6 @@
 """The user's choice of an outcome, and the account of how its columns were understood."""
 
+import re
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
@@ -13,6 +14,42 @@ def _label(value: object) -> object:
 
 
 Label = Annotated[str, BeforeValidator(_label, json_schema_input_type=str | float | bool)]
+
+
+class StudyOutcome(BaseModel):
+    """What one study has in place of the common choice."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    outcome: str | None = Field(None, description="Its outcome column.")
+    event: Label | None = Field(None, description="Its value for the event.")
+    reference: Label | None = Field(None, description="The value to compare that with.")
+    others: Literal["censor", "event", "drop"] | None = Field(
+        None, description="What its further values count as."
+    )
+    time: str | None = Field(None, description="Its column of times.")
+    censor_time: str | None = Field(None, description="That of its censored patients.")
+    time_factor: float = Field(
+        1, ge=1e-6, le=1e6, description="What brings its times to the common unit."
+    )
+
+    @property
+    def codes_itself(self) -> bool:
+        return self.event is not None or self.reference is not None
+
+
+def _by_study(given: object) -> object:
+    """A command gives texts such as 'lung_beer:outcome=status'."""
+    if not isinstance(given, list | tuple):
+        return given
+    studies: dict[str, dict[str, str]] = {}
+    for text in given:
+        if not (parts := re.fullmatch(r"(.+?):([a-z_-]+)=(.+)", str(text))):
+            raise ValueError("Write each as STUDY:OPTION=VALUE, such as b:outcome=status")
+        study, name, value = parts.groups()
+        if studies.setdefault(study, {}).setdefault(name.replace("-", "_"), value) != value:
+            raise ValueError(f"It gives {name} twice for one study")
+    return studies
 
 
 class OutcomeChoice(BaseModel):
@@ -62,6 +99,11 @@ class OutcomeChoice(BaseModel):
         [],
         description="Columns, such as batch, within which outcomes are permuted. Matrices that "
         "were given together are strata already.",
+    )
+    by_study: Annotated[dict[str, StudyOutcome], BeforeValidator(_by_study)] = Field(
+        {},
+        description="By a study's name, its own outcome, event, reference, others, time, "
+        "censor_time or time_factor. In a command: STUDY:outcome=status, and so on.",
     )
     allow_informative_missing: bool = Field(
         False,

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from cams.reading.by_study import read_by_study
 from cams.reading.cells import level_key, number
 from cams.reading.columns import Categories, column_categories, column_name, column_numbers
 from cams.reading.confounders import with_confounders
@@ -13,7 +14,7 @@ from cams.reading.left_out import check_left_out
 from cams.reading.options import option
 from cams.reading.outcome import OutcomeChoice, OutcomeReading
 from cams.reading.status import Status, read_status
-from cams.reading.studies import check_coded_alike, check_time_units
+from cams.reading.studies import check_coded_alike, check_time_units, unlike_coding
 from cams.wording import counted, listing, quoted
 from cams_core.arrays import Bools, Floats
 from cams_core.errors import InputError
@@ -26,6 +27,20 @@ FEWEST_CONTINUOUS_VALUES = 10
 
 def read_outcome(dataset: Dataset, choice: OutcomeChoice) -> tuple[Outcome, OutcomeReading]:
     """The outcome of each sample of `dataset`, and an account of it for the user."""
+    if choice.by_study or _coded_apart(dataset, choice):
+        return read_by_study(dataset, choice, _read)
+    return _read(dataset, choice)
+
+
+def _coded_apart(dataset: Dataset, choice: OutcomeChoice) -> bool:
+    """Whether studies have labels of their own, whose meaning may be plain in each."""
+    if dataset.studies is None or choice.event is not None or choice.reference is not None:
+        return False
+    kind = _kind(dataset, choice, column_categories(dataset, choice.outcome))
+    return OUTCOME_FAMILIES[kind].has_events and bool(unlike_coding(dataset, choice.outcome))
+
+
+def _read(dataset: Dataset, choice: OutcomeChoice) -> tuple[Outcome, OutcomeReading]:
     choice = _as_spelt(dataset, choice)
     column = column_categories(dataset, choice.outcome)
     _check_columns(dataset, choice, column)
@@ -46,7 +61,7 @@ def read_outcome(dataset: Dataset, choice: OutcomeChoice) -> tuple[Outcome, Outc
         times, first, second = follow_up(dataset, choice, values == 1, notes)
         choice = choice.model_copy(update={"time": first, "censor_time": second})
         _check_conflicts(dataset, choice)
-        check_time_units(dataset, choice, times)
+        check_time_units(dataset, choice, times, notes)
         whole, outcome = replace(outcome, time=times), _timed(outcome, times, choice, notes)
         if timed:
             lacking = {f"have no time in {quoted(first)}": np.isnan(times)} | lacking

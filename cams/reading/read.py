@@ -23,7 +23,7 @@ File = str | PathLike[str]
 def read_dataset(
     expression: File | Sequence[File],
     clinical: File | Sequence[File] | None = (),
-    annotation: File | None = None,
+    annotation: File | Sequence[File] | None = None,
     options: ReadOptions = DEFAULTS,
     gene_sets: File | None = None,
 ) -> Dataset:
@@ -35,8 +35,8 @@ def read_dataset(
         if any(map(is_clinical, described)):  # A whole download may be given for its tables.
             described = [file for file in described if is_clinical(file) or not file.found]
         tables = [read_text_file(f.path, "clinical_sheet", options, account) for f in described]
-        probes = _only(annotation, unpacker)
-        symbols = read_text_file(probes, "annotation", options, account) if probes else None
+        probes = _files(annotation, unpacker)
+        symbols = [read_text_file(f.path, "annotation", options, account) for f in probes]
         sets = read_gmt(path) if (path := _only(gene_sets, unpacker)) else {}
         files = [
             file

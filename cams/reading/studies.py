@@ -1,5 +1,6 @@
 """What several studies must have in common before one outcome can be read across them."""
 
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -10,43 +11,82 @@ from cams.reading.dataset import Dataset
 from cams.reading.options import option
 from cams.reading.outcome import OutcomeChoice
 from cams.wording import listing, quoted
-from cams_core.arrays import Floats
+from cams_core.arrays import Bools, Floats
 from cams_core.errors import InputError
+from cams_core.studies import study_share
 
+_GROUP_FOLLOWS = 0.5
 UNLIKE_FOLLOW_UP = 7
 """Median follow-up times that differ by this factor are in other units, as weeks and days."""
+HOW_BY_STUDY = (
+    f"A study's own outcome, event or time goes in {option('by_study')}, as in "
+    "STUDY:outcome=status or STUDY:event=2."
+)
 
 
 def check_coded_alike(dataset: Dataset, choice: OutcomeChoice, labelled: bool) -> None:
     """Every study needs each column. If the outcome is `labelled`, they must share its labels."""
     if (studies := dataset.studies) is None:
         return
-    names = (choice.outcome, choice.time, *choice.covariates, *choice.strata)
-    _check_everywhere(dataset, studies, [*filter(None, names)])
-    if not labelled:
-        return
-    column = column_categories(dataset, choice.outcome)
+    own = [*filter(None, (choice.outcome, choice.time))]
+    _check_everywhere(dataset, studies, own, HOW_BY_STUDY)
+    _check_everywhere(dataset, studies, [*choice.covariates, *choice.strata])
+    if labelled and (fault := unlike_coding(dataset, choice.outcome)):
+        raise fault
+
+
+def unlike_coding(
+    dataset: Dataset, name: str, among: Sequence[str] | None = None, *, groups: bool = False
+) -> InputError | None:
+    """The error if two studies each have values of the column that the other lacks.
+
+    `groups` may have rare values of their own, so long as the studies share two.
+    """
+    if (studies := dataset.studies) is None:
+        return None
+    column = column_categories(dataset, name)
     used = {
         study: {column.levels[code] for code in set(codes) if code >= 0}
         for study, codes in pd.Series(column.codes, studies.index).groupby(studies)
+        if among is None or study in among
     }
     for (first, own), (second, other) in combinations(used.items(), 2):
-        if own - other and other - own and len(own | other) > 2:
+        unlike = own - other and other - own and len(own | other) > 2
+        if unlike and not (groups and len(own & other) >= 2):
+            return InputError(
+                f"The studies code {quoted(name)} differently: {quoted(first)} has "
+                f"{listing(sorted(own))}, and {quoted(second)} has {listing(sorted(other))}. "
+                + ("Code it alike in all the clinical tables." if groups else HOW_BY_STUDY)
+            )
+    return None
+
+
+def check_groups(dataset: Dataset, columns: Sequence[str], groups: Mapping[str, Bools]) -> None:
+    """Supplied groups must mean the same in all studies, and not be the studies over again."""
+    if (studies := dataset.studies) is None:
+        return
+    for column in columns:
+        if fault := unlike_coding(dataset, column, groups=True):
+            raise fault
+    for name, members in groups.items():
+        if (share := study_share(members[None], studies.factorize()[0])[0]) > _GROUP_FOLLOWS:
             raise InputError(
-                f"The studies code {quoted(choice.outcome)} differently: {quoted(first)} has "
-                f"{listing(sorted(own))}, and {quoted(second)} has {listing(sorted(other))}. Code "
-                "it alike in all the clinical tables."
+                f"The group {quoted(name)} merely follows the studies, which explain {share:.0%} "
+                "of who is in it. A difference would be one between studies. Leave out that group, "
+                "or the studies that lack one of its sides."
             )
 
 
-def _check_everywhere(dataset: Dataset, studies: pd.Series, names: list[str]) -> None:
+def _check_everywhere(
+    dataset: Dataset, studies: pd.Series, names: list[str], way_out: str = ""
+) -> None:
     for name in names:
         filled = dataset.clinical[column_name(dataset, name)].groupby(studies).count()
         if not filled.all():
             raise InputError(
                 f"The study {quoted(filled.idxmin())} has no values in {quoted(name)}, so it would "
                 "be left out whole. Give the column one name in all the clinical tables, or leave "
-                "out that column or that study."
+                f"out that column or that study. {way_out}".strip()
             )
 
 
@@ -66,22 +106,30 @@ def study_block(
     return [] if nested else [str(studies.name)]
 
 
-def check_time_units(dataset: Dataset, choice: OutcomeChoice, times: Floats) -> None:
-    """Patients are compared within a study, so units matter only where one time cuts them all."""
-    if choice.horizon is None or (studies := dataset.studies) is None:
+def check_time_units(
+    dataset: Dataset, choice: OutcomeChoice, times: Floats, notes: list[str]
+) -> None:
+    """Patients are compared within a study, so units matter only to a horizon and to curves."""
+    if (studies := dataset.studies) is None:
         return
     medians = pd.Series(np.where(times > 0, times, np.nan), studies.index).groupby(studies).median()
     if medians.max() >= UNLIKE_FOLLOW_UP * medians.min():
-        raise InputError(
+        unlike = (
             f"The median time is {medians.max():g} in {quoted(medians.idxmax())} and "
-            f"{medians.min():g} in {quoted(medians.idxmin())}, so one horizon cannot serve both. "
-            f"Bring the times to one unit, or do without {option('horizon')}."
+            f"{medians.min():g} in {quoted(medians.idxmin())}"
         )
+        mend = f"Bring the times to one unit with a time_factor in {option('by_study')}"
+        if choice.horizon is not None:
+            raise InputError(
+                f"{unlike}, so one horizon cannot serve both. {mend}, or do without "
+                f"{option('horizon')}."
+            )
+        notes.append(f"{unlike}. No test depends on the unit, but survival curves do. {mend}.")
 
 
 def confounded_with_studies(name: str) -> InputError:
     return InputError(
-        f"Each matrix is a study, and {quoted(name)} does not vary within any of them, so its "
+        f"There are several studies, and {quoted(name)} does not vary within any of them, so its "
         "effect cannot be told from the difference between the studies. If the matrices were "
         f"measured and processed together, set {option('one_study')}."
     )

@@ -9,6 +9,7 @@ from cams.reading.dataset import Reading
 from cams.reading.outcome import OutcomeReading
 from cams.search.parameters import SEARCH
 from cams.search.programs.documents import Interaction, ProgramSummary
+from cams.search.studies.documents import AcrossStudies
 from cams.search.treatment.documents import TreatmentInSubtype, TreatmentSummary
 from cams_core.inference.verdicts import SubtypeVerdict, Verdict
 
@@ -149,6 +150,9 @@ class SearchSummary(ProgramSummary, Summary):
     outcome: OutcomeReading
     treatment: TreatmentSummary | None = Field(
         None, description="Who benefits, if a treatment was named. All else is adjusted for it."
+    )
+    across_studies: list[AcrossStudies] = Field(
+        [], description="With several studies: each hypothesis and finding, study by study."
     )
     reading: Reading
     notes: list[str] = Field(description="What to know about this search, a sentence each.")

@@ -21,7 +21,13 @@ PROGNOSIS_FILES = ("signature.tsv", "risks.tsv", "models/")
 TABLE_FILES = (
     *("subtypes.tsv", "families.tsv", "cohort_genes.tsv", "outcome_genes.tsv", "markers.tsv"),
     *("clinical_associations.tsv", "consensus.tsv", "enrichment.tsv", "programs.tsv"),
-    *("interactions.tsv", "treatment.tsv", "treatment_programs.tsv", *PROGNOSIS_FILES),
+    *(
+        "interactions.tsv",
+        "studies.tsv",
+        "treatment.tsv",
+        "treatment_programs.tsv",
+        *PROGNOSIS_FILES,
+    ),
 )
 
 
@@ -33,6 +39,8 @@ def write_tables(result: SearchTables, folder: Path) -> None:
     if result.treatment:
         write_table(result.treatment_effects, folder / "treatment.tsv")
         write_table(result.treatment_programs, folder / "treatment_programs.tsv")
+    if result.dataset.studies is not None:
+        write_table(result.by_study, folder / "studies.tsv")
     cohort_genes = result.outcome_genes(COHORT)
     write_table(cohort_genes.filter(regex="^(?!.*outside)"), folder / "cohort_genes.tsv")
     leading = result.subtypes[:LEADING]

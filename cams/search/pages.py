@@ -14,6 +14,7 @@ from cams.search.families import describe_family
 from cams.search.family_documents import ClinicalAssociation, Enrichment
 from cams.search.figures import genes, makeup, matrices, nulls, programs
 from cams.search.programs.documents import Interaction
+from cams.search.studies.figures import study_forests
 from cams.search.tables import SearchTables
 from cams.search.treatment import figures as treatment
 from cams.tables import records
@@ -57,6 +58,7 @@ def figures(result: SearchTables) -> Figures:
     drawn = treatment.treatment_figures(result) | _gene_figures(result, COHORT)
     return drawn | by_name(
         programs.effects_forest(result, result.summary.stories),
+        *study_forests(result.summary.across_studies, result.cohort.outcome.family),
         programs.interaction_map(result),
         nulls.search_null(result),
         nested_accuracy(result.follow_up.honest) if result.follow_up else None,
@@ -74,6 +76,7 @@ def _describing_figures(
     drawn = _program_figures(result, subtype_id) | _gene_figures(result, subtype_id)
     drawn |= treatment.subtype_figures(result, subtype_id)
     return drawn | by_name(
+        *study_forests(result.summary.across_studies, result.cohort.outcome.family, subtype_id),
         programs.against_the_rest(result, subtype_id),
         matrices.heatmap(result, subtype_id, [one.column for one in clinical]),
         nulls.subtype_score(result, subtype_id),

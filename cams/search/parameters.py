@@ -16,6 +16,11 @@ SEARCH: Final = "subtype_search"
 class SearchParameters(SearchSettings, SearchedTreatment, OutcomeChoice):
     """The outcome, and how to search for subtypes inside which genes predict it."""
 
+    study: str | None = Field(
+        None,
+        description="The clinical column that names each sample's study, if one matrix holds "
+        "several. Genes are standardised within each, and each is a stratum.",
+    )
     groups: list[str] = Field(
         [],
         max_length=50,

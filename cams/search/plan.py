@@ -8,6 +8,7 @@ import pandas as pd
 
 from cams.jobs.kind import Follows, Inputs, Kind, Submitted
 from cams.reading.outcome_coding import read_outcome
+from cams.reading.study_column import with_study_column
 from cams.search.documents import SearchSummary, SubtypeName
 from cams.search.enrichment import GeneSets
 from cams.search.family_documents import FollowUp
@@ -17,6 +18,7 @@ from cams.search.programs.describing import Describer
 from cams.search.programs.documents import ProgramSummary
 from cams.search.programs.signatures import measured_signatures
 from cams.search.result import SearchResult
+from cams.search.studies.evidence import LEFT_OUT, StudyEvidence, left_out_stages
 from cams.search.summary import summarise
 from cams.search.supplied import supplied_groups, supplied_splits
 from cams.search.tables import kept_names
@@ -36,7 +38,10 @@ from cams_core.treatment.stages import TreatmentSearch
 
 class SearchPlan:
     def __init__(self, inputs: Inputs, parameters: SearchParameters) -> None:
-        self.dataset, self.prefix = inputs.dataset, inputs.prefix
+        self.dataset, self.prefix = (
+            with_study_column(inputs.dataset, parameters.study),
+            inputs.prefix,
+        )
         self.parameters = parameters.resolved()
         self.arms = None
         if parameters.treatment is None:
@@ -47,7 +52,8 @@ class SearchPlan:
         groups = supplied_groups(
             self.dataset, parameters, parameters.groups, parameters.patient_groups
         )
-        self.cohort = Cohort(self.dataset.comparable_values, outcome)
+        studies = None if self.dataset.studies is None else pd.factorize(self.dataset.studies)[0]
+        self.cohort = Cohort(self.dataset.comparable_values, outcome, studies=studies)
         if self.dataset.gene_sets:  # Refuses sets that match no gene.
             GeneSets(self.dataset.gene_sets, *kept_names(self.dataset, self.cohort))
         # The folds are scored even without a follow-up, so that a later job can do it.
@@ -66,6 +72,7 @@ class SearchPlan:
             *self.search.stages,
             *(self.treatment.stages if self.treatment else []),
             single("ranking", "Ranking subtypes", 0.01, self._rank),
+            *left_out_stages(self.cohort, self.parameters, self.search.stages),
             single("summary", "Ranking subtypes", 0.2, self._summarise, {"summary": SearchSummary}),
         ]
         if parameters.follow_up:
@@ -81,7 +88,7 @@ class SearchPlan:
         return Hypotheses(
             self._signatures,
             supplied_splits(dataset, self.parameters.groups, groups),
-            None if dataset.studies is None else pd.factorize(dataset.studies)[0],
+            self.cohort.studies,
             treatment=self.arms is not None,
         )
 
@@ -124,6 +131,14 @@ class SearchPlan:
             self.prefix,
         )
         summary.notes += self._notes
+        if findings.programs and self.dataset.studies is not None and programs.stories:
+            summary.across_studies = StudyEvidence(
+                findings.programs,
+                self.cohort,
+                list(self.dataset.studies.unique()),
+                state[LEFT_OUT]["p_differs"],
+                self.parameters.alpha,
+            ).of_stories(programs, self.prefix)
         summary.treatment = treatment
         return {"summary": summary}
 

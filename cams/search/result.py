@@ -12,6 +12,7 @@ from cams.jobs.arrays import load_arrays, save_arrays
 from cams.jobs.manifest import ResultManifest
 from cams.jobs.result import Result, inputs_account
 from cams.reading.dataset import Dataset
+from cams.reading.study_column import as_searched
 from cams.report.figure import Figures
 from cams.search import pages, version1
 from cams.search.documents import COHORT, SearchSummary
@@ -101,6 +102,9 @@ class SearchResult(SearchTables):
             one for one in summary.stories if not one.prior and one.sentence not in self.sentence
         ]:
             said += ["Further findings:", *_listed(more), ""]
+        if across := summary.across_studies[:3]:
+            lines = (f"{one.program} in {one.subtype_id}: {one.sentence}" for one in across)
+            said += ["Across the studies:", *lines, ""]
         if self.follow_up:
             doubts = self.follow_up.families[0].warnings if self.has_subtype else []
             said += [self.follow_up.honest.sentence]
@@ -133,7 +137,7 @@ class SearchResult(SearchTables):
         if not dataset_folder.is_dir():
             raise InputError(f"The result folder {quoted(folder)} has lost 'dataset'.")
         summary = SearchSummary.read(folder / _SUMMARY)
-        dataset = Dataset.load(dataset_folder)
+        dataset = as_searched(Dataset.load(dataset_folder), summary.reading)
         if manifest.format_version == 1:
             stored = version1.migrated(folder, dataset_folder)
         else:

@@ -9,6 +9,7 @@ from cams.reading.confounders import check_apart
 from cams.reading.dataset import Dataset
 from cams.reading.outcome import OutcomeChoice
 from cams.reading.outcome_coding import read_outcome
+from cams.reading.studies import check_groups
 from cams.wording import quoted
 from cams_core.arrays import Bools
 from cams_core.errors import InputError
@@ -55,6 +56,7 @@ def supplied_groups(
             )
         sides = Categories(["outside", "inside"], groups[name].astype(int), numeric=False)
         check_apart(name, sides, outcome, own, "a group")
+    check_groups(dataset, columns, groups)
     return groups
 
 

@@ -21,6 +21,7 @@ from cams.search.genes import SCORES, GroupGenes
 from cams.search.programs.documents import Finding, Interaction
 from cams.search.programs.exporting import chosen_row, clinical_group, portable_interaction
 from cams.search.programs.tables import interaction_table, program_table
+from cams.search.studies.documents import StudyRow, study_rows
 from cams.search.treatment.documents import TreatmentInSubtype, TreatmentSummary
 from cams.search.treatment.tables import along_table, subtype_table
 from cams.tables import as_frame, records
@@ -154,6 +155,11 @@ class SearchTables(Result[SearchSummary]):
     def treatment_programs(self) -> pd.DataFrame:
         """Its effect along each program, by rank: the columns of `TreatmentAlongProgram`."""
         return along_table(self.findings, self._program_names, self.cohort.outcome.family)
+
+    @cached_property
+    def by_study(self) -> pd.DataFrame:
+        """Each hypothesis and finding in each of several studies: the columns of `StudyRow`."""
+        return as_frame(study_rows(self.summary.across_studies), StudyRow)
 
     @property
     def _program_names(self) -> list[str]:

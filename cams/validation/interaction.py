@@ -131,7 +131,7 @@ def _against_discovery(
 ) -> list[str]:
     if result.difference is None:
         return []
-    power = f"would have shown a {gap} of {result.detectable:.3g} with 80% power"
+    power = f"would have shown a {gap} of {result.detectable:.3g} with about 80% power"
     if not (carried.inside and carried.outside and searched == family.name):
         return [f"This cohort {power}."]
     before = family.effect(carried.inside.estimate - carried.outside.estimate)

@@ -24,6 +24,12 @@ _CALIBRATE = (
 )
 
 
+def _least_share(model: SubtypeModel) -> float:
+    """Of the markers' weight. An interaction's test is valid however blurred the sides are, and a
+    reference cohort has fixed the boundary for the markers that its platform has."""
+    return LEAST_SHARE / 2 if model.interaction and model.calibration else LEAST_SHARE
+
+
 def _check_genes(model: SubtypeModel, dataset: Dataset, seen: ModelValues) -> None:
     """Refuse a dataset in which too few of the model's genes can be used."""
     reading, usable = dataset.reading, seen.known.sum(axis=1) > 0
@@ -37,15 +43,15 @@ def _check_genes(model: SubtypeModel, dataset: Dataset, seen: ModelValues) -> No
         raise InputError("This model has neither markers nor a signature.")
     score, ids = seen.score(genes), dataset.gene_ids
     share, found = score.share(np.where([usable, seen.matched.found], 0, np.nan).T)
-    if share >= LEAST_SHARE:
+    if share >= (least := _least_share(model)):
         return
-    if found >= LEAST_SHARE and not seen.matched.comparable[score.genes].all():
+    if found >= least and not seen.matched.comparable[score.genes].all():
         raise InputError(f"Here the model's genes have other probes. To use them, {_CALIBRATE}.")
     absent = [gene.gene for gene, here in zip(genes, usable[score.genes], strict=True) if not here]
     raise InputError(
         f"Too few of the model's genes are left: {len(absent)} of its "
         f"{counted(len(genes), role + ' gene')} are missing, and the rest carry {share:.0%} of the "
-        f"weight where {LEAST_SHARE:.0%} is needed. Missing are {listing(absent, 3)}, and the new "
+        f"weight where {least:.0%} is needed. Missing are {listing(absent, 3)}, and the new "
         f"data have ids such as {listing(ids[:3])}. To match another platform by symbol, read both "
         "cohorts with an annotation table."
     )
@@ -73,7 +79,7 @@ class Placement:
         self.scores: Floats = np.full(len(self.placed), np.nan)
         if model.membership:
             rule = seen.score(model.markers, model.membership.intercept)
-            self.placed &= rule.share(seen.z) >= LEAST_SHARE
+            self.placed &= rule.share(seen.z) >= _least_share(model)
             self.p_member = rule.p_member(seen.z)
         if model.risk:
             self.scores = seen.score(model.signature, model.risk.intercept).linear_predictor(seen.z)

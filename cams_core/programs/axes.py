@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cams_core.arrays import Floats, Ints
+from cams_core.studies import in_all_studies, study_members
 
 MOST_GENES, COMPONENTS = 5000, 60
 _FARTHEST_Z = 4
@@ -52,7 +53,7 @@ def correlations(rows: ArrayLike, others: ArrayLike) -> Floats:
 def _parts(studies: Ints | None) -> list[slice | Ints]:
     if studies is None:
         return [slice(None)]
-    return [np.flatnonzero(studies == study) for study in np.unique(studies)]
+    return [*study_members(studies)]
 
 
 def _centred(values: Floats, studies: Ints | None) -> Floats:
@@ -75,6 +76,8 @@ def find_axes(values: Floats, studies: Ints | None = None) -> Axes:
     """`values` is genes by patients without gaps, and `studies` has a code for each patient."""
     blocks = np.array_split(values, -(-len(values) // _BLOCK))
     deviations = np.concatenate([_centred(block, studies).std(axis=1) for block in blocks])
-    genes = np.sort(np.argsort(-deviations, kind="stable")[:MOST_GENES])
+    # A gene that some study lacks would make an axis of the platforms.
+    shared = np.flatnonzero(in_all_studies(values, studies))
+    genes = np.sort(shared[np.argsort(-deviations[shared], kind="stable")[:MOST_GENES]])
     z = _centred(standardised(values[genes], studies).clip(-_FARTHEST_Z, _FARTHEST_Z), studies)
     return Axes(genes, deviations[genes], z, *principal_axes(z, COMPONENTS))

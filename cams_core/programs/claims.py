@@ -8,6 +8,7 @@ from scipy.special import ndtri
 from cams_core.arrays import Bools, Floats, Ints
 from cams_core.inference.p_values import tail_share
 from cams_core.prognosis.accuracy import Z_95
+from cams_core.programs.across_studies import WithinStudies
 from cams_core.programs.axes import correlations
 from cams_core.programs.interaction import Effects
 from cams_core.programs.scan import OWN_THRESHOLD, CohortModel, Scanned, prior_pairs
@@ -94,7 +95,13 @@ def adjusted_p_values(null: Floats, strength: Floats, prior: Bools) -> Floats:
     return np.where(prior, named, blind)
 
 
-def judge(structure: Structure, scanned: Scanned, any_signal: bool, alpha: float) -> Interactions:
+def judge(
+    structure: Structure,
+    scanned: Scanned,
+    any_signal: bool,
+    alpha: float,
+    within: WithinStudies | None = None,
+) -> Interactions:
     """`any_signal` is whether the search's overall test passed. Only blind claims need that."""
     split, program, side = np.nonzero(np.isfinite(scanned.z)[..., None].repeat(2, axis=2))
     pair, sign = (split, program), 2 * side - 1
@@ -112,6 +119,8 @@ def judge(structure: Structure, scanned: Scanned, any_signal: bool, alpha: float
     own = prior | (any_signal & (scanned.z_mixed[pair] * np.sign(z) >= Z_95))
     apart = np.abs(scanned.overlap[pair]) <= OWN_THRESHOLD
     differs = (p_differs <= alpha) & stronger & predicts & own & apart
+    if within:
+        differs[differs] = within.confirms(split[differs], program[differs], z[differs])
     specific = differs & (p_beyond <= alpha) & (z_beyond * z > 0)
 
     order = np.lexsort((-np.nan_to_num(np.abs(inside / error)), -strength, ~differs, ~prior))

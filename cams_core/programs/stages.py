@@ -14,6 +14,7 @@ from cams_core.inference.association import Scorer
 from cams_core.labelings import Labelings
 from cams_core.markers import separation
 from cams_core.overlap import distinct_splits
+from cams_core.programs.across_studies import WithinStudies
 from cams_core.programs.association import program_association
 from cams_core.programs.claims import ProgramFindings, detectable_difference, judge
 from cams_core.programs.scan import CohortModel, Scanned, cohort_model, multipliers, scan_split
@@ -145,11 +146,13 @@ class ProgramSearch:
         ]
         # The overall test shares its error rate among five scores.
         needed = 0 if p_any <= alpha else np.quantile(null[1:], 1 - alpha / 5)
+        studies = self.given.studies
+        within = None if studies is None else WithinStudies(structure, self.cohort.outcome, studies)
         return ProgramFindings(
             structure.programs,
             structure.splits,
             np.array(subtypes, int).reshape(-1, 2),
             whole.overall,
-            judge(structure, scanned, p_any <= alpha, alpha),
+            judge(structure, scanned, p_any <= alpha, alpha, within),
             detectable_difference(structure, whole, scanned, alpha, float(needed)),
         )

@@ -9,6 +9,7 @@ from cams_core.arrays import Bools, Floats, Ints
 from cams_core.programs.axes import correlations, find_axes, standardised
 from cams_core.programs.discovery import find_components, leading_genes
 from cams_core.programs.splits import find_splits
+from cams_core.studies import follows_studies
 
 MAIN_SPLITS = 5
 _SAME_STORY = 0.7
@@ -140,6 +141,7 @@ def find_structure(
     found = find_splits(axes, components, least, seed) if least else []
     given = [split.sides for split in supplied]
     found = [s for s in found if not any(_same(s.smaller, sides) for sides in given)]
+    found = [s for s in found if not follows_studies(s.smaller[None], studies)[0]]
     weights = np.array([split.weight for split in found])
     splits = Splits(
         sides=np.array([*given, *(s.smaller for s in found)], np.int8).reshape(-1, values.shape[1]),

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from cams_core.arrays import Bools
+from cams_core.arrays import Bools, Ints
 from cams_core.candidates import Candidates, merge_identical, most_structured
 from cams_core.errors import InputError
 from cams_core.once import forget
@@ -17,6 +17,7 @@ from cams_core.proposers.supplied import SuppliedProposer
 from cams_core.proposers.trees import TreeProposer
 from cams_core.settings import MAX_SUBTYPES
 from cams_core.stages import Arrays, Stage, State, concatenate
+from cams_core.studies import follows_studies
 
 PROPOSERS: dict[str, Callable[[Space], Proposer]] = {
     "modules": ModuleProposer,
@@ -30,8 +31,12 @@ def candidate_stage(
     supplied: Mapping[str, Bools],
     seconds: float,
     sides: Callable[[State], Candidates] | None = None,
+    studies: Ints | None = None,
 ) -> Stage:
-    """Its merged arrays are `Candidates`. Supplied groups and `sides` are always tested."""
+    """Its merged arrays are `Candidates`. Supplied groups and `sides` are always tested.
+
+    A proposal that follows the `studies` is not.
+    """
     limit = space.settings.max_subtypes
     given = SuppliedProposer(space, supplied)
     names = dict.fromkeys(space.settings.proposers)
@@ -55,6 +60,7 @@ def candidate_stage(
         forget(space, "whitened")
         named = joined(parts[: given.count()])
         found = merge_identical(joined(parts[given.count() :]))
+        found = found.take(np.flatnonzero(~follows_studies(found.members, studies)))
         if limit:
             found = most_structured(found, limit)
         elif len(found) > MAX_SUBTYPES:

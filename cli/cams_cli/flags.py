@@ -59,7 +59,7 @@ def _bare(annotation: Any) -> Any:
 def _item(field: FieldInfo) -> tuple[Any, bool]:
     """The type of one value, and whether the field is a list of them."""
     kind = _bare(field.annotation)
-    many = get_origin(kind) in (list, tuple)
+    many = get_origin(kind) in (list, tuple, dict)
     return _bare(get_args(kind)[0]) if many else kind, many
 
 

@@ -51,7 +51,7 @@ def prognosis(
 @with_flags(
     ValidationParameters,
     "parameters",
-    skip=["subtype_id", "source_job_id", "whole_cohort", "model"],
+    skip=["subtype_id", "source_job_id", "whole_cohort", "model", "by_study"],
 )
 def validate(
     result_dir: ModelSource,

@@ -21,7 +21,8 @@ ClinicalFiles = Annotated[
     typer.Option("--clinical", help="A clinical table. Repeat it for patient and sample tables."),
 ]
 AnnotationFile = Annotated[
-    Path | None, typer.Option("--annotation", help="A table from probe ids to gene symbols.")
+    list[Path] | None,
+    typer.Option("--annotation", help="A table from probe ids to gene symbols; one a platform."),
 ]
 
 with_read_options = partial(with_flags, ReadOptions, "options")

@@ -44,7 +44,8 @@ def test_each_study_is_read_as_it_would_be_alone(tmp_path):
 def test_genes_are_standardised_within_studies_for_clustering(tmp_path):
     dataset = together(tmp_path, [FIRST, 2 * SECOND[1:] - 8])
     first, second = np.hsplit(dataset.comparable_values, 2)
-    assert np.isnan(dataset.comparable_values[0]).all()
+    assert_allclose(first[0], FIRST.iloc[0], rtol=1e-6)
+    assert np.isnan(second[0]).all()
     assert_allclose(first[1:].mean(axis=1), second[1:].mean(axis=1), atol=1e-5)
     pooled = (FIRST[1:].var(axis=1) + 4 * SECOND[1:].var(axis=1)) / 2
     for part in (first, second):
@@ -79,7 +80,7 @@ def test_a_tumour_in_two_studies_counts_once(tmp_path):
     second["AD3"] += first["AD3"] - first.mean(axis=1) - (second["AD3"] - second.mean(axis=1)) * 0.7
     second["AD5"] = first["AD9"]
     dataset = together(tmp_path, [first, second])
-    assert dropped(dataset, "earlier study") == ["b:AD3"]
+    assert dropped(dataset, "another study") == ["b:AD3"]
     assert dropped(dataset, "a copy") == ["b:AD5"]
 
 
@@ -132,4 +133,6 @@ def test_parts_of_one_study(tmp_path):
 
 
 def test_other_platforms_are_refused(tmp_path):
-    assert "0 genes in common" in refusal(together, tmp_path, [FIRST, OTHERS.rename(str.lower)])
+    assert "0 genes in common" in refusal(
+        together, tmp_path, [FIRST, OTHERS.add_prefix("probe", axis=0)]
+    )

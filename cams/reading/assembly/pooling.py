@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import chain, combinations
 
 import numpy as np
@@ -10,10 +11,11 @@ import pandas as pd
 
 from cams.reading import limits
 from cams.reading.account import Account
-from cams.reading.assembly.matrix import Matrix, picked, row_chunks, survey
+from cams.reading.assembly.matrix import Matrix, picked, row_chunks
 from cams.reading.assembly.patients import choose_samples
+from cams.reading.assembly.platforms import with_common_genes
+from cams.reading.assembly.repeats import IN_ANOTHER_STUDY, repeated
 from cams.reading.assembly.sample_ids import barcode
-from cams.reading.assembly.samples import ENOUGH_GENES
 from cams.reading.cells import distinct, level_key, plain
 from cams.reading.column_types import clinical_frame, with_types
 from cams.reading.dataset import Dataset, Reading, Study
@@ -23,11 +25,20 @@ from cams.reading.vocabulary import SUBJECT_IDS
 from cams.wording import counted, listing, quoted
 from cams_core.arrays import Bools, Floats, Ints
 from cams_core.errors import InputError
-from cams_core.studies import FEWEST_TO_SCALE, standardised_within
 
 _ACCESSION = re.compile(r"GSM\d+|[SED]RR\d+")
-SAME_TUMOUR = 0.7
-"""The correlation of standardised profiles past which two samples of one id are one tumour."""
+_ENOUGH_SHARED = 200
+
+
+def pool_datasets(studies: Mapping[str, Dataset], options: ReadOptions) -> Dataset:
+    """The same as `pooled` for datasets that a user chose, with all their gene sets."""
+    if len(studies) < 2:
+        raise InputError(f"Pooling needs two or more datasets, not {len(studies)}.")
+    for name, part in studies.items():
+        if not isinstance(part, Dataset) or part.studies is not None:
+            raise InputError(f"{quoted(name)} must be a dataset of one study, to be pooled.")
+    sets = {name: genes for part in studies.values() for name, genes in part.gene_sets.items()}
+    return replace(pooled(studies, options, Account()), gene_sets=sets)
 
 
 def pooled(
@@ -35,10 +46,17 @@ def pooled(
 ) -> Dataset:
     """The samples of all `studies`, with a clinical column that names each one's study.
 
-    Values stay as each study's reading left them. Genes are matched by id, and are missing in a
-    study that lacks them. With `own_ids`, each study numbers its patients for itself.
+    Values stay as each study's reading left them. A gene is missing in a
+    study that lacks it. With `own_ids`, each study numbers its patients for itself.
     """
+    given = studies
+    studies, kept = _counted_once(with_common_genes(studies, account), options, account)
     names, parts = list(studies), list(studies.values())
+    if len(names) == 1:
+        alone = given[names[0]].reading
+        more = {"notes": alone.notes + account.notes, "dropped": alone.dropped + account.dropped}
+        return replace(given[names[0]], reading=alone.model_copy(update=more))
+    shared = _check_shared_genes(studies)
     genes, values = _side_by_side(studies)
     codes = np.repeat(range(len(parts)), [len(part.sample_ids) for part in parts])
     ids = [sample for part in parts for sample in part.sample_ids]
@@ -57,10 +75,8 @@ def pooled(
         account.dropped += part.reading.dropped
         account.matches += part.reading.matches
 
-    kept, everyone = np.ones((2, len(ids)), bool)
-    if options.keep_samples != "all":
-        kept = ~_measured_before(values, ids, codes)
-        account.drop("sample", picked(matrix.sample_ids, ~kept), "also in an earlier study")
+    everyone = np.ones(len(ids), bool)
+    account.drop("sample", picked(matrix.sample_ids, ~kept), IN_ANOTHER_STUDY)
     missing = sum(np.isnan(values[chunk]).sum(axis=0) for chunk in row_chunks(values))
     kept, patient_column = choose_samples(
         matrix, kept, everyone, np.asarray(missing), options, account
@@ -81,13 +97,12 @@ def pooled(
         Study(name=name, samples=count, genes=own.genes, scale=own.scale, transform=own.transform)
         for name, count, own in zip(names, np.bincount(codes[kept]).tolist(), readings, strict=True)
     ]
-    shared = len(set.intersection(*(set(part.gene_ids) for part in parts)))
     account.notes.insert(
         0,
         f"Each matrix is a study, and samples are compared within it (see {option('one_study')}): "
         f"{', '.join(f'{s.name} with {s.samples:,}' for s in listed)}."
-        + f" A search uses the {counted(shared, 'gene')} that all have."
-        * (shared < len(genes)),
+        + f" Subtypes are found on the {counted(shared, 'gene')} that all have, and every gene is "
+        "tested where it was measured." * (shared < len(genes)),
     )
     conflicts: dict[str, list[str]] = {}
     spelt = {level_key(name): name for name in labels} | {name: name for name in labels}
@@ -130,16 +145,40 @@ def pooled(
     return Dataset(matrix.values, genes, sample_ids, symbols, clinical, reading, failed=failed)
 
 
+def _check_shared_genes(studies: Mapping[str, Dataset]) -> int:
+    """The number of genes that all studies have, which must be enough to cluster on."""
+    genes = {name: set(part.gene_ids) for name, part in studies.items()}
+    shared = len(set.intersection(*genes.values()))
+    if shared < min(_ENOUGH_SHARED, min(map(len, genes.values())) / 4):
+        first, second = min(
+            combinations(genes, 2), key=lambda two: len(genes[two[0]] & genes[two[1]])
+        )
+        raise InputError(
+            f"The studies have {counted(shared, 'gene')} in common: {quoted(first)} has "
+            f"{listing(studies[first].gene_ids, 3)}, and {quoted(second)} has "
+            f"{listing(studies[second].gene_ids, 3)}. Give each platform's annotation table, so "
+            "that genes can be matched by symbol, or analyse them apart."
+        )
+    return shared
+
+
+def _counted_once(
+    studies: Mapping[str, Dataset], options: ReadOptions, account: Account
+) -> tuple[dict[str, Dataset], Bools]:
+    """The studies that have tumours of their own, and which of their samples are no repeats."""
+    parts = list(studies.values())
+    repeats = [np.zeros(len(part.sample_ids), bool) for part in parts]
+    if options.keep_samples != "all":
+        repeats = repeated(parts)
+    left = {name: own for name, own in zip(studies, repeats, strict=True) if not own.all()}
+    for name in (name for name in studies if name not in left):
+        account.drop("sample", [f"{name}:{s}" for s in studies[name].sample_ids], IN_ANOTHER_STUDY)
+        account.note(f"The study {quoted(name)} has no tumour of its own, and was left out.")
+    return {name: studies[name] for name in left}, ~np.concatenate(list(left.values()))
+
+
 def _side_by_side(studies: Mapping[str, Dataset]) -> tuple[list[str], Floats]:
     """All genes, and their values, of shape (genes, samples)."""
-    for (first, one), (second, other) in combinations(studies.items(), 2):
-        shared = len(set(one.gene_ids) & set(other.gene_ids))
-        if 4 * shared < min(len(one.gene_ids), len(other.gene_ids)):
-            raise InputError(
-                f"The matrices {quoted(first)} and {quoted(second)} have {counted(shared, 'gene')} "
-                f"in common: one has {listing(one.gene_ids, 3)}, and the other "
-                f"{listing(other.gene_ids, 3)}. Name the genes alike, or analyse them apart."
-            )
     genes = pd.Index(dict.fromkeys(chain(*(part.gene_ids for part in studies.values()))))
     ends = np.cumsum([len(part.sample_ids) for part in studies.values()])
     limits.check_shape("The set of files", len(genes), int(ends[-1]))
@@ -177,21 +216,3 @@ def _apart(ids: Column, codes: Ints, names: list[str]) -> Column:
 
 def _is_universal(name: str) -> bool:
     return bool(barcode(name) or _ACCESSION.fullmatch(name))
-
-
-def _measured_before(values: Floats, ids: list[str], codes: Ints) -> Bools:
-    """The samples that have both the id and the profile of one in an earlier study."""
-    repeats = np.zeros(len(ids), bool)
-    first = {name: sample for sample, name in reversed([*enumerate(ids)])}
-    large = np.bincount(codes)[codes] >= FEWEST_TO_SCALE
-    pairs = [(first[name], later) for later, name in enumerate(ids) if first[name] != later]
-    if not pairs:
-        return repeats
-    by_gene = pd.DataFrame(standardised_within(survey(values), codes).T)
-    some = ((by_gene - by_gene.mean()) / by_gene.std()).T
-    for earlier, later in pairs:
-        if large[earlier] and large[later]:
-            repeats[later] = (
-                some[earlier].corr(some[later], min_periods=4 * ENOUGH_GENES) > SAME_TUMOUR
-            )
-    return repeats

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from cams.reading.account import Account
 from cams.reading.assembly.assemble import assemble
 from cams.reading.assembly.matrix import Matrix, survey
 from cams.reading.assembly.orientation import oriented
+from cams.reading.assembly.platforms import unversioned
 from cams.reading.assembly.pooling import pooled
 from cams.reading.assembly.samples import drop_non_samples
 from cams.reading.assembly.study_tables import tables_by_study
@@ -47,13 +49,16 @@ def _samples_of(table: NumberTable, clinical: list[TextTable], options: ReadOpti
 def assemble_studies(
     files: Mapping[str, StudyFile],
     clinical: list[TextTable],
-    annotation: TextTable | None,
+    annotations: list[TextTable],
     options: ReadOptions,
     account: Account,
 ) -> Dataset:
     # Where two tables disagree the later one wins, and that is the one that the user added.
     if len(files) == 1:
         (study,) = files.values()
+        if len(annotations) > 1:
+            raise InputError(f"One study takes one annotation table, not {len(annotations)}.")
+        annotation = next(iter(annotations), None)
         return assemble(study.table, study.sheets + clinical, annotation, options, account)
     names = distinct(
         re.sub(r"(?<=.)[._-](expr|expression|series_matrix)$", "", name) for name in files
@@ -73,6 +78,7 @@ def assemble_studies(
         )
     tables = tables_by_study(samples, clinical, options)
     headings = {name: _headings(study.table) for name, study in studies.items()}
+    annotation_of = _annotations_by_study(annotations, headings)
     datasets = {}
     for name, study in studies.items():
         ignored = [
@@ -83,12 +89,30 @@ def assemble_studies(
         own = options.model_copy(update={"ignore_columns": tuple(ignored)})
         try:
             datasets[name] = assemble(
-                study.table, study.sheets + tables[name], annotation, own, Account()
+                study.table, study.sheets + tables[name], annotation_of[name], own, Account()
             )
         except InputError as error:
             raise InputError(f"In the study {quoted(name)}: {error}") from None
     own_ids = sum(map(len, tables.values())) == len(clinical)
     return pooled(datasets, options, account, own_ids=own_ids)
+
+
+def _annotations_by_study(
+    annotations: list[TextTable], headings: Mapping[str, set[str]]
+) -> dict[str, TextTable | None]:
+    """Each study takes the table that lists most of its genes, if any lists one."""
+    listed = [set(map(unversioned, filter(None, chain(*t.columns.values())))) for t in annotations]
+    shared = {
+        name: [len(cells.intersection(map(unversioned, own))) for cells in listed]
+        for name, own in headings.items()
+    }
+    for index, table in enumerate(annotations):
+        if not any(counts[index] for counts in shared.values()):
+            raise InputError(f"{table.source} lists none of the genes of any of the matrices.")
+    return {
+        name: annotations[counts.index(max(counts))] if any(counts) else None
+        for name, counts in shared.items()
+    }
 
 
 def _headings(table: NumberTable) -> set[str]:

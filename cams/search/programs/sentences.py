@@ -69,7 +69,7 @@ def finding_sentence(
     if row.verdict == "none":
         return (
             f"In {who(portrait, row.group)}, {which(program)} has {family.effect_article} "
-            f"{effects}. {_why_not(row, alpha)} ({p})."
+            f"{effects}. {_why_not(row, alpha, family.effect(0.0))} ({p})."
         )
     rises = bool((row.effect_inside or 0) > family.effect(0.0))
     goes_with = family.directions[rises].format(event=event_name(outcome))
@@ -86,7 +86,7 @@ def finding_sentence(
     )
 
 
-def _why_not(row: Interaction, alpha: float) -> str:
+def _why_not(row: Interaction, alpha: float, no_effect: float) -> str:
     if row.p_differs > alpha or abs(row.z) < Z_95:
         return "The two are not shown to differ"
     if abs(row.overlap) > OWN_THRESHOLD:
@@ -94,6 +94,9 @@ def _why_not(row: Interaction, alpha: float) -> str:
             "The group is nearly a threshold on this program, so the difference shows a bent "
             "dose-response and no subtype"
         )
+    nearer = row.effect_inside_lower if row.z > 0 else row.effect_inside_upper
+    if nearer is not None and (nearer - no_effect) * row.z > 0:
+        return "Within studies the two are not shown to differ, so the studies may be the cause"
     return "The two differ, but the program is not shown to predict on either side"
 
 

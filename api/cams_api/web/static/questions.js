@@ -2,7 +2,7 @@
 
 import { get } from "./api.js";
 import { h } from "./dom.js";
-import { choice, choices, following, geneLists, group } from "./fields.js";
+import { choice, choices, following, geneLists, group, text } from "./fields.js";
 import { contents, counted } from "./words.js";
 
 const FEW = ["binary", "categorical"];
@@ -145,6 +145,38 @@ function treatmentFields(columns, given, blank) {
   return { treatment, control, treated };
 }
 
+// Pooled studies may each name and code the outcome in their own way.
+function studyFields(columns, given, { reading }) {
+  if (!reading.studies.length) {
+    const help = "If this matrix holds several studies. Patients are compared within each.";
+    return { study: column("Study", levelled(columns), "One study", { help, value: given.study }) };
+  }
+  const same = "As above";
+  const fields = reading.studies.map(({ name }) => {
+    const own = given.by_study?.[name] ?? {};
+    const numeric = ofType(columns, "numeric");
+    const factor = { type: "number", step: "any", value: own.time_factor, placeholder: 1 };
+    const asked = group({
+      outcome: column(`${name}: outcome`, levelled(columns), same, { value: own.outcome }),
+      event: text(`${name}: event`, { value: own.event, placeholder: same }),
+      time: column(`${name}: survival time`, numeric, same, { value: own.time }),
+      time_factor: text(`${name}: multiply its times by`, factor),
+    });
+    const read = () => Object.entries({ ...own, ...asked.read() }).filter(([, value]) => value);
+    return { name, element: asked.element, read };
+  });
+  const element = h(
+    "details",
+    { open: Object.keys(given.by_study ?? {}).length > 0 },
+    h("summary", {}, "A study has another outcome column or coding"),
+    fields.map((field) => field.element),
+  );
+  const filled = () => fields.filter(({ read }) => read().length);
+  const read = () =>
+    Object.fromEntries(filled().map(({ name, read }) => [name, Object.fromEntries(read())]));
+  return { study: { element: null, read: () => undefined }, by_study: { element, read } };
+}
+
 function designFields(columns, given) {
   const factors = levelled(columns);
   const treatment = column("Treatment", factors, "Choose a column", {
@@ -173,9 +205,10 @@ export const QUESTIONS = {
     title: "Find subtypes",
     summary: "Groups of patients inside which genes predict an outcome.",
     model: "SearchParameters",
-    ask: (columns, given) =>
+    ask: (columns, given, dataset) =>
       group({
         ...outcomeFields(columns, given, "Choose a column", true),
+        ...studyFields(columns, given, dataset),
         ...treatmentFields(columns, given, "None"),
         groups: choices("Your own groups", names(levelled(columns)), {
           help: "Known subtypes, such as ER status. They are tested and reported first.",
