@@ -58,6 +58,31 @@ def submit_dataset(
     return _accept(store, job | _identity(idempotency_key, [name, parameters]), insert)
 
 
+def submit_pool(
+    store: Store,
+    project_id: str,
+    name: str | None,
+    dataset_ids: list[str],
+    idempotency_key: str | None = None,
+) -> str:
+    """Have a worker pool these datasets, each as a study. Returns the new dataset's id."""
+    if len(set(dataset_ids)) < len(dataset_ids):
+        raise InputError("A dataset can be pooled only once.")
+    row = new_row(project_id)
+    parameters = {"files": {}, "options": {}, "datasets": dataset_ids}
+
+    def insert(connection: sa.Connection, job: dict[str, Any]) -> None:
+        names = [find(connection, datasets, project_id, one).name for one in dataset_ids]
+        states = connection.scalars(sa.select(jobs.c.state).where(jobs.c.id.in_(dataset_ids)))
+        if set(states) != {"succeeded"}:
+            raise Conflict("A dataset is not ready: it is being read, or could not be read.")
+        connection.execute(datasets.insert().values(**row, name=name or " + ".join(names)[:200]))
+        connection.execute(jobs.insert().values(**job, dataset_id=row["id"]))
+
+    job = row | {"kind": READ, "parameters": parameters}
+    return _accept(store, job | _identity(idempotency_key, [name, parameters]), insert)
+
+
 def submit_job(
     store: Store, project_id: str, request: JobRequest, idempotency_key: str | None = None
 ) -> str:

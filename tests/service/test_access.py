@@ -79,6 +79,7 @@ def test_ids_in_a_body_do_not_reach_into_another_project(project, dataset, owned
     (own_file,) = dataset.files["expression_file"]
     roles = ("expression_file", "clinical_file", "annotation_file", "gene_sets_file")
     bodies = [("datasets", {"expression_file": own_file, role: owned["file_id"]}) for role in roles]
+    bodies.append(("datasets/pool", {"datasets": [dataset.id, owned["dataset_id"]]}))
     search = {"kind": "subtype_search", "parameters": QUICK_SEARCH}
     follow_up = {"kind": "toy", "parameters": {"source_job_id": owned["job_id"]}}
     for path in ("jobs", "jobs/estimate"):

@@ -2,13 +2,13 @@ import sqlalchemy as sa
 from fastapi import APIRouter
 
 from cams_api.access import CallerDep, StoreDep
-from cams_api.datasets.schemas import NewDataset, StoredDataset
+from cams_api.datasets.schemas import NewDataset, NewPool, StoredDataset
 from cams_api.fields import IdempotencyKey, WithJobs
 from cams_api.paging import Page, PagingDep
 from cams_store import deletion
 from cams_store.errors import NotFound
 from cams_store.records import is_id
-from cams_store.submissions import submit_dataset
+from cams_store.submissions import submit_dataset, submit_pool
 from cams_store.tables import datasets, jobs
 
 router = APIRouter(prefix="/datasets", tags=["datasets"])
@@ -27,6 +27,15 @@ def create_dataset(
     dataset_id = submit_dataset(
         store, caller.project_id, new.name, new.file_ids(), options, idempotency_key
     )
+    return get_dataset(store, caller, dataset_id)
+
+
+@router.post("/pool", status_code=202)
+def pool_datasets(
+    store: StoreDep, caller: CallerDep, new: NewPool, idempotency_key: IdempotencyKey = None
+) -> StoredDataset:
+    """Have a worker make one dataset of several, each of which is a study under its name."""
+    dataset_id = submit_pool(store, caller.project_id, new.name, new.datasets, idempotency_key)
     return get_dataset(store, caller, dataset_id)
 
 

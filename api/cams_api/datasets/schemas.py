@@ -30,13 +30,24 @@ class NewDataset(Body):
     clinical_file: FileIds | None = Field(
         None, description="The clinical tables, unless the expression file holds one."
     )
-    annotation_file: Id | None = Field(None, description="A table from probes to gene symbols.")
+    annotation_file: FileIds | None = Field(
+        None, description="A table from probes to gene symbols, or one for each platform."
+    )
     gene_sets_file: Id | None = Field(None, description="Gene sets for enrichment, as GMT.")
     options: ReadOptions = DEFAULTS
 
     def file_ids(self) -> dict[str, list[str]]:
         given = self.model_dump(exclude={"name", "options"}, exclude_none=True)
         return {role: [ids] if isinstance(ids, str) else ids for role, ids in given.items()}
+
+
+class NewPool(Body):
+    """The datasets to pool, each as a study."""
+
+    name: Name | None = Field(None, description="By default, their names together.")
+    datasets: list[Id] = Field(
+        min_length=2, max_length=100, description="Ready datasets. The pool holds copies of them."
+    )
 
 
 class StoredDataset(BaseModel):
@@ -51,6 +62,7 @@ class StoredDataset(BaseModel):
         description="Its uploads, by the field that named them.",
         examples=[{"expression_file": ["k7m2xq9bfd"]}],
     )
+    datasets: list[Id] = Field([], description="Those that it pools, if it has no uploads.")
     options: ReadOptions
     reading: Reading | None = Field(None, description="What was read, once it is ready.")
     columns: list[ColumnSummary] = Field([], description="The clinical columns.")
@@ -66,6 +78,7 @@ class StoredDataset(BaseModel):
             state={"succeeded": "ready", "failed": "failed"}.get(row.state, "reading"),
             error=row.error,
             files=row.parameters["files"],
+            datasets=row.parameters.get("datasets", []),
             options=row.parameters["options"],
             **row.summary or {},
         )

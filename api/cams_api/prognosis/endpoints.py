@@ -126,9 +126,16 @@ def enrichment_rows(
 
 
 @router.get("/subtypes/{subtype_id}/model")
-def get_model(subtype: SubtypeDep) -> SubtypeModel:
+def get_model(
+    subtype: SubtypeDep,
+    program: Annotated[
+        str | None,
+        Query(max_length=500, description="Carry its interaction; by default the best program's."),
+    ] = None,
+) -> SubtypeModel:
     """The versioned JSON model that places new patients, here or with `cams validate`."""
-    return _kept(subtype, "model", subtype.search.model)
+    carried = {"interaction": subtype.search.interaction(subtype.id, program)}
+    return _kept(subtype, "model", subtype.search.model).model_copy(update=carried)
 
 
 @router.post(

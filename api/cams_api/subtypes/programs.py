@@ -6,6 +6,7 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
 from cams.search.programs.documents import Interaction, ProgramGene
+from cams.search.studies.documents import StudyRow
 from cams_api.aside.routes import AsideRoute
 from cams_api.paging import CountedPage, PagingDep
 from cams_api.results import ResultDep
@@ -55,3 +56,11 @@ def list_program_genes(
     if program is not None:
         table = table[table["program"] == program]
     return listed(table, paging, format, f"{result.job_id}-programs")
+
+
+@router.get("/studies", response_model=CountedPage[StudyRow], responses=DOWNLOADS)
+def list_effects_by_study(
+    result: ResultDep, paging: PagingDep, format: TableFormat = "json"
+) -> Any:
+    """The rows of studies.tsv: each hypothesis and finding in each of several studies."""
+    return listed(search_of(result).by_study, paging, format, f"{result.job_id}-studies")

@@ -1,7 +1,7 @@
 // The pages of datasets. `?validate=` carries a SubtypeID, a search's id for its whole cohort, or
 // a validation's id for the model that it exported.
 
-import { get, send } from "./api.js";
+import { get, post, send } from "./api.js";
 import { action, alertBox, fill, go, h, link, pageTitle, sentences } from "./dom.js";
 import { jobTable } from "./jobs.js";
 import { QUESTIONS } from "./questions.js";
@@ -21,16 +21,30 @@ export async function datasetsPage({ root, query }) {
     { class: "button primary writes", href: `#/new${carried(query)}` },
     "Add data",
   );
+  const picked = new Set();
+  const pool = action("Pool the ticked datasets", async () => {
+    if (picked.size < 2) throw new Error("Tick two or more datasets. Each becomes a study.");
+    opener(query)(await post("datasets/pool", { datasets: [...picked] }));
+  });
+  const tick = ({ id, name, state }) =>
+    h("input", {
+      type: "checkbox",
+      "aria-label": `Pool ${name}`,
+      checked: picked.has(id),
+      disabled: state !== "ready",
+      onchange: ({ target }) => (target.checked ? picked.add(id) : picked.delete(id)),
+    });
   const columns = [
     { heading: "Dataset", cell: ({ id, name }) => link(`#/datasets/${id}${carried(query)}`, name) },
     { heading: "Genes", numeric: true, cell: ({ reading }) => number(reading?.genes) },
     { heading: "Samples", numeric: true, cell: ({ reading }) => number(reading?.samples) },
     { heading: "State", cell: ({ state }) => tag(state, state) },
     { heading: "Added", cell: ({ created_at }) => moment(created_at) },
+    ...(validated ? [] : [{ heading: "Pool", cell: tick }]),
   ];
   fill(
     root,
-    pageTitle(null, validated ? `Validate ${validated}` : "Datasets", add),
+    pageTitle(null, validated ? `Validate ${validated}` : "Datasets", add, !validated && pool),
     validated &&
       h("p", {}, "Choose or add a cohort of other patients than those who were searched."),
     pagedTable({ name: "Datasets", path: "datasets", columns, empty: "No datasets yet." }).element,
@@ -61,12 +75,13 @@ export async function datasetPage({ root, id, query, signal }) {
     dataset = await get(`datasets/${id}`, {}, signal);
   }
 
-  const correction = await datasetForm(opener(query), dataset);
+  const pooled = dataset.datasets.length > 0;
+  const correction = !pooled && (await datasetForm(opener(query), dataset));
   if (dataset.state === "failed") {
     fill(
       root,
       title,
-      h("h2", {}, "The files could not be read"),
+      h("h2", {}, pooled ? "The datasets could not be pooled" : "The files could not be read"),
       alertBox(dataset.error),
       h("div", { class: "writes" }, correction),
     );
@@ -76,12 +91,13 @@ export async function datasetPage({ root, id, query, signal }) {
     root,
     title,
     account(dataset),
-    h(
-      "details",
-      { class: "writes" },
-      h("summary", {}, "Correct the reading, or add files"),
-      correction,
-    ),
+    correction &&
+      h(
+        "details",
+        { class: "writes" },
+        h("summary", {}, "Correct the reading, or add files"),
+        correction,
+      ),
     h("h2", {}, "Start an analysis"),
     await analyses(dataset, query),
     h("h2", {}, "Its analyses"),

@@ -13,7 +13,7 @@ const ROLES = {
   annotation_file: "Gene symbols for the probes",
   gene_sets_file: "Gene sets (GMT)",
 };
-const SEVERAL = ["expression_file", "clinical_file"];
+const SEVERAL = ["expression_file", "clinical_file", "annotation_file"];
 
 const HINTS = [
   [/\.gmt(\.gz)?$/i, "gene_sets_file"],
