@@ -15,6 +15,8 @@ from .jobs.result import Result as Result
 from .kinds import load_result as load_result
 from .kinds import save_result as save_result
 from .model.portable import SubtypeModel as SubtypeModel
+from .prognosis.estimator import PrognosticModel as PrognosticModel
+from .prognosis.library import build_prognosis as build_prognosis
 from .prognosis.parameters import PrognosisParameters as PrognosisParameters
 from .prognosis.result import PrognosisResult as PrognosisResult
 from .reading.dataset import Dataset as Dataset

@@ -70,6 +70,10 @@ class OutcomeFamily(ABC):
     def poor_from(self, values: Floats) -> float:
         """The risk at which the poor group starts, for a model of these patients."""
 
+    def intercept(self, values: Floats, offsets: Floats) -> float:
+        """What makes the risks of these linear predictors right on average."""
+        return float((values - offsets).mean())
+
     def effect(self, coefficients: Any) -> Any:
         """A regression's coefficients as they are reported."""
         return np.exp(coefficients)
@@ -114,6 +118,10 @@ class Binary(OutcomeFamily):
     def poor_from(self, values: Floats) -> float:
         return 0.5
 
+    def intercept(self, values: Floats, offsets: Floats) -> float:
+        share, reach = values.mean().clip(1e-6, 1 - 1e-6), np.abs(offsets).max() + 20
+        return scipy.optimize.brentq(lambda a: self.risk(a + offsets).mean() - share, -reach, reach)
+
 
 class Survival(OutcomeFamily):
     name, regression, loss, risk_scale = "survival", "cox", COX, "relative_hazard"
@@ -134,6 +142,9 @@ class Survival(OutcomeFamily):
 
     def poor_from(self, values: Floats) -> float:
         return 1.0
+
+    def intercept(self, values: Floats, offsets: Floats) -> float:
+        return 0.0  # The baseline hazard takes its place.
 
     def order(self, values: Floats, time: Any) -> tuple[Floats, Bools]:
         return time, values > 0

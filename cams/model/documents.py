@@ -4,7 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from cams_core.outcome_names import Measure, Regression, RiskScale
+from cams_core.outcome_names import Measure, Method, Regression, RiskScale
+from cams_core.prognosis.folds import FOLDS
 
 RiskGroup = Literal["good", "poor"]
 
@@ -25,8 +26,8 @@ class NestedAccuracy(BaseModel):
 
     sentence: str = Field(description="The figures in words.")
     subtype: Accuracy | None = Field(
-        description="The figure to quote: held-out members of each fold's subtype. Null if no "
-        "two of them could be compared."
+        description="Held-out members of each fold's subtype. It belongs to a subtype only if "
+        "most folds chose that one. Null if no two of them could be compared."
     )
     whole_cohort: Accuracy | None = Field(
         description="A model of the whole cohort, judged on the same patients."
@@ -34,6 +35,13 @@ class NestedAccuracy(BaseModel):
     whole_cohort_everyone: Accuracy | None = Field(description="That model on all patients.")
     coverage: float = Field(description="The share of patients who fell in their fold's subtype.")
     fold_ranks: list[int | None] = Field(description="The rank of the subtype each fold chose.")
+
+
+class Labels(BaseModel):
+    """The user's words for the axes."""
+
+    time: str
+    event: str
 
 
 class Roc(BaseModel):
@@ -80,7 +88,10 @@ class SignatureGene(BaseModel):
     symbol: str | None
     coefficient: float = Field(description="Per unit of expression; positive raises the risk.")
     standardised: float = Field(description="Per standard deviation within the subtype.")
-    selected: float = Field(description="The share of leave-one-out fits that kept the gene.")
+    selected: float = Field(
+        description="The share of the refits that kept the gene; in a blend, among their 100 "
+        "strongest."
+    )
 
 
 class PatientRisk(BaseModel):
@@ -94,12 +105,13 @@ class PatientRisk(BaseModel):
 
 
 class Prognosis(BaseModel):
-    """The paper's prognostic model inside one subtype. Its figures are optimistic."""
+    """The prognostic model of the whole cohort or, with optimistic figures, of a subtype."""
 
     subtype_id: str
     unavailable: str | None = Field(None, description="Why there is no model, if there is none.")
     caveat: str = Field("", description="The label that must go with these figures.")
-    model: Regression = Field(description="Each has an L1 penalty.")
+    model: Regression
+    method: Method = Field("lasso", description="The paper's L1 model, or the default blend.")
     risk_scale: RiskScale = Field(
         description="`poor` is a probability of 0.5 or more, a hazard of at least the average "
         "member's, or a response of at least the members' mean."
@@ -108,7 +120,11 @@ class Prognosis(BaseModel):
     events: int | None
     penalty: float | None = Field(None, description="Lambda, on the scale of glmnet.")
     same_data: Accuracy | None = Field(
-        None, description="The leave-one-out figure, for a subtype chosen on the same data."
+        None,
+        description="The lasso's leave-one-out figure, which is optimistic.",
+    )
+    held_out: Accuracy | None = Field(
+        None, description="A blend's figure, from five folds that each fitted all of it anew."
     )
     folds_agreeing: int = Field(
         0, description="How many outer folds chose this subtype or one like it."
@@ -118,3 +134,8 @@ class Prognosis(BaseModel):
     roc: Roc | None = Field(None, description="For a binary outcome.")
     survival: SurvivalComparison | None = Field(None, description="If there are times.")
     notes: list[str] = []
+
+    @property
+    def chosen_by_folds(self) -> bool:
+        """Whether the accuracy of the folds' subtypes is this one's."""
+        return 2 * self.folds_agreeing > FOLDS

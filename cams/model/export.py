@@ -8,6 +8,7 @@ from cams.model.portable import (
     Membership,
     ModelGene,
     Risk,
+    RiskSide,
     Scale,
     SubtypeModel,
     WeightedGene,
@@ -22,9 +23,7 @@ from cams_core.version import __version__
 
 def export_model(study: GroupModel) -> SubtypeModel:
     prepared, outcome = study.cohort.prepared, study.outcome
-    made = make_portable(
-        prepared, study.members, study.tuned.signature if study.tuned else None, study.seed
-    )
+    made = make_portable(prepared, study.members, study.fitted, study.seed)
 
     def gene(row: int) -> dict[str, Any]:
         mean, sd = short(prepared.means[row]), short(made.deviations[row])
@@ -50,8 +49,13 @@ def export_model(study: GroupModel) -> SubtypeModel:
             scale=outcome.family.risk_scale,
             signature=weighted(made.risk),
             intercept=made.risk.intercept,
-            informative=study.tuned and study.tuned.informative,
+            informative=study.fitted and study.fitted.informative,
             threshold=outcome.family.poor_from(outcome.values),
+        )
+    if risk and made.side:
+        rule, difference = made.side
+        risk.side = RiskSide(
+            rule=weighted(rule), intercept=rule.intercept, difference=weighted(difference)
         )
     anchors = [ModelGene(**gene(row)) for row in made.anchors]
     dataset = study.dataset

@@ -4,7 +4,14 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from cams.model.documents import Accuracy, NestedAccuracy, Prognosis, Roc, SurvivalComparison
+from cams.model.documents import (
+    Accuracy,
+    Labels,
+    NestedAccuracy,
+    Prognosis,
+    Roc,
+    SurvivalComparison,
+)
 from cams.report import charts
 from cams.report.charts import DASHED, SOLID, Chart, layer, note, number, panel, pixels, rule
 from cams.report.figure import Figure, Figures, by_name
@@ -27,8 +34,9 @@ def kaplan_meier(
     time: str,
     source: str,
     names: tuple[str, str] = ("Good prognosis", "Poor prognosis"),
+    labels: Labels | None = None,
 ) -> Figure | None:
-    """`names` are those of the comparison's good and its poor group."""
+    """`names` are those of its good and its poor group. `labels` replace the axes' titles."""
     if comparison is None or not comparison.curves:
         return None
     steps, risks, colours = [], [], dict(zip(names, (BLUE, VERMILION), strict=True))
@@ -42,8 +50,9 @@ def kaplan_meier(
     rows = at_risk.drop_duplicates("series")
 
     end = max(table["time"].max(), *comparison.ticks)
-    x = number("time", f"Time ({label(time)})", (0, end), values=comparison.ticks, tickCount=20)
-    y = number("low", "Share free of the event", (0, 1))
+    labels = labels or Labels(time=f"Time ({label(time)})", event="the event")
+    x = number("time", labels.time, (0, end), values=comparison.ticks, tickCount=20)
+    y = number("low", f"Share without {labels.event}", (0, 1))
     colour = charts.series(colours, symbolType="stroke", symbolSize=260, offset=26)
     band = {"type": "area", "interpolate": "step-after", "opacity": 0.14}
     line = {"type": "line", "interpolate": "step-after"}
@@ -135,8 +144,10 @@ def roc(curve: Roc | None, accuracy: Accuracy | None, source: str) -> Figure | N
     return Figure("roc", "ROC curve", caption, table, chart)
 
 
-def accuracies(title: str, caption: str, rows: Mapping[str, Accuracy | None]) -> Figure | None:
-    """The first row is the figure to quote; the others are for comparison."""
+def accuracies(
+    title: str, caption: str, rows: Mapping[str, Accuracy | None], key: str = "accuracy"
+) -> Figure | None:
+    """The first row is the model that the page is about; the others are for comparison."""
     known = [{"model": name, **one.model_dump()} for name, one in rows.items() if one is not None]
     if not known:
         return None
@@ -163,25 +174,26 @@ def accuracies(title: str, caption: str, rows: Mapping[str, Accuracy | None]) ->
         width=340,
         height=28 * len(table),
     )
-    return Figure(
-        "accuracy", title, f"{caption} Lines are 95% intervals; 0.5 is chance.", table, chart
-    )
+    return Figure(key, title, f"{caption} Lines are 95% intervals; 0.5 is chance.", table, chart)
 
 
 def nested_accuracy(nested: NestedAccuracy) -> Figure | None:
     return accuracies(
         "Accuracy on held-out patients",
-        "Each fold chose its subtype, genes and penalty without the patients that it is judged on.",
+        "Each fold chose its subtype and fitted its models without the patients it is judged on.",
         {
-            "Subtype's model, its members": nested.subtype,
+            "Each fold's subtype, its members": nested.subtype,
             "Whole-cohort model, same patients": nested.whole_cohort,
             "Whole-cohort model, all patients": nested.whole_cohort_everyone,
         },
     )
 
 
-def model_figures(prognosis: Prognosis, time: str | None = None) -> Figures:
+def model_figures(
+    prognosis: Prognosis, time: str | None = None, labels: Labels | None = None
+) -> Figures:
+    source = _SAME_DATA if prognosis.method == "lasso" else "Held-out patients"
     return by_name(
-        kaplan_meier(prognosis.survival, time or "follow-up", _SAME_DATA),
-        roc(prognosis.roc, prognosis.same_data, _SAME_DATA),
+        kaplan_meier(prognosis.survival, time or "follow-up", source, labels=labels),
+        roc(prognosis.roc, prognosis.same_data or prognosis.held_out, source),
     )

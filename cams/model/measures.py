@@ -6,6 +6,7 @@ from scipy.special import chdtrc
 from cams.model.documents import (
     Accuracy,
     NestedAccuracy,
+    Prognosis,
     RiskGroup,
     Roc,
     SurvivalComparison,
@@ -40,25 +41,47 @@ def spelled(figure: Accuracy) -> str:
     return f"{name} of {figure.value:.2f} (95% interval {figure.low:.2f} to {figure.high:.2f})"
 
 
+def whole_cohort_sentence(figure: Accuracy) -> str:
+    return (
+        f"In cross-validation on all {figure.patients:,} patients, the whole cohort's model has "
+        f"{spelled(figure)}."
+    )
+
+
+def members_sentence(own: Accuracy, whole: Accuracy) -> str:
+    """The end of a sentence that says which subtypes these are."""
+    return (
+        f"the {own.patients:,} held-out members are predicted with {spelled(own)}, and by the "
+        f"whole cohort's model with {whole.value:.2f}."
+    )
+
+
+def subtype_sentence(prognosis: Prognosis, nested: NestedAccuracy, adjusted: bool = False) -> str:
+    """The accuracy of this subtype's model, `adjusted` for covariates, or that it has none."""
+    chosen = (
+        f"In nested cross-validation, {prognosis.folds_agreeing} of {len(nested.fold_ranks)} folds "
+        f"chose {prognosis.subtype_id} or a group like it"
+    )
+    if prognosis.chosen_by_folds and nested.subtype and nested.whole_cohort:
+        beyond = " This counts only what the covariates do not explain." * adjusted
+        return f"{chosen}, and {members_sentence(nested.subtype, nested.whole_cohort)}{beyond}"
+    return f"{chosen}. Its model has no accuracy to report until it is tried in another cohort."
+
+
 def nested_accuracy(figures: NestedFigures, family: OutcomeFamily, choices: Ints) -> NestedAccuracy:
     """`choices` holds the row of each fold's subtype, or -1."""
     subtype, whole, everyone = (
         accuracy(figure, family, FOLD_DEPENDENCE)
         for figure in (figures.subtype, figures.whole_cohort, figures.everyone)
     )
+    parts = [whole_cohort_sentence(everyone)] if everyone else []
     if subtype and whole:
-        judgement = "better than chance" if subtype.low > 0.5 else "not shown to beat chance"
-        sentence = (
-            "In nested cross-validation, which chooses the subtype, genes and penalty anew in each "
-            f"fold, held-out members ({figures.coverage:.0%} of the patients) are predicted with "
-            f"{spelled(subtype)}, which is {judgement}. A model of the whole cohort reaches "
-            f"{whole.value:.2f} on the same patients"
+        parts.append(
+            f"Where each fold picks its own best subtype, {members_sentence(subtype, whole)}"
         )
-        sentence += f", and on all patients {spelled(everyone)}." if everyone else "."
     else:
-        sentence = "Too few patients and events fall in the folds' subtypes to measure accuracy."
-        if everyone:
-            sentence += f" A model of the whole cohort has {spelled(everyone)}."
+        parts.append("Too few patients and events fall in the folds' subtypes to judge theirs.")
+    sentence = " ".join(parts)
     return NestedAccuracy(
         sentence=sentence,
         subtype=subtype,
@@ -83,7 +106,7 @@ def survival_comparison(poor: Bools, outcome: Outcome) -> SurvivalComparison | N
     if outcome.time is None or not (timed := np.isfinite(outcome.time)).any():
         return None
     time, poor, outcome = outcome.time[timed], poor[timed], outcome.take(timed)
-    event, ticks = outcome.values, _ticks(float(time.max()))
+    event, ticks = outcome.values, round_times(float(time.max()))
     groups: dict[RiskGroup, Bools] = {"good": ~poor, "poor": poor}
     chi_square = log_rank(time, event, poor, outcome.strata)
     ratio = hazard_ratio(time, event, poor, outcome.covariates, outcome.strata) or (None,) * 3
@@ -98,12 +121,12 @@ def survival_comparison(poor: Bools, outcome: Outcome) -> SurvivalComparison | N
     )
 
 
-def _ticks(last: float) -> Floats:
-    """Up to seven multiples of 1, 2 or 5 times a power of ten."""
+def round_times(last: float, most: int = 7) -> Floats:
+    """From 0, up to `most` multiples of 1, 2 or 5 times a power of ten."""
     if last <= 0:
         return np.zeros(1)
-    steps = 10 ** np.floor(np.log10(last / 6)) * np.array([1, 2, 5, 10])
-    step = steps[np.argmax(last < 7 * steps)]
+    steps = 10 ** np.floor(np.log10(last / (most - 1))) * np.array([1, 2, 5, 10])
+    step = steps[np.argmax(last < most * steps)]
     return np.round(step * np.arange(last // step + 1), 12)
 
 

@@ -60,6 +60,14 @@ class Membership(BaseModel):
     coherence: Number | None = Field(description="The markers' mean correlation there.")
 
 
+class RiskSide(BaseModel):
+    """Where `intercept` plus the rule's sum is above 0, the difference's sum adds to the risk."""
+
+    rule: list[WeightedGene] = Field(min_length=1, max_length=MAX_MODEL_GENES)
+    intercept: Number
+    difference: list[WeightedGene] = Field(min_length=1, max_length=MAX_MODEL_GENES)
+
+
 class Risk(BaseModel):
     """The log odds, log relative hazard or response is `intercept` plus the signature's sum."""
 
@@ -70,6 +78,7 @@ class Risk(BaseModel):
     informative: bool | None = Field(
         None, description="Whether it beat a model without genes in cross-validation."
     )
+    side: RiskSide | None = Field(None, description="If the genes' effects depend on a subtype.")
 
 
 class ScoredGene(NamedGene):
@@ -184,7 +193,9 @@ class SubtypeModel(BaseModel):
     @property
     def genes(self) -> list[ModelGene]:
         """Every gene that is matched and calibrated, the anchors last."""
-        return [*self.markers, *self.signature, *self.scale.anchors]
+        side = self.risk.side if self.risk else None
+        more = [*side.rule, *side.difference] if side else []
+        return [*self.markers, *self.signature, *more, *self.scale.anchors]
 
     def carries(self, program: str) -> bool:
         return bool(self.interaction and self.interaction.program.casefold() == program.casefold())

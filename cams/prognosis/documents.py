@@ -1,21 +1,35 @@
 """The document that a prognosis job ends with."""
 
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from cams.jobs.manifest import Summary
-from cams.model.documents import NestedAccuracy, Prognosis
+from cams.model.documents import Accuracy, NestedAccuracy, Prognosis
+from cams.model.remark.documents import Appraisal
+
+PrognosisVerdict = Literal["prognostic", "not_shown", "too_few"]
 
 
-class PrognosisSummary(Summary):
+class PrognosisSummary(Appraisal, Summary):
     """`result.json` of a `prognosis` job."""
 
     kind: Literal["prognosis"] = "prognosis"
-    verdict: Literal["predictive", "not_shown", "too_few"] = Field(
-        description="`predictive` if the search supports the subtype, most folds chose it, and "
-        "the interval from nested cross-validation lies above 0.5."
+    verdict: PrognosisVerdict = Field(
+        description="`prognostic` if the search supports these patients' signal, and the interval "
+        "of `accuracy` lies above 0.5."
     )
     outcome: str = Field(description="The outcome column.")
-    honest: NestedAccuracy
+    accuracy: Accuracy | None = Field(
+        None,
+        description="This model's on held-out patients; with covariates, of the part of its risk "
+        "that they do not explain. Null for a subtype that most folds did not choose.",
+    )
+    honest: NestedAccuracy = Field(description="The search's, whichever subtypes its folds chose.")
     prognosis: Prognosis
+
+    @field_validator("verdict", mode="before")
+    @classmethod
+    def _as_now_called(cls, verdict: Any) -> Any:
+        """Results of version 1 have another word."""
+        return "prognostic" if verdict == "predictive" else verdict

@@ -1,19 +1,27 @@
-"""The `prognosis` job: the prognostic model of any subtype of a finished search."""
+"""The `prognosis` job: the prognostic model of a finished search's cohort or of any subtype."""
 
-from typing import Literal
+from itertools import islice
+
+import numpy as np
 
 from cams.jobs.kind import Inputs, Kind
-from cams.model.documents import NestedAccuracy, Prognosis
+from cams.model.documents import Prognosis
 from cams.model.export import export_model
-from cams.model.measures import spelled
 from cams.model.parameters import named_model
 from cams.model.portable import SubtypeModel
+from cams.model.remark.appraising import Analysed, appraise
+from cams.model.remark.documents import Appraisal
+from cams.model.remark.parameters import MOST_SIGNATURES
+from cams.model.remark.risks import check_risk_time
+from cams.prognosis.conclusion import conclude
 from cams.prognosis.documents import PrognosisSummary
 from cams.prognosis.parameters import PrognosisParameters
 from cams.prognosis.result import PrognosisResult
 from cams.reading.study_column import as_searched
+from cams.search.documents import COHORT
 from cams.search.follow_up import fit_seconds, leave_one_out_seconds, nested_stage
 from cams.search.plan import FOLLOWS_SEARCH
+from cams.search.programs.scoring import signature_scores
 from cams.search.result import SearchResult
 from cams_core.errors import InputError
 from cams_core.prognosis.folds import FOLDS
@@ -34,61 +42,59 @@ class PrognosisPlan:
                 "A prognosis is built on the search's own dataset. Other patients need a "
                 "validation."
             )
-        self.search, self.study = search, search.group_model(parameters.subtype)
-        seconds = fit_seconds(search.cohort) + leave_one_out_seconds(search.cohort)
-        documents = {"prognosis": Prognosis, "model": SubtypeModel}
+        self.search, self.parameters = search, parameters
+        self.study = search.group_model(parameters.subtype)
+        check_risk_time(parameters.risk_time, self.study.outcome)
+        searched = islice(search.summary.parameters.get("signatures", {}).items(), MOST_SIGNATURES)
+        self.signatures, self.notes = signature_scores(
+            parameters.signatures or dict(searched), search.dataset
+        )
+        fits = 1 + FOLDS * (1 if search.cohort.outcome.covariates is None else 2)
+        seconds = fits * fit_seconds(search.cohort) + leave_one_out_seconds(search.cohort)
+        documents = {"prognosis": Prognosis, "model": SubtypeModel, "appraisal": Appraisal}
         label = "Fitting the prognosis"
         self.stages = [Stage("fit", label, seconds, lambda _: 1, self._fit, documents=documents)]
         if search.follow_up is None:
-            folds = NestedCrossValidation(search.cohort, self.study.seed)
+            method = search.group_model(COHORT).method
+            folds = NestedCrossValidation(search.cohort, self.study.seed, method)
             chosen = search.findings.subtypes.members, search.fold_choices
             self.stages.append(nested_stage(folds, lambda _: chosen))
 
     def _fit(self, state: State, index: int) -> Output:
-        return {"prognosis": self.study.prognosis(), "model": export_model(self.study)}
+        prognosis = self.study.prognosis()
+        appraisal = Appraisal() if prognosis.unavailable else self._appraise(prognosis)
+        return {"prognosis": prognosis, "model": export_model(self.study), "appraisal": appraisal}
+
+    def _appraise(self, prognosis: Prognosis) -> Appraisal:
+        study = self.study
+        tested = np.isin(np.arange(len(study.members)), study.cohort.tested)
+        steps = {"With an outcome and any covariates": tested, "In the subtype": study.members}
+        notes = [
+            "Each patient's gene score comes from a model that did not see them. The folds share "
+            "patients, so its p-values are a little too small."
+        ]
+        if not study.is_cohort:
+            notes.append("The subtype was chosen on these outcomes, so its tables are optimistic.")
+        return appraise(
+            Analysed(study.dataset, study.reading, study.cohort.outcome, steps),
+            study.crossing.held_out(study.fold_fits),
+            np.array([patient.group == "poor" for patient in prognosis.risks]),
+            self.signatures,
+            self.parameters,
+            notes + self.notes,
+        )
 
     def result(self, state: State) -> PrognosisResult:
-        prognosis, follow_up = state["fit"]["prognosis"], self.search.follow_up
+        fit, follow_up = state["fit"], self.search.follow_up
         nested = follow_up.honest if follow_up else state["nested"]["accuracy"]
-        verdict, sentence = self._conclude(prognosis, nested)
         summary = PrognosisSummary(
-            verdict=verdict,
-            sentence=sentence,
+            **dict(fit["appraisal"]),
+            **conclude(self.study, fit["prognosis"], nested, fit["appraisal"].added_value),
             outcome=self.search.summary.outcome.column,
             honest=nested,
-            prognosis=prognosis,
+            prognosis=fit["prognosis"],
         )
-        return PrognosisResult(summary, self.search.dataset, [state["fit"]["model"]])
-
-    def _conclude(
-        self, prognosis: Prognosis, nested: NestedAccuracy
-    ) -> tuple[Literal["predictive", "not_shown", "too_few"], str]:
-        if prognosis.unavailable:
-            return "too_few", prognosis.unavailable
-        figure, parts = nested.subtype, [nested.sentence]
-        if self.study.is_cohort:
-            figure = nested.whole_cohort_everyone
-            parts = [f"Held-out patients are predicted with {spelled(figure)}."] if figure else []
-        elif 2 * prognosis.folds_agreeing > FOLDS:
-            parts.append(
-                f"{prognosis.folds_agreeing} of {FOLDS} folds chose this subtype or its like."
-            )
-        else:
-            figure = None
-            parts.append(
-                f"That figure says little of {prognosis.subtype_id}, which (or its like) was "
-                f"chosen by {prognosis.folds_agreeing} of {FOLDS} folds. Only an independent "
-                "cohort can judge it."
-            )
-        if self.study.verdict == "none":
-            parts.append("The search's tests do not support an association here.")
-        if prognosis.same_data:
-            parts.append(
-                f"The leave-one-out figure, {prognosis.same_data.value:.2f}, was chosen on the "
-                "same data and is optimistic."
-            )
-        shown = figure is not None and figure.low > 0.5 and self.study.verdict != "none"
-        return "predictive" if shown else "not_shown", " ".join(parts)
+        return PrognosisResult(summary, self.search.dataset, [fit["model"]])
 
 
 PROGNOSIS = Kind(

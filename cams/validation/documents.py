@@ -12,6 +12,7 @@ from cams.model.documents import (
     SurvivalComparison,
 )
 from cams.model.portable import SubtypeModel
+from cams.model.remark.documents import Appraisal
 from cams.reading.dataset import Reading
 from cams.reading.outcome import OutcomeReading
 from cams.search.programs.documents import PER_SD, Estimate
@@ -117,7 +118,7 @@ class InteractionReplication(BaseModel):
     discovery_outside: Estimate | None
 
 
-class ValidationSummary(Prediction, Summary):
+class ValidationSummary(Appraisal, Prediction, Summary):
     """`result.json` of a `validation` job."""
 
     kind: Literal["validation"] = "validation"

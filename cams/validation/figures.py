@@ -67,15 +67,18 @@ def figures(result: ValidationSummary) -> Figures:
     if (prognosis := result.prognosis) is None:
         return by_name(*first)
     time = result.outcome.time if result.outcome else None
+    labels = result.remark.labels if result.remark else None
+    adjusted = bool(result.outcome and result.outcome.covariates)
+    leftover = " Only the part of the risk that the covariates do not explain counts here."
     rows = {"All patients" if whole else "Members": prognosis.inside}
     caption = "A subtype's own prognosis works among its members, and less well outside."
     return by_name(
         *first,
         accuracies(
-            "Accuracy in the new patients",
-            "The model was not refitted." if whole else caption,
+            "Accuracy beyond the covariates" if adjusted else "Accuracy in the new patients",
+            ("The model was not refitted." if whole else caption) + leftover * adjusted,
             rows | {"Other patients": prognosis.outside},
         ),
-        kaplan_meier(prognosis.survival, time or "follow-up", _SOURCE),
+        kaplan_meier(prognosis.survival, time or "follow-up", _SOURCE, labels=labels),
         roc(prognosis.roc, prognosis.inside, _SOURCE),
     )

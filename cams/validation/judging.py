@@ -1,5 +1,6 @@
 """Judging whether a subtype and its prognosis hold in an independent cohort."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +9,10 @@ from cams.model.calibration import ModelValues
 from cams.model.matching import match_genes
 from cams.model.measures import accuracy, roc, spelled, survival_comparison
 from cams.model.portable import SubtypeModel
+from cams.model.remark.documents import AddedValue, Appraisal
+from cams.model.remark.parameters import RemarkChoices
 from cams.reading.dataset import Dataset
+from cams.validation.appraising import appraise_placed
 from cams.validation.documents import (
     PrognosisReplication,
     SubtypeReplication,
@@ -19,7 +23,7 @@ from cams.validation.interaction import interaction_sentence, replicate
 from cams.validation.outcome import NewOutcome
 from cams.validation.prediction import Placement
 from cams.wording import counted
-from cams_core.arrays import Bools
+from cams_core.arrays import Bools, Floats
 from cams_core.outcome import Outcome
 from cams_core.outcome_families import MIN_CLASS
 from cams_core.placement.replication import (
@@ -39,6 +43,8 @@ def judge(
     source: SubtypeModel,
     outcome: NewOutcome | None,
     discovery: Dataset | None,
+    signatures: Mapping[str, Floats],
+    choices: RemarkChoices,
 ) -> ValidationSummary:
     """`source` is the model before calibration. Discovery samples are placed, but no evidence."""
     prediction, dataset = placement.prediction(), placement.dataset
@@ -63,11 +69,12 @@ def judge(
         share_discovery=membership.share if membership else 1,
         coherence_discovery=membership.coherence if membership else None,
     )
-    prognosis = None
+    prognosis, appraisal = None, Appraisal()
     if outcome and placement.model.risk:
         prognosis = _prognosis(placement, outcome.outcome, new)
+        appraisal = appraise_placed(placement, outcome, repeats, signatures, choices)
     predicts = prognosis.replicates if prognosis else None
-    sentence = _sentence(placement, subtype, found.split, prognosis)
+    sentence = _sentence(placement, subtype, found.split, prognosis, appraisal.added_value)
     verdict: ValidationVerdict = validation_verdict(bool(membership), found.replicates, predicts)
     coded = outcome.outcome if outcome else None
     if interaction := replicate(placement, coded, ~repeats):
@@ -80,6 +87,7 @@ def judge(
     tested = outcome.statement if outcome and (prognosis or interaction) else None
     return ValidationSummary(
         **dict(prediction),
+        **dict(appraisal),
         verdict=verdict,
         interaction=interaction,
         sentence=f"{sentence} {tested}" if tested else sentence,
@@ -138,6 +146,7 @@ def _sentence(
     subtype: SubtypeReplication,
     split: bool,
     prognosis: PrognosisReplication | None,
+    added: AddedValue | None,
 ) -> str:
     model, total = placement.model, int(placement.placed.sum())
     parts = [
@@ -172,7 +181,10 @@ def _sentence(
         events = "" if prognosis.events is None else f" with {counted(prognosis.events, 'event')}"
         among = f" in {counted(prognosis.inside.patients, 'patient')}{events}"
         others = f", against {prognosis.outside.value:.2f} outside" if prognosis.outside else ""
-        parts.append(f"Its prognosis {does}, with {spelled(prognosis.inside)}{among}{others}.")
+        if added:
+            parts.append(f"Beyond the covariates, its prognosis {does}{among}. {added.sentence}")
+        else:
+            parts.append(f"Its prognosis {does}, with {spelled(prognosis.inside)}{among}{others}.")
         if (
             prognosis.replicates
             and prognosis.outside

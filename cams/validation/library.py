@@ -13,6 +13,7 @@ from cams.model.parameters import OfSubtype
 from cams.model.portable import SubtypeModel
 from cams.reading.dataset import Dataset
 from cams.reading.options import ReadOptions
+from cams.search.enrichment import GivenSets, gene_lists
 from cams.search.result import SearchResult
 from cams.validation.parameters import ValidationParameters
 from cams.validation.plan import VALIDATION
@@ -41,6 +42,7 @@ def validate(
     *,
     clinical: Any = None,
     subtype: str | int | None = None,
+    signatures: GivenSets | None = None,
     **parameters: Any,
 ) -> ValidationResult:
     """Look for a subtype in an independent cohort, and test its interaction and prognosis there.
@@ -51,6 +53,7 @@ def validate(
         outcome: Their outcome, or the name of its column; by default the search's column.
         clinical: A table with a row per patient, indexed by sample id.
         subtype: A SubtypeID, a rank or "cohort"; by default the search's best subtype.
+        signatures: A GMT file, or lists of genes by name, to judge beside the model.
 
     Returns:
         The `verdict`, its `sentence`, the placed `patients` and the figures behind the verdict.
@@ -60,6 +63,8 @@ def validate(
         InputError: Too few of the model's genes are there, the input cannot be read, or it is
             not plain how the search's outcome is coded here.
     """
+    if signatures is not None:
+        parameters["signatures"] = gene_lists(signatures)
     dataset, checked = _read(
         source, expression, clinical, subtype, parameters | {"outcome": outcome}
     )

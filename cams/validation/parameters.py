@@ -6,10 +6,11 @@ from pydantic import Field, model_validator
 
 from cams.model.parameters import OfSubtype
 from cams.model.portable import SubtypeModel
+from cams.model.remark.parameters import RemarkChoices
 from cams.reading.outcome import OutcomeChoice
 
 
-class ValidationParameters(OutcomeChoice, OfSubtype):
+class ValidationParameters(RemarkChoices, OutcomeChoice, OfSubtype):
     """The subtype to look for in the job's dataset, and that dataset's outcome."""
 
     outcome: str | None = Field(  # type: ignore[assignment]

@@ -5,12 +5,14 @@ from cams.model.calibration import calibrated
 from cams.model.logarithms import with_log_offset
 from cams.model.parameters import named_model
 from cams.model.portable import SearchedOutcome
+from cams.model.remark.risks import check_risk_time
 from cams.model.searched import searched_outcome
 from cams.reading.options import option
 from cams.reading.outcome import OutcomeChoice
 from cams.search.documents import COHORT
 from cams.search.follow_up import fit_seconds
 from cams.search.plan import FOLLOWS_SEARCH
+from cams.search.programs.scoring import signature_scores
 from cams.search.result import SearchResult
 from cams.validation.documents import ValidationSummary
 from cams.validation.groups import column_sides, lacks_column, placement_of
@@ -58,6 +60,14 @@ class ValidationPlan:
                 raise InputError("Only genes can place patients here: the subtype is no column's.")
             if column_sides(carried.group, self.dataset) is None:
                 raise InputError(f"{lacks_column(carried.group)}. Code it as the search did.")
+        if self.outcome:
+            check_risk_time(
+                parameters.risk_time, self.outcome.outcome.take(self.outcome.outcome.tested)
+            )
+        elif parameters.signatures or parameters.risk_time:
+            raise InputError(f"Signatures and absolute risks need an {option('outcome')}.")
+        self.signatures, absent = signature_scores(parameters.signatures, self.dataset)
+        self.notes += absent
         label, documents = "Placing patients", {"summary": ValidationSummary}
         self.stages = [
             Stage("place", label, seconds, lambda _: 1, self._place, documents=documents)
@@ -92,7 +102,8 @@ class ValidationPlan:
         place_by = "genes" if place_by == "auto" and not self.outcome else place_by
         placement, notes = placement_of(model, data, place_by, scaling != "discovery", vouched)
         _check_studies(placement)
-        result = judge(placement, source, self.outcome, search.dataset if search else None)
+        discovery = search.dataset if search else None
+        result = judge(placement, source, self.outcome, discovery, self.signatures, self.parameters)
         result.notes += notes + self.notes
         return {"summary": result}
 

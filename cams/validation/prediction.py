@@ -83,6 +83,10 @@ class Placement:
             self.p_member = rule.p_member(seen.z)
         if model.risk:
             self.scores = seen.score(model.signature, model.risk.intercept).linear_predictor(seen.z)
+            if side := model.risk.side:
+                rule = seen.score(side.rule, side.intercept)
+                self.scores += seen.score(side.difference).difference(seen.z, rule)
+                self.scores[rule.share(seen.z) < LEAST_SHARE] = np.nan
         if not self.placed.any():
             raise InputError(" ".join(self._unplaced()))
         self.p_member[~self.placed] = self.scores[~self.placed] = np.nan

@@ -8,6 +8,8 @@ import pandas as pd
 
 from cams.jobs.result import Result, inputs_account
 from cams.model.portable import SubtypeModel
+from cams.model.remark.figures import remark_figures
+from cams.model.remark.tables import REMARK_FILES, remark_account, remark_tables, write_remark
 from cams.report.figure import Figures
 from cams.report.pages import render
 from cams.tables import as_frame, write_table
@@ -20,7 +22,7 @@ class ValidationResult(Result[ValidationSummary]):
     """Whether a subtype holds in new patients. The fields of `summary` are its attributes too."""
 
     document = ValidationSummary
-    files = (*Result.files, "patients.tsv", "models/")
+    files = (*Result.files, "patients.tsv", "models/", *REMARK_FILES)
 
     def __getattr__(self, name: str) -> Any:
         if name not in ValidationSummary.model_fields:
@@ -31,6 +33,11 @@ class ValidationResult(Result[ValidationSummary]):
     def patients(self) -> pd.DataFrame:
         """A row for each new patient: `patients.tsv`."""
         return patient_table(self.summary)
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """`flow`, `characteristics`, `regression` and `absolute_risks`, as far as there are any."""
+        return remark_tables(self.summary)
 
     def exported(self) -> SubtypeModel:
         """Its `model`, or an error if it has none."""
@@ -43,7 +50,7 @@ class ValidationResult(Result[ValidationSummary]):
         return f"Validation: {self.summary.subtype_id}"
 
     def figures(self) -> Figures:
-        return figures(self.summary)
+        return figures(self.summary) | remark_figures(self.summary)
 
     def page(self, *, app: bool = False) -> str:
         context = {"result": self.summary, "figures": self.figures(), "app": app}
@@ -55,6 +62,7 @@ class ValidationResult(Result[ValidationSummary]):
     def account(self) -> list[str]:
         summary = self.summary
         said = inputs_account(summary.reading, summary.outcome) + summary.notes
+        said += remark_account(summary)
         if len(summary.patients) == 1:
             said.append(_placed(summary.patients[0], summary.risk_scale))
         return said + super().account()
@@ -67,6 +75,7 @@ class ValidationResult(Result[ValidationSummary]):
     def _write(self, folder: Path, summary: ValidationSummary) -> None:
         super()._write(folder, summary)
         write_table(self.patients, folder / "patients.tsv")
+        write_remark(summary, folder)
         if summary.model:
             (folder / "models").mkdir()
             # An exported model's id is a user's text, and must not choose the path.

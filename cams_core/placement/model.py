@@ -11,7 +11,7 @@ from cams_core.placement.centroids import fit_rule
 from cams_core.placement.replication import coherence
 from cams_core.placement.scaling import Reference, choose_anchors
 from cams_core.prepare import Prepared
-from cams_core.prognosis.lasso import LassoSignature
+from cams_core.prognosis.models import Fitted
 
 LEAST_SHARE = 0.5
 """Of the markers' weight, for a placement; and of the signature's, for a risk."""
@@ -38,6 +38,10 @@ class LinearScore:
         """Missing genes stand at their centres. NaN for a patient who lacks too many."""
         return np.where(self.share(z) >= LEAST_SHARE, self.intercept + self._sum(z), np.nan)
 
+    def difference(self, z: Floats, rule: "LinearScore") -> Floats:
+        """This score for the patients whom `rule` puts inside, and 0 for the others."""
+        return (rule.p_member(z) > 0.5) * self._sum(z)
+
     def p_member(self, z: Floats) -> Floats:
         """Missing markers leave the boundary where it is, and lower the confidence."""
         return expit(self.share(z) * self.intercept + self._sum(z))
@@ -50,6 +54,7 @@ class Portable:
     Attributes:
         deviations: Shape (genes,): what makes a z of each row. NaN outside the model.
         membership: None for the whole cohort, as are the rule's `accuracy` and `coherence`.
+        side: The rule and the difference of a risk that depends on a subtype.
         scale: The anchors in this cohort.
     """
 
@@ -58,14 +63,13 @@ class Portable:
     accuracy: float | None
     coherence: float | None
     risk: LinearScore | None
+    side: tuple[LinearScore, LinearScore] | None
     anchors: Ints
     scale: Reference
 
 
-def make_portable(
-    prepared: Prepared, members: Bools, signature: LassoSignature | None, seed: int
-) -> Portable:
-    """`members` has shape (patients,), and `signature` is their prognostic model."""
+def make_portable(prepared: Prepared, members: Bools, fitted: Fitted | None, seed: int) -> Portable:
+    """`members` has shape (patients,), and `fitted` is their prognostic model."""
     values = prepared.values
     deviations = np.full(len(values), np.nan)
 
@@ -73,16 +77,26 @@ def make_portable(
         deviations[genes] = own = values[genes].std(axis=1, dtype=float)
         return LinearScore(genes, weights * own, centres / own, intercept)
 
-    membership = accuracy = together = risk = None
+    membership = accuracy = together = risk = side = None
     effects = np.zeros(len(values))
     if not members.all():
         rule, effects = fit_rule(values, members, seed), separation(values, members).standardised[0]
         membership = in_z(rule.genes, rule.weights, rule.midpoints, rule.intercept)
         accuracy, together = rule.accuracy, coherence(values[rule.genes], membership.weights)
-    if signature:
-        risk = in_z(signature.genes, signature.coefficients, signature.means, signature.intercept)
-    anchors = choose_anchors(effects, prepared.means, np.flatnonzero(np.isfinite(deviations)))
+    taken = np.isfinite(deviations)
+    if fitted:
+        more = [fitted.side.rule, fitted.side.difference] if fitted.side else []
+        risk, *parts = (
+            in_z(one.genes, one.coefficients, one.means, one.intercept)
+            for one in (fitted.signature, *more)
+        )
+        side = (parts[0], parts[1]) if parts else None
+        if fitted.penalty is None:  # A blend may weigh every gene, so its lightest must do.
+            effects[risk.genes] = np.hypot(effects[risk.genes], risk.weights)
+        else:
+            taken[risk.genes] = True
+    anchors = choose_anchors(effects, prepared.means, np.flatnonzero(taken))
     uncentred = values[anchors] + prepared.means[anchors, None]
     scale = Reference.measured(uncentred, np.ones(len(anchors), bool))
     deviations[anchors] = scale.deviations
-    return Portable(deviations, membership, accuracy, together, risk, anchors, scale)
+    return Portable(deviations, membership, accuracy, together, risk, side, anchors, scale)

@@ -1,10 +1,11 @@
 """How well a risk orders patients: the AUC and Harrell's concordance."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from cams_core.arrays import Floats, Ints
+from cams_core.arrays import Bools, Floats, Ints
 from cams_core.labelings import orthonormal
 from cams_core.outcome import Outcome
 from cams_core.stages import checkpoint
@@ -37,30 +38,50 @@ class Concordance:
         return float(low), float(high)
 
 
+def _comparable(outcome: Outcome, blocks: Ints | None) -> Iterator[tuple[slice, Bools]]:
+    """Some patients at a time, and by all patients whether theirs is the worse outcome."""
+    time, event = outcome.family.order(outcome.values, outcome.time)
+    together = [codes for codes in (blocks, outcome.strata) if codes is not None]
+    for start in range(0, len(time), _ROWS):
+        checkpoint()
+        rows = np.s_[start : start + _ROWS, None]
+        worse = event[rows] & ((time[rows] < time) | ((time[rows] == time) & ~event))
+        for codes in together:
+            worse &= codes[rows] == codes
+        yield rows[0], worse
+
+
 def concordance(risk: Floats, outcome: Outcome, blocks: Ints | None = None) -> Concordance | None:
     """Compare pairs within a block and a stratum. None if there is no such pair.
 
     `risk` and `blocks` have shape (patients,). scikit-learn's AUC knows no strata or censoring.
     """
     count = len(risk)
-    time, event = outcome.family.order(outcome.values, outcome.time)
-    together = [codes for codes in (blocks, outcome.strata) if codes is not None]
     pairs, agreement, balance = 0, 0.0, np.zeros(count)
-    for start in range(0, count, _ROWS):
-        checkpoint()
-        rows = np.s_[start : start + _ROWS, None]
-        worse = event[rows] & ((time[rows] < time) | ((time[rows] == time) & ~event))
-        for codes in together:
-            worse &= codes[rows] == codes
+    for rows, worse in _comparable(outcome, blocks):
         pairs += int(worse.sum())
-        agreement += np.sign(risk[rows] - risk)[worse].sum()
-        balance[start : start + _ROWS] += worse.sum(axis=1)
+        agreement += np.sign(risk[rows, None] - risk)[worse].sum()
+        balance[rows] += worse.sum(axis=1)
         balance -= worse.sum(axis=0)
     if not pairs:
         return None
     # Signs of random risks have covariance 1/3 when two pairs share a patient.
     null_variance = float(pairs + balance @ balance) / 3 / (2 * pairs) ** 2
     return Concordance(0.5 + agreement / (2 * pairs), count, pairs, null_variance)
+
+
+def concordance_gain(
+    risk: Floats, other: Floats, outcome: Outcome, blocks: Ints | None = None
+) -> tuple[float, float]:
+    """One concordance less another, and its error by the infinitesimal jackknife. Needs a pair."""
+    gains, pairs = np.zeros((2, len(risk)))
+    for rows, worse in _comparable(outcome, blocks):
+        ahead = worse * (np.sign(risk[rows, None] - risk) - np.sign(other[rows, None] - other)) / 2
+        for sums, table in (gains, ahead), (pairs, worse):
+            sums[rows] += table.sum(axis=1)
+            sums += table.sum(axis=0)
+    gain = gains.sum() / pairs.sum()
+    return float(gain), float(2 * np.linalg.norm(gains - gain * pairs) / pairs.sum())
 
 
 def beyond_covariates(risk: Floats, outcome: Outcome) -> Floats:

@@ -4,10 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cams_core.arrays import Bools, Floats, random_stream
+from cams_core.arrays import Bools, Floats, Ints, random_stream
+from cams_core.outcome import Outcome
+from cams_core.outcome_names import Method
 from cams_core.prognosis.accuracy import beyond_covariates
+from cams_core.prognosis.blend import fit_blend
 from cams_core.prognosis.folds import outcome_folds, training_sets
 from cams_core.prognosis.lasso import Fit, Lasso, LassoSignature, Path
+from cams_core.prognosis.models import Fitted
 from cams_core.streams import Stream
 from cams_core.whitening import LARGE_COHORT
 
@@ -52,6 +56,24 @@ def tune(lasso: Lasso, seed: int) -> Tuned:
         if len(losses) - np.argmin(losses) > _PATIENCE:
             break
     return models[np.argmin(losses)]
+
+
+def as_fitted(lasso: Lasso, tuned: Tuned) -> Fitted:
+    covariates = lasso.outcome.covariates
+    deviations = np.zeros(0) if covariates is None else covariates.std(axis=0)
+    # The covariates are the first rows of every fit, and are standardised there.
+    clinical = tuned.fit.beta[1 : 1 + len(deviations)] / np.where(deviations, deviations, np.inf)
+    return Fitted(tuned.signature, None, clinical, tuned.informative, tuned.penalty)
+
+
+def fit_model(
+    method: Method, values: Floats, outcome: Outcome, patients: Ints, seed: int
+) -> Fitted:
+    """`values` has shape (genes, all patients), and `outcome` is that of all patients."""
+    if method == "blend":
+        return fit_blend(values, outcome, patients, seed)
+    lasso = Lasso(values, outcome, patients)
+    return as_fitted(lasso, tune(lasso, seed))
 
 
 def leave_one_out(lasso: Lasso, penalty: float, start: Fit | None = None) -> list[LassoSignature]:

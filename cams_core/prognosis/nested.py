@@ -12,11 +12,12 @@ from cams_core.arrays import Bools, Floats, Ints, random_stream
 from cams_core.cohort import Cohort
 from cams_core.inference.verdicts import FAMILY_JACCARD
 from cams_core.labelings import Labelings
+from cams_core.outcome import Outcome
+from cams_core.outcome_names import Method
 from cams_core.overlap import jaccard
 from cams_core.prognosis.accuracy import Concordance, beyond_covariates, concordance
-from cams_core.prognosis.fitting import tune
+from cams_core.prognosis.fitting import fit_model
 from cams_core.prognosis.folds import FOLDS, outcome_folds
-from cams_core.prognosis.lasso import Lasso
 from cams_core.streams import Stream
 
 FOLD_DEPENDENCE = 2.0
@@ -41,13 +42,17 @@ def folds_agreeing(subtypes: Bools, choices: Ints, members: Bools) -> int:
     return int((jaccard(subtypes[choices[choices >= 0]], members) >= FAMILY_JACCARD).sum())
 
 
-class NestedCrossValidation:
-    """The outer folds of a cohort's tested patients."""
+def outer_folds(outcome: Outcome, seed: int) -> Ints:
+    return outcome_folds(random_stream(seed, Stream.OUTER_FOLDS), outcome)
 
-    def __init__(self, cohort: Cohort, seed: int) -> None:
-        self.cohort, self.seed = cohort, seed
+
+class NestedCrossValidation:
+    """The outer folds of a cohort's tested patients. `method` is that of the whole cohort."""
+
+    def __init__(self, cohort: Cohort, seed: int, method: Method = "lasso") -> None:
+        self.cohort, self.seed, self.method = cohort, seed, method
         self.outcome = cohort.outcome.take(cohort.tested)
-        self.folds = outcome_folds(random_stream(seed, Stream.OUTER_FOLDS), self.outcome)
+        self.folds = outer_folds(self.outcome, seed)
 
     def labelings(self) -> Labelings:
         """Each fold's scores, from its training patients alone, for the search to score."""
@@ -71,8 +76,10 @@ class NestedCrossValidation:
         held_out = self.folds[inside] == fold
         risk = np.full(len(tested), np.nan)
         if held_out.any():
-            lasso = Lasso(values, self.cohort.outcome, tested[inside[~held_out]])
-            scores = tune(lasso, self.seed).signature.scores(values, tested[inside])
+            method: Method = self.method if members is None else "lasso"
+            training = tested[inside[~held_out]]
+            fitted = fit_model(method, values, self.cohort.outcome, training, self.seed)
+            scores = fitted.scores(values, tested[inside])
             risk[inside[held_out]] = beyond_covariates(scores, self.outcome.take(inside))[held_out]
         return risk
 

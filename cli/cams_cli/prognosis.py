@@ -2,18 +2,20 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 import typer
 
+from cams.model.parameters import OfSubtype
 from cams.model.portable import SubtypeModel
+from cams.model.remark.parameters import RemarkChoices
 from cams.prognosis.parameters import PrognosisParameters
 from cams.reading.options import ReadOptions
 from cams.validation.parameters import ValidationParameters
 from cams_cli.flags import with_flags
 from cams_cli.jobs import InputFiles, OutFolder, Server, Threads, run_job
 from cams_cli.reading import AnnotationFile, ClinicalFiles, ExpressionFiles, with_read_options
-from cams_core.errors import InputError
+from cams_core.errors import InputError, validated
 
 Subtype = Annotated[
     str | None,
@@ -24,24 +26,32 @@ Subtype = Annotated[
 ModelSource = Annotated[
     Path, typer.Argument(help="The folder of a search or a validation, or a model's JSON file.")
 ]
+Signatures = Annotated[
+    Path | None, typer.Option(help="A GMT file of your own gene lists, to judge beside the model.")
+]
+Chosen = TypeVar("Chosen", bound=RemarkChoices)
 
 
+@with_flags(PrognosisParameters, "parameters", skip=[*OfSubtype.model_fields, "signatures"])
 def prognosis(
     result_dir: Annotated[Path, typer.Argument(help="A folder that `cams run` wrote.")],
     out: OutFolder,
     subtype: Subtype = None,
+    signatures: Signatures = None,
     threads: Threads = None,
     server: Server = None,
+    *,
+    parameters: PrognosisParameters,
 ) -> None:
-    """Build the prognostic model of any subtype. --server needs a search that ran there."""
+    """Report a subtype's or the cohort's model as REMARK asks. --server needs its own search."""
     from cams.prognosis.plan import PROGNOSIS
     from cams.search.result import SearchResult
 
     search = SearchResult.load(result_dir)
     row = search.index(subtype or 1)
     # Its SubtypeID names the search on a server, for the whole cohort too.
-    parameters = PrognosisParameters(
-        subtype_id=search.subtype_id(row or 0), whole_cohort=row is None
+    parameters = _with_signatures(parameters, signatures).model_copy(
+        update={"subtype_id": search.subtype_id(row or 0), "whole_cohort": row is None}
     )
     how: dict[str, Any] = {"threads": threads, "server": server}
     run_job(PROGNOSIS, parameters, out, source=search, source_path=result_dir, **how)
@@ -51,7 +61,7 @@ def prognosis(
 @with_flags(
     ValidationParameters,
     "parameters",
-    skip=["subtype_id", "source_job_id", "whole_cohort", "model", "by_study"],
+    skip=["subtype_id", "source_job_id", "whole_cohort", "model", "signatures", "by_study"],
 )
 def validate(
     result_dir: ModelSource,
@@ -60,6 +70,7 @@ def validate(
     subtype: Subtype = None,
     clinical: ClinicalFiles = None,
     annotation: AnnotationFile = None,
+    signatures: Signatures = None,
     server: Server = None,
     *,
     parameters: ValidationParameters,
@@ -74,7 +85,7 @@ def validate(
         model = SearchResult.load(result_dir).model(subtype or 1, parameters.program)
     elif model is None:
         search = SearchResult.load(result_dir)
-    parameters = parameters.model_copy(
+    parameters = _with_signatures(parameters, signatures).model_copy(
         update={"model": model} if model else {"subtype_id": subtype}
     )
     files = InputFiles(expression, clinical, annotation, options)
@@ -107,6 +118,13 @@ def predict(
     for note in prediction.notes:
         print(note, file=sys.stderr)
     write_table(patient_table(prediction), sys.stdout.buffer)
+
+
+def _with_signatures(parameters: Chosen, path: Path | None) -> Chosen:
+    from cams.reading.gene_sets import read_gmt
+
+    given = parameters.model_dump(exclude_unset=True)
+    return validated(type(parameters), given | {"signatures": read_gmt(path) if path else {}})
 
 
 def _stored_model(

@@ -80,7 +80,7 @@ def test_validate_needs_only_the_models(study, folder, tmp_path):
 
 
 def test_prognosis_says_whether_the_honest_figure_speaks_for_the_subtype(study, folder, tmp_path):
-    assert command("prognosis", folder / "search", out=tmp_path)["verdict"] == "predictive"
+    assert command("prognosis", folder / "search", out=tmp_path)["verdict"] == "prognostic"
     table = study.result.subtypes
     last = int(table["rank"][table["whitened_score"] > 0].max())
     result = command("prognosis", folder / "search", "--subtype", last, out=tmp_path)

@@ -6,6 +6,9 @@ import math
 PROSE = {"caption", "caveat", "conclusion", "notes", "sentence", "title", "warnings"}
 # A new run names the software that made it and the format that it writes.
 OF_THE_RUN = {"cams_version", "format_version", "version", "versions"}
+RENAMED_VERDICTS = {"predictive": "prognostic"}
+# Drawn only beside the model that it belongs to. Its numbers are compared in the documents.
+MAY_BE_GONE = "figures > accuracy"
 
 
 def differences(then, now, ignored=(), path=""):
@@ -13,7 +16,9 @@ def differences(then, now, ignored=(), path=""):
     if isinstance(then, dict) and isinstance(now, dict):
         for name, value in then.items():
             place = f"{path} > {name}"
-            if name in ignored:
+            if name in ignored or (name not in now and place.endswith(MAY_BE_GONE)):
+                continue
+            if name == "verdict" and RENAMED_VERDICTS.get(value, value) == now.get(name, ""):
                 continue
             if name not in now:
                 yield f"{place} is gone"

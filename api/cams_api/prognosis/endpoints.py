@@ -8,8 +8,10 @@ from pydantic_core import to_json
 
 from cams.model.documents import Prognosis
 from cams.model.portable import SubtypeModel
+from cams.prognosis.plan import PROGNOSIS
 from cams.reading.dataset import Dataset
 from cams.reading.frames import dataset_from_frames
+from cams.search.documents import COHORT
 from cams.search.family_documents import (
     ClinicalAssociation,
     Enrichment,
@@ -18,6 +20,7 @@ from cams.search.family_documents import (
     FollowUp,
 )
 from cams.search.follow_up import leave_one_out_seconds
+from cams.search.parameters import SEARCH
 from cams.tables import as_frame, as_table
 from cams.validation.documents import Prediction
 from cams.validation.plan import VALIDATION
@@ -69,7 +72,7 @@ def get_family(subtype: SubtypeDep) -> Family:
 
 @router.get("/subtypes/{subtype_id}/prognosis")
 def get_prognosis(subtype: SubtypeDep) -> Prognosis:
-    """The signature, leave-one-out risks and curves. The figure to quote is in the follow-up.
+    """The signature, leave-one-out risks and curves. Their accuracy is optimistic.
 
     In a large cohort only the leading families' are served; the others give 409, and need a job.
     """
@@ -151,19 +154,26 @@ def predict(
 
 
 @router.get("/jobs/{job_id}/model")
-def get_validated_model(result: ResultDep) -> SubtypeModel:
-    """The model that a validation applied, calibrated for its platform if that was needed."""
+def get_job_model(result: ResultDep) -> SubtypeModel:
+    """A search's model of the whole cohort, a prognosis's, or the one that a validation applied.
+
+    The last is calibrated for its platform if that was needed.
+    """
+    if result.job.kind == PROGNOSIS.name:
+        return result.of(PROGNOSIS).model
+    if result.job.kind == SEARCH:
+        return result.remember(("model", COHORT), lambda: search_of(result).model(COHORT), _weight)
     return result.of(VALIDATION).exported()
 
 
 @router.post(
     "/jobs/{job_id}/predict", max_body_size=MAX_PREDICT_BYTES, openapi_extra=CHANGES_NOTHING
 )
-def predict_as_validated(
+def predict_by_job_model(
     store: StoreDep, caller: CallerDep, result: ResultDep, body: NewPatients
 ) -> Prediction:
-    """Place later patients of a validation's platform by its model. Nothing is stored."""
-    model = get_validated_model(result)
+    """Give new patients their risk by the job's model. Nothing is stored."""
+    model = get_job_model(result)
     return predicted(model, _patients(store, caller.project_id, body), body.scaling)
 
 
@@ -184,10 +194,12 @@ def _ready_dataset(store: Store, project_id: str, dataset_id: str) -> Dataset:
     return store.cache.dataset(dataset_id)
 
 
+def _weight(built: Any) -> int:
+    return 8 * len(to_json(built))
+
+
 def _kept(subtype: Subtype, name: str, build: Callable[[str], Built]) -> Built:
-    return subtype.result.remember(
-        (name, subtype.id), lambda: build(subtype.id), lambda built: 8 * len(to_json(built))
-    )
+    return subtype.result.remember((name, subtype.id), lambda: build(subtype.id), _weight)
 
 
 def _listed(

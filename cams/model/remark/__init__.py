@@ -1,0 +1,1 @@
+"""What a paper on a prognostic marker reports (REMARK; McShane et al. 2005)."""
