@@ -12,8 +12,9 @@ from cams_core.contingency import column_test, with_fdr
 from cams_core.programs.axes import correlations
 
 _LEAST_CORRELATION, _LEAST_Z = 0.3, 3.5
+_MOST_NAMED, _RAISED = 3, 0.2
 _VAGUE = 0.8
-"""What a group lacks, or has more of, says less than what it is."""
+"""What a group lacks, or has more of, says less than the one thing that it is."""
 
 
 def clinical_associations(dataset: Dataset, members: Bools) -> list[ClinicalAssociation]:
@@ -54,6 +55,12 @@ def closest_value(dataset: Dataset, members: Bools, skip: Collection[str | None]
                     options.append((one, f"mostly {name} = {level}"))
                 elif -one >= least and share < 0.2:
                     options.append((-_VAGUE * one, f"seldom {name} = {level}"))
+            # A lineage may be spread over a few values, such as T1, T2 and T3.
+            raised = [code for code in np.argsort(-r)[:_MOST_NAMED] if r[code] > _RAISED]
+            together = correlations([held[raised].any(axis=0)], [inside]).item()
+            if len(raised) > 1 and together >= least and shares[raised].sum() > 0.5:
+                values = " or ".join(column.levels[code] for code in raised)
+                options.append((_VAGUE * together, f"mostly {name} = {values}"))
         elif (
             column.numeric and abs(trend := correlations(codes[None], inside[None]).item()) >= least
         ):

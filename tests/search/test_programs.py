@@ -10,7 +10,9 @@ from numpy.testing import assert_allclose
 from typer.testing import CliRunner
 
 import cams
+from cams.reading.frames import dataset_from_frames
 from cams.reading.outcome import OutcomeReading
+from cams.search.clinical import closest_value
 from cams.search.programs.sentences import event_name
 from cams.wording import empirical_p
 from cams_cli import app
@@ -178,6 +180,14 @@ def test_signatures_that_cannot_be_tested_are_refused(cohort):
 def test_an_event_is_named_only_where_that_is_plain(column, event, words):
     reading = OutcomeReading(column=column, event=event, kind="survival", patients=9, missing=0)
     assert event_name(reading) == words
+
+
+def test_a_lineage_spread_over_several_values_is_named_by_them():
+    stage = np.resize(["B1", "B2", "B3", "B4", "T1", "T2"], 120)
+    data = dataset_from_frames(np.random.default_rng(0).normal(size=(20, 120)), {"stage": stage})
+    words = closest_value(data, np.char.startswith(stage, "T"), ())
+    assert words in ("mostly stage = T1 or T2", "mostly stage = T2 or T1")
+    assert closest_value(data, np.arange(120) < 60, ()) is None
 
 
 def test_a_p_value_at_the_floor_is_a_bound():
