@@ -12,7 +12,7 @@ from sklearn.linear_model import RidgeCV
 
 from benchmarks.programs.known import with_hypotheses
 from benchmarks.programs.outcomes import KINDS, SURVIVAL, draw_outcome, survival
-from benchmarks.programs.scanning import claims, structure_of
+from benchmarks.programs.scanning import FEWER, claims, structure_of
 from benchmarks.search.cohorts import matrix
 from benchmarks.search.runs import arguments, recorded
 from cams_core.flat import rebuilt
@@ -76,9 +76,7 @@ def run(cohort, kind, seed):
         rows = claims(structure, outcome, any_signal=True)
         specific = rows.specific.any()
     else:
-        found = judge(
-            matrix(cohort), outcome, earlier=_states.get(cohort), permutations=99, seed=seed
-        )
+        found = judge(matrix(cohort), outcome, earlier=_states.get(cohort), seed=seed, **FEWER)
         _states[cohort], rows = found.state, found.judgement.programs.interactions
         structure = rebuilt(Structure, found.state["programs"])
         specific = found.judgement.verdict == "subtype_specific"

@@ -9,6 +9,9 @@ from cams_core.programs.scan import Scanned, cohort_model, multipliers, scan_spl
 from cams_core.programs.structure import find_structure
 from cams_core.settings import SearchSettings
 
+FEWER = {"permutations": 99, "shuffles": 1, "max_subtypes": 30}
+"""For whole searches: fewer candidates beside the splits, so that hundreds of runs are possible."""
+
 
 def structure_of(values, seed=0):
     least = SearchSettings().smallest_side(values.shape[1])

@@ -1,8 +1,9 @@
-"""How often a default search claims anything at all, once a real cohort's outcome is permuted."""
+"""How often a search claims anything at all, once a real cohort's outcome is permuted."""
 
 import numpy as np
 
 from benchmarks.programs.outcomes import KINDS, SURVIVAL, survival
+from benchmarks.programs.scanning import FEWER
 from benchmarks.search.cohorts import matrix
 from benchmarks.search.runs import arguments, recorded
 from cams_core.outcome import Outcome
@@ -20,7 +21,7 @@ def run(cohort, kind, seed):
     )
     values = real.time if kind == "continuous" else real.values
     outcome = Outcome(kind, values[order], real.time[order] if kind == "survival" else None)
-    found = judge(matrix(cohort), outcome, earlier=_states.get(cohort), seed=seed)
+    found = judge(matrix(cohort), outcome, earlier=_states.get(cohort), seed=seed, **FEWER)
     _states[cohort] = found.state
     rows = found.judgement.programs.interactions
     return {
