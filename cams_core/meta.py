@@ -39,10 +39,10 @@ def pool(estimates: Floats, errors: Floats) -> Pooled:
     if not known.any():
         return Pooled(np.nan, np.nan, shares)
     shares[known] = w / w.sum()
-    common, freedom = np.average(y, weights=w), len(y) - 1
+    common, freedom = float(np.average(y, weights=w)), len(y) - 1
     if not freedom:
         return Pooled(common, w.sum() ** -0.5, shares)
-    q = w @ (y - common) ** 2
+    q = float(w @ (y - common) ** 2)
     tau_squared = max(q - freedom, 0) / (w.sum() - w @ w / w.sum())
     random = 1 / (1 / w + tau_squared)
     return Pooled(
@@ -53,6 +53,6 @@ def pool(estimates: Floats, errors: Floats) -> Pooled:
         p_heterogeneity=chdtrc(freedom, q),
         i_squared=1 - freedom / max(q, freedom),
         tau_squared=tau_squared,
-        random_estimate=np.average(y, weights=random),
+        random_estimate=float(np.average(y, weights=random)),
         random_error=random.sum() ** -0.5,
     )

@@ -59,15 +59,16 @@ def read_dataset(
     return warned(read.read_dataset(expression, clinical, annotation, options, gene_sets))
 
 
-def pool_studies(studies: Mapping[str, Dataset]) -> Dataset:
+def pool_studies(studies: Mapping[str, Dataset], keep_samples: str = "auto") -> Dataset:
     """Datasets that were each read in their own way, as the studies of one.
 
-    Genes are matched across platforms, and a tumour that is in two studies counts once.
+    Genes are matched across platforms, and a tumour that is in two studies counts once, unless
+    `keep_samples` is "all", as a designed experiment needs.
 
     Example:
         >>> pooled = pool_studies({"nki": nki, "scanb": scanb})  # doctest: +SKIP
     """
-    return warned(pool_datasets(studies, DEFAULTS))
+    return warned(pool_datasets(studies, validated(ReadOptions, {"keep_samples": keep_samples})))
 
 
 def warned(dataset: Dataset) -> Dataset:

@@ -21,6 +21,7 @@ def test_datasets_are_pooled_searched_and_validated(page, embedded, project, tmp
     lists = ("\t".join([name, "", *genes]) for name, genes in SIGNATURES.items())
     (tmp_path / "lists.gmt").write_text("\n".join(lists))
 
+    page.refusals.append(422)
     sign_in(page, embedded.url, project.token)
     page.get_by_role("link", name="Datasets").first.click()
     field(page, "Pool north").check()
@@ -34,6 +35,11 @@ def test_datasets_are_pooled_searched_and_validated(page, embedded, project, tmp
     field(page, "south: event").fill("2")
     page.get_by_role("group", name="Your own groups").get_by_label("er", exact=True).check()
     field(page, "Your own signatures").set_input_files(tmp_path / "lists.gmt")
+    page.get_by_text("More settings").click()
+    page.get_by_role("group", name="Proposers").get_by_label("trees").check()
+    field(page, "Programs").select_option("false")
+    field(page, "Follow up").select_option("false")
+    page.get_by_text("More settings").click()
     start(page, permutations=99, max_subtypes=2, shuffles=1, n01_permutations=2)
 
     expect(page.get_by_role("heading", name="Do the studies agree?")).to_be_visible()

@@ -8,13 +8,13 @@ from cams.reading.cells import distinct
 from cams.reading.columns import describe_columns
 from cams.reading.dataset import Dataset
 from cams.reading.folders import NamedFile
-from cams.reading.options import DEFAULTS, ReadOptions
+from cams.reading.options import ReadOptions
 from cams.reading.read import read_dataset
 from cams_core.errors import InputError, validated
 from cams_store.errors import NotFound
 from cams_store.records import find
 from cams_store.store import Store
-from cams_store.tables import Record, datasets, files
+from cams_store.tables import Record, datasets, files, jobs
 from cams_store.uploads import file_key
 
 
@@ -36,7 +36,11 @@ def _pooled(store: Store, job: Record) -> Dataset:
         parts = list(map(store.cache.dataset, ids))
     except NotFound:
         raise InputError("One of the datasets was deleted before they were pooled.") from None
-    return pool_datasets(dict(zip(distinct(names), parts, strict=True)), DEFAULTS)
+    readings = store.database.rows(jobs.select().where(jobs.c.id.in_(ids)))
+    # A designed experiment's repeated samples are no surplus.
+    designed = any(row.parameters["options"].get("keep_samples") == "all" for row in readings)
+    options = ReadOptions(keep_samples="all" if designed else "auto")
+    return pool_datasets(dict(zip(distinct(names), parts, strict=True)), options)
 
 
 def _read(store: Store, job: Record) -> Dataset:

@@ -29,7 +29,7 @@ def chosen_row(
         )
     for same in (own["program"] == program, own["program"].str.casefold() == program.casefold()):
         if same.any():
-            return int(same.idxmax())
+            return int(own.index[same][0])
     raise unknown("program", program, f"the subtype {subtype_id}", own["program"])
 
 
