@@ -56,6 +56,7 @@ class Settings(BaseSettings):
 
     lease_seconds: float = Field(30, ge=1)
     attempts: int = Field(5, ge=1)
+    worker_memory_bytes: int | None = Field(None, ge=1)
 
     quota_storage_bytes: int = Field(200 * 10**9, ge=0)
     quota_queued_jobs: int = Field(100, ge=0)

@@ -120,6 +120,14 @@ def test_an_estimate_queues_nothing(project, dataset):
     assert list(project.client.jobs()) == []
 
 
+def test_a_job_that_cannot_fit_in_memory_is_refused(project, dataset):
+    estimate = project.http.post("/v1/jobs/estimate", json=toy(dataset, memory=2**28)).json()
+    assert 2**28 < estimate["estimated_bytes"] < 2**30
+    refused = project.http.post("/v1/jobs", json=toy(dataset, memory=2**50))
+    assert "GiB of memory" in detail(refused, 422)
+    assert list(project.client.jobs()) == []
+
+
 def test_progress_rises_to_the_end(project, dataset, small_cohort):
     parameters = {"shards": [6, 6], "wait": 0.1}
     job = project.client.submit(dataset, parameters, "toy", labels={"note": "a\u2028b"})

@@ -35,6 +35,7 @@ class ToyParameters(BaseModel):
     wait: float = Field(0, ge=0, description="Seconds that each shard takes.")
     numbers: int = Field(4, description="Many of them send a shard's result to the blob store.")
     fault: str = Field("", description="crash, bug or refuse, in the first shard; plan or report.")
+    memory: float = Field(0, description="The bytes that it claims to need.")
     source_job_id: str | None = None
 
 
@@ -57,6 +58,7 @@ class ToyPlan:
                 lambda state, count=count: count,
                 partial(self.shard, stage),
                 self.merge,
+                memory=parameters.memory,
             )
             for stage, count in enumerate(parameters.shards)
         ]

@@ -15,7 +15,7 @@ from cams_api.access import CHANGES_NOTHING, CallerDep, StoreDep, identify
 from cams_api.fields import IdempotencyKey, Name, WithJobs
 from cams_api.jobs.schemas import LABEL_NAME, Estimate, Job, JobState, NewJob
 from cams_api.paging import Page, PagingDep
-from cams_core.stages import total_seconds
+from cams_core.stages import peak_bytes, total_seconds
 from cams_store import deletion, lifecycle, submissions
 from cams_store.errors import Conflict, NotFound
 from cams_store.projects import UNFINISHED, quotas_of
@@ -65,6 +65,7 @@ def estimate_job(store: StoreDep, caller: CallerDep, new: NewJobBody) -> Estimat
     limit = quotas_of(caller.own_quotas, store.settings).job_seconds
     return Estimate(
         estimated_seconds=total_seconds(plan.stages),
+        estimated_bytes=round(peak_bytes(plan.stages)),
         limit_seconds=limit,
         statement=getattr(plan, "statement", None),
     )

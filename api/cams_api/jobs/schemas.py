@@ -63,6 +63,7 @@ class Estimate(BaseModel):
     estimated_seconds: float = Field(
         description="Rough CPU time. Divide it by the workers' cores.", examples=[42.0]
     )
+    estimated_bytes: int = Field(description="The memory of each worker process that runs it.")
     limit_seconds: int = Field(description="The most that the project may submit.")
     statement: str | None = Field(
         description="What it would test, where that does not all stand in its parameters."
