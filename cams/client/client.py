@@ -222,12 +222,16 @@ class Client:
         """Every gene's effect, t, p and FDR within a subtype."""
         return self.table(_path("subtypes", subtype_id, "/genes"), method=method)
 
-    def download(self, job: str | RemoteJob, out: File) -> None:
-        """Write the job's result folder, as a local run would. Nothing in `out` is overwritten."""
+    def download(self, job: str | RemoteJob, out: File, early: bool = False) -> None:
+        """Write the job's result folder, as a local run would. Nothing in `out` is overwritten.
+
+        With `early`, it is what a running job already knows for good, such as a gene list.
+        """
+        path = _path("jobs", job, "/early/archive" if early else "/archive")
 
         def attempt(folder: Path) -> None:
             with TemporaryFile(dir=folder) as file:
-                with self._connection.stream("GET", _path("jobs", job, "/archive")) as response:
+                with self._connection.stream("GET", path) as response:
                     file.writelines(response.iter_bytes())
                 with ZipFile(file) as archive:
                     archive.extractall(folder)
@@ -248,10 +252,12 @@ class Client:
         options: Fields | None = None,
         labels: Mapping[str, str] | None = None,
         progress: Progress | None = None,
+        on_early: Callable[[Any], object] | None = None,
     ) -> RemoteJob:
         """Upload, submit, wait and download into `out`. Ctrl-C cancels the job.
 
-        `expression` may be None if the parameters name a subtype or a search.
+        `expression` may be None if the parameters name a subtype or a search. With `on_early`, any
+        early result is first downloaded into `out`, and given to it.
         """
         from cams.kinds import KINDS
 
@@ -262,8 +268,20 @@ class Client:
             files = expression, clinical, annotation, gene_sets
             dataset = self.create_dataset(*files, options=options)
         job = self.submit(dataset, parameters, kind, labels=labels)
+        asked: set[str] = set()
+
+        def follow(share: float, label: str) -> None:
+            nonlocal on_early
+            report(share, label)
+            if on_early and KINDS[kind].early and label not in asked and 0 < share < 1:
+                asked.add(label)
+                with suppress(ServerError):  # It has none, or none yet.
+                    self.download(job, out, early=True)
+                    tell, on_early = on_early, None
+                    tell(KINDS[kind].result.load(out))
+
         try:
-            job = self.wait(job, progress)
+            job = self.wait(job, follow)
         except KeyboardInterrupt:
             with suppress(ServerError):
                 self.cancel(job)

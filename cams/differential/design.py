@@ -18,7 +18,7 @@ from cams_core.arrays import Floats, Ints
 from cams_core.errors import InputError
 from cams_core.mixture.hypotheses import Hypothesis, state_hypothesis
 from cams_core.mixture.layout import Layout, TooFewReplicates, lay_out
-from cams_core.mixture.prepare import FEWEST_GENES
+from cams_core.mixture.own_tests import FEWEST_GENES
 
 
 @dataclass(frozen=True)

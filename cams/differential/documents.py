@@ -17,18 +17,22 @@ class DifferentialGene(BaseModel):
         description="The false discovery rate of the list down to this gene; 1 if untested. Null "
         "for a subtype's genes, which were chosen by the same outcome."
     )
-    cluster: int | None = Field(description="Its cluster, 1 being the largest; null if untested.")
+    cluster: int | None = Field(
+        description="Its cluster, 1 being the largest; null if it is untested or none were sought."
+    )
     symbol: str | None = Field(description="Its symbol, if the dataset has symbols.")
     called: bool = Field(description="Whether `fdr` is at most the chosen rate.")
     probability: float | None = Field(
         description="The probability of the hypothesis, on the same evidence as `fdr`."
     )
-    q: float | None = Field(
+    squared_effect: float | None = Field(
         description="Dahl's score: the posterior mean of the tested contrasts' sum of squares, "
-        "less that of any that should be alike. It is a size, not a q-value."
+        "less that of any that should be alike. It favours noisy genes."
     )
     contrast: str | None = Field(description="The tested contrast that is largest for this gene.")
-    effect: float | None = Field(description="That contrast's estimate, in the data's units.")
+    effect: float | None = Field(
+        description="That contrast's estimate: a log2 fold change if the values are log2."
+    )
     lower: float | None = Field(description="The lower end of its 95% interval.")
     upper: float | None = Field(description="The upper end of its 95% interval.")
     standardised_size: float | None = Field(
@@ -40,6 +44,12 @@ class DifferentialGene(BaseModel):
     f: float | None = Field(description="The gene's own moderated F statistic.")
     p: float | None = Field(description="The p-value of the gene's own test.")
     gene_fdr: float | None = Field(description="`p` after the Benjamini-Hochberg adjustment.")
+    higher: str | None = Field(
+        description="The group with more expression in that contrast, if it compares two."
+    )
+    lacks: str | None = Field(
+        description="The groups in which it has no value, joined by |. They were not tested."
+    )
 
 
 class EffectName(BaseModel):
@@ -53,6 +63,10 @@ class EffectName(BaseModel):
     treatment: str | None = Field(description="A group's treatment.")
     time: str | None = Field(description="A group's time.")
     baseline: str | None = Field(description="The group that it is measured from.")
+    numerator: str | None = Field(
+        None, description="In a contrast of two groups, the one that is higher if it is positive."
+    )
+    denominator: str | None = Field(None, description="The one that is higher if it is negative.")
 
 
 class EffectEstimate(EffectName):
@@ -86,7 +100,7 @@ class ClusterRow(BaseModel):
     size: int = Field(description="Its genes.")
     called: int = Field(description="Those that are called.")
     probability: float | None = Field(description="The mean of its genes' probabilities.")
-    q: float = Field(description="The mean of its genes' q.")
+    squared_effect: float = Field(description="The mean of its genes' `squared_effect`.")
     top_gene: str = Field(description="Its best-ranked gene.")
 
 
@@ -148,8 +162,10 @@ class DifferentialCounts(BaseModel):
     genes: int = Field(description="Genes tested.")
     untested: int = Field(description="Genes that are constant or have too few values.")
     called: int = Field(description="Genes called at the chosen FDR.")
+    up: int | None = Field(None, description="Called genes whose largest contrast is positive.")
+    down: int | None = Field(None, description="Those whose largest contrast is negative.")
     called_gene_by_gene: int = Field(description="Genes that their own moderated tests call.")
-    clusters: int = Field(description="Clusters in the point estimate.")
+    clusters: int = Field(description="Clusters in the point estimate; 0 if none were sought.")
 
 
 class DifferentialSummary(Summary):
@@ -167,10 +183,15 @@ class DifferentialSummary(Summary):
         description="What ranks, FDRs, probabilities and intervals rest on: the mixture's "
         "posterior, or each gene's own moderated test."
     )
+    test: str = Field("a moderated test", description="Each gene's own test, as a paper names it.")
+    log2: bool = Field(False, description="Whether effects are known to be log2 fold changes.")
+    early: bool = Field(
+        False, description="Whether this is the final gene list of a job whose chains went on."
+    )
     counts: DifferentialCounts
     effects: list[EffectName] = Field(description="What is estimated for every gene.")
-    shared_noise: SharedNoise
-    convergence: Convergence
+    shared_noise: SharedNoise | None = Field(description="Null without clusters.")
+    convergence: Convergence | None = Field(description="Null without clusters.")
     reading: Reading
     notes: list[str] = Field(description="What to know about this analysis, a sentence each.")
     parameters: dict[str, Any] = Field(description="Every parameter, and the libraries' versions.")

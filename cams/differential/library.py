@@ -1,5 +1,7 @@
 """Testing and clustering the genes of a replicated experiment, from Python."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from os import PathLike
 from typing import Any
 
@@ -10,6 +12,7 @@ from cams.jobs.frames import dataset_and_parameters
 from cams.jobs.local import run
 from cams.keywords import with_keywords
 from cams.reading.options import ReadOptions
+from cams.search.enrichment import GivenSets, gene_lists
 from cams.search.result import SearchResult
 from cams_core.errors import InputError, validated
 from cams_core.mixture.power import z_score_power as z_score_power
@@ -24,6 +27,8 @@ def differential_expression(
     expression: Any,
     design: Any = None,
     *,
+    gene_sets: GivenSets | None = None,
+    on_gene_list: Callable[[DifferentialResult], object] | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
     **parameters: Any,
@@ -35,6 +40,9 @@ def differential_expression(
             from `read_dataset`.
         design: A table with a row per sample, joined by its index of sample ids; or a dict of
             columns in sample order.
+        gene_sets: A GMT file, or lists of genes by name, to test in each contrast.
+        on_gene_list: Called before the chains with the final gene list, as a result without
+            clusters, if it is plain by then that the calls will not rest on the mixture.
         threads: By default all cores. It never changes the result.
         progress: Called with the finished share and the name of the running stage.
 
@@ -49,7 +57,9 @@ def differential_expression(
     chosen = validated(DifferentialParameters, values)
     if chosen.subtype_id is not None:
         raise InputError("For a subtype, call `subtype_modules` with the search's result.")
-    return run(DIFFERENTIAL_EXPRESSION, dataset, chosen, None, threads, progress)
+    if gene_sets:
+        dataset = replace(dataset, gene_sets=gene_lists(gene_sets))
+    return run(DIFFERENTIAL_EXPRESSION, dataset, chosen, None, threads, progress, on_gene_list)
 
 
 @with_keywords(MixtureSettings, skip=["fdr", "evidence"])

@@ -1,45 +1,49 @@
 """Which figures and sections an analysis and a gene get."""
 
-import pandas as pd
-
 from cams.differential.figures import chains, effects, intensity
+from cams.differential.figures.volcano import volcano
 from cams.differential.tables import DifferentialTables
 from cams.report.figure import Figures, by_name
 from cams.report.pages import render
+from cams.search.figures.sets import ranked_sets
 from cams.tables import records
 
-LISTED_GENES, REPORTED_GENES, LISTED_NEIGHBOURS = 25, 3, 15
+LISTED_GENES, REPORTED_GENES, LISTED_NEIGHBOURS, LISTED_SETS = 25, 3, 15, 15
 
 
 def figures(result: DifferentialTables) -> Figures:
     """The figures of the whole analysis."""
+    of_mixture = intensity.leading_clusters, chains.cluster_count, chains.convergence
     return by_name(
         effects.ranked_genes(result),
         effects.fdr_by_rank(result),
-        intensity.leading_clusters(result),
-        chains.cluster_count(result),
-        chains.convergence(result),
+        volcano(result),
+        ranked_sets(result.gene_sets, result.summary.parameters["fdr"]),
+        *(draw(result) for draw in of_mixture if result.clustered),
     )
 
 
 def gene_figures(result: DifferentialTables, gene: str) -> Figures:
     """The figures of one gene, named by id or symbol. An untested gene has none."""
-    row = result.genes.iloc[result.position(gene)]
-    if pd.isna(row["cluster"]):
+    if result.position(gene) >= result.summary.counts.genes:
         return {}
     return by_name(
-        effects.group_effects(result, row["gene"]),
-        effects.contrasts(result, row["gene"]),
-        intensity.cluster_of(result, row["gene"]),
+        effects.group_effects(result, gene),
+        effects.contrasts(result, gene),
+        intensity.cluster_of(result, gene) if result.clustered else None,
     )
 
 
 def gene_page(result: DifferentialTables, gene: str, app: bool = False) -> str:
+    tested = result.effects(gene).query("role != 'group'")
+    neighbours = result.co_clustering(gene).head(LISTED_NEIGHBOURS) if result.clustered else None
     return render(
         "differential/gene.html",
         summary=result.summary,
+        effect_label=result.effect_label,
+        partial=tested["estimate"].isna().any(),
         gene=records(result.genes.iloc[[result.position(gene)]])[0],
-        neighbours=records(result.co_clustering(gene).head(LISTED_NEIGHBOURS)),
+        neighbours=[] if neighbours is None else records(neighbours),
         figures=gene_figures(result, gene),
         app=app,
     )
@@ -51,6 +55,10 @@ def page(result: DifferentialTables, app: bool = False) -> str:
         "differential/analysis.html",
         summary=result.summary,
         genes=records(result.genes.head(LISTED_GENES)),
+        effect_label=result.effect_label,
+        directions=records(result.directions),
+        gene_sets=records(result.gene_sets.head(LISTED_SETS)),
+        legend=result.legend.set_index(["table", "column"])["meaning"].to_dict(),
         sections=[gene_page(result, gene) for gene in called],
         figures=figures(result),
         app=app,

@@ -52,6 +52,20 @@ class Question(BaseModel):
         "'stress = (Cold + Heat)/2 - Control'. A bare treatment is its mean over times.",
     )
 
+    trend: bool | None = Field(
+        None,
+        description="Let a gene's noise depend on its mean. By default only for read counts; ask "
+        "for it if the values are log counts per million.",
+    )
+    log2: bool = Field(
+        False,
+        description="The values were already logarithms to base 2, so that effects are log2 fold "
+        "changes. Those that CAMS logs always are.",
+    )
+    clusters: bool = Field(
+        True, description="Fit the mixture. Without it, each gene's own test comes at once."
+    )
+
     @field_validator(
         "block", "covariates", "term", "between", "differ_at", "alike_at", "contrast", mode="before"
     )
@@ -91,6 +105,8 @@ class DifferentialParameters(MixtureSettings, Question):
             return self
         if self.treatment is None and not self.term:
             raise ValueError("The parameter 'treatment' is required: name the design's column.")
+        if self.evidence == "mixture" and not self.clusters:
+            raise ValueError("Calls cannot rest on the mixture without 'clusters'.")
         narrowing = [name for name in ("test", "between", "differ_at") if name in asked]
         for name in (*narrowing, "time", "reference", "alike_at"):
             if self.treatment is None and name in asked:

@@ -25,7 +25,10 @@ class DifferentialResult(DifferentialTables):
     """
 
     document = DifferentialSummary
-    files = (*Result.files, "genes.tsv", "effects.tsv", "clusters.tsv", _ARRAYS)
+    files = (
+        *Result.files,
+        *("genes.tsv", "effects.tsv", "clusters.tsv", "gene_sets.tsv", "legend.tsv", _ARRAYS),
+    )
     parts = ("gene",)
 
     @property
@@ -43,7 +46,8 @@ class DifferentialResult(DifferentialTables):
         """The called genes, or a subtype's modules."""
         if self.verdict == "modules":
             return self.clusters[["cluster", "size", "top_gene"]]
-        columns = ["gene", "symbol", "fdr", "contrast", "effect", "lower", "upper", "cluster"]
+        columns = ["gene", "symbol", "fdr", "contrast", "effect", "lower", "upper", "higher"]
+        columns += ["cluster"] * self.clustered
         return self.genes.loc[self.genes["called"], columns]
 
     def account(self) -> list[str]:
@@ -53,8 +57,12 @@ class DifferentialResult(DifferentialTables):
         super()._write(folder, summary)
         write_table(self.genes, folder / "genes.tsv")
         write_table(self.all_effects(), folder / "effects.tsv")
-        effects = self.cluster_effects.reset_index(drop=True)
-        write_table(pd.concat([self.clusters, effects], axis=1), folder / "clusters.tsv")
+        if self.clustered:
+            effects = self.cluster_effects.reset_index(drop=True)
+            write_table(pd.concat([self.clusters, effects], axis=1), folder / "clusters.tsv")
+        if "set_tests" in self.arrays:
+            write_table(self.gene_sets, folder / "gene_sets.tsv")
+        write_table(self.legend, folder / "legend.tsv")
         (folder / "data").mkdir()
         save_arrays(folder / _ARRAYS, self.arrays)
 

@@ -1,20 +1,29 @@
 """The genes, effects and clusters of an analysis. Its figures and pages draw on these."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import get_args
 
 import numpy as np
 import pandas as pd
+from pydantic import BaseModel
 
 from cams.differential.documents import (
     ClusterDetail,
+    ClusterRow,
+    Convergence,
+    DifferentialGene,
     DifferentialGeneDetail,
     DifferentialSummary,
+    EffectEstimate,
+    EffectName,
 )
 from cams.jobs.result import Result
 from cams.reading.dataset import Dataset
-from cams.tables import records
+from cams.search.ranked_sets import GeneSetTest, set_table
+from cams.tables import as_frame, records
 from cams.wording import quoted
+from cams_core.arrays import Floats, Ints
 from cams_core.errors import InputError, UnknownName
 from cams_core.mixture.settings import Estimate
 from cams_core.stages import Arrays
@@ -23,12 +32,24 @@ SCORES = ("standardised_size", "mixture_probability", "f", "p", "gene_fdr")
 EFFECT_COLUMNS = ("estimate", "lower", "upper", "pooled")
 
 
+def largest_contrasts(estimates: Floats, effects: Sequence[EffectName]) -> tuple[Ints, Floats]:
+    """The column of each gene's largest tested contrast, and its estimate; NaN if it has none."""
+    tested = np.flatnonzero([effect.role == "tested" for effect in effects])
+    largest = tested[np.nan_to_num(np.abs(estimates[:, tested]), nan=-1).argmax(axis=1)]
+    return largest, estimates[np.arange(len(largest)), largest]
+
+
+def _meanings(model: type[BaseModel]) -> dict[str, str | None]:
+    return {name: field.description for name, field in model.model_fields.items()}
+
+
 class DifferentialTables(Result[DifferentialSummary]):
     """Ranked genes, their effects, and their clusters. Genes are named by id or by symbol.
 
     Attributes:
         arrays: What the tables are made from. `ids` and `symbols` list the tested genes in rank
-            order and then the untested; the other arrays of genes cover the tested ones.
+            order and then the untested; the other arrays of genes cover the tested ones. The
+            mixture's are absent if it was not fitted, and "q" is Dahl's name for `squared_effect`.
     """
 
     def __init__(
@@ -40,36 +61,109 @@ class DifferentialTables(Result[DifferentialSummary]):
     @cached_property
     def genes(self) -> pd.DataFrame:
         """One row per gene, in rank order: the columns of `DifferentialGene`."""
-        arrays, effects = self.arrays, self._effect_names
-        tested = np.flatnonzero(effects["role"] == "tested")
-        largest = tested[np.nan_to_num(np.abs(arrays["estimate"][:, tested]), nan=-1).argmax(1)]
+        arrays, effects, count = self.arrays, self.summary.effects, len(self.arrays["ids"])
+        largest, estimate = largest_contrasts(arrays["estimate"], effects)
         at_largest = np.arange(len(largest)), largest
-        contrasts = pd.Series(effects["name"].to_numpy()[largest])
-        scores = pd.DataFrame(
+        names = np.array([[one.name, one.numerator, one.denominator] for one in effects], object)
+        name, numerator, denominator = np.where(np.isnan(estimate), None, names[largest].T)  # type: ignore[call-overload]
+
+        def column(values: np.ndarray | None, fill: float | None = np.nan) -> np.ndarray:
+            """The tested genes' values, if there are any, and `fill` for the rest."""
+            whole = np.full(count, fill, object if fill is None else float)
+            if values is not None:
+                whole[: len(values)] = values
+            return whole
+
+        def text(values: np.ndarray | None) -> pd.Series:
+            cells = column(values, None)
+            return pd.Series(np.where(cells == "", None, cells), dtype="str")  # type: ignore[call-overload]
+
+        fdr = column(arrays["fdr"], np.nan if self.verdict == "modules" else 1.0)
+        return pd.DataFrame(
             {
-                "fdr": arrays["fdr"],
-                "cluster": pd.array(arrays["cluster"], "Int64"),
-                "probability": arrays["probability"],
-                "q": arrays["q"],
-                "contrast": contrasts.mask(np.isnan(arrays["estimate"][at_largest])),
-                "effect": arrays["estimate"][at_largest],
-                "lower": arrays["lower"][at_largest],
-                "upper": arrays["upper"][at_largest],
+                "gene": arrays["ids"],
+                "rank": np.arange(1, count + 1),
+                "fdr": fdr,
+                "cluster": pd.array(column(arrays.get("cluster")), "Int64"),
+                "symbol": text(arrays["symbols"]),
+                "called": fdr <= self.summary.parameters["fdr"],
+                "probability": column(arrays["probability"]),
+                "squared_effect": column(arrays.get("q")),
+                "contrast": text(name),
+                "effect": column(estimate),
+                "lower": column(arrays["lower"][at_largest]),
+                "upper": column(arrays["upper"][at_largest]),
+                **{score: column(arrays.get(score)) for score in SCORES},
+                "higher": text(np.where(estimate > 0, numerator, denominator)),
+                "lacks": text(arrays.get("lacks")),
             }
-            | {name: arrays[name] for name in SCORES}
         )
-        table = scores.reindex(range(len(arrays["ids"])))
-        if self.verdict != "modules":
-            table["fdr"] = table["fdr"].fillna(1.0)
-        table.insert(0, "gene", arrays["ids"])
-        table.insert(1, "rank", np.arange(1, len(table) + 1))
-        table.insert(4, "symbol", pd.Series(arrays["symbols"]).mask(arrays["symbols"] == ""))
-        table.insert(5, "called", table["fdr"] <= self.summary.parameters["fdr"])
-        return table
+
+    @property
+    def effect_label(self) -> str:
+        """What to call an effect."""
+        if all(effect.treatment is None for effect in self.summary.effects):
+            return "log2 fold change per unit" if self.summary.log2 else "Slope of log expression"
+        return "log2 fold change" if self.summary.log2 else "Difference in log expression"
+
+    @cached_property
+    def directions(self) -> pd.DataFrame:
+        """For each tested `contrast`, the called genes that go `up` or `down` most in it."""
+        called = self.genes[self.genes["called"]]
+        table = self._effect_names.query("role == 'tested'")[["name", "numerator", "denominator"]]
+        for name, chosen in (("up", called["effect"] > 0), ("down", called["effect"] < 0)):
+            counts = called["contrast"][chosen].value_counts()
+            table[name] = counts.reindex(table["name"], fill_value=0).to_numpy()
+        return table.rename(columns={"name": "contrast"}).reset_index(drop=True)
+
+    @cached_property
+    def gene_sets(self) -> pd.DataFrame:
+        """Each gene set in each tested contrast: `GeneSetTest`. Empty if no sets were given."""
+        if "set_tests" not in self.arrays:
+            return as_frame([], GeneSetTest)
+        contrasts = [effect.name for effect in self.summary.effects if effect.role == "tested"]
+        names, sizes = self.arrays["set_names"].tolist(), self.arrays["set_sizes"].tolist()
+        return set_table(contrasts, names, sizes, self.arrays["set_tests"])
+
+    @cached_property
+    def legend(self) -> pd.DataFrame:
+        """The `meaning` of each `column` of each `table` in the result's folder."""
+        effect, genes = _meanings(EffectEstimate), _meanings(DifferentialGene)
+        label = self.effect_label
+        unit = label if self.summary.log2 else f"{label.lower()}, to the base of the data"
+        tables = {
+            "genes.tsv": genes | {"effect": f"That contrast's {unit}."},
+            "effects.tsv": {"gene": genes["gene"], "effect": effect["name"], "role": effect["role"]}
+            | {name: effect[name] for name in EFFECT_COLUMNS}
+            | {"estimate": f"The {unit}; empty where the gene lacks the values for it."},
+        }
+        if self.clustered:
+            mean = f"The mean {unit}, of its genes' posterior means."
+            tables["clusters.tsv"] = _meanings(ClusterRow) | dict.fromkeys(
+                self.cluster_effects, mean
+            )  # type: ignore[arg-type]
+        if "set_tests" in self.arrays:
+            tables["gene_sets.tsv"] = _meanings(GeneSetTest)
+        rows = [(table, *entry) for table, columns in tables.items() for entry in columns.items()]
+        return pd.DataFrame(rows, columns=["table", "column", "meaning"])
+
+    @property
+    def clustered(self) -> bool:
+        """Whether the mixture was fitted."""
+        return self.summary.convergence is not None
+
+    def chains(self) -> Convergence:
+        """The summary's `convergence`, for all that needs the mixture."""
+        if self.summary.convergence is None:
+            raise UnknownName("This result has no clusters. Run the analysis again with them.")
+        return self.summary.convergence
 
     @cached_property
     def _effect_names(self) -> pd.DataFrame:
         return pd.DataFrame([effect.model_dump() for effect in self.summary.effects])
+
+    def _estimates(self, name: str) -> Floats:
+        return self.arrays.get(name, np.broadcast_to(np.nan, self.arrays["estimate"].shape))
 
     def position(self, gene: str) -> int:
         """A gene's row in `genes`. A symbol means the best-ranked gene that has it."""
@@ -82,7 +176,7 @@ class DifferentialTables(Result[DifferentialSummary]):
         """A gene's effects with 95% intervals: the columns of `EffectEstimate`."""
         row = self.position(gene)
         tested = row < self.summary.counts.genes
-        values = {name: self.arrays[name][row] if tested else np.nan for name in EFFECT_COLUMNS}
+        values = {name: self._estimates(name)[row] if tested else np.nan for name in EFFECT_COLUMNS}
         return self._effect_names.assign(**values)
 
     def gene(self, gene: str) -> DifferentialGeneDetail:
@@ -99,11 +193,12 @@ class DifferentialTables(Result[DifferentialSummary]):
                 "effect": self._effect_names["name"].array.take(effects),
                 "role": self._effect_names["role"].array.take(effects),
             }
-            | {name: self.arrays[name].ravel().astype(np.float32) for name in EFFECT_COLUMNS}
+            | {name: self._estimates(name).ravel().astype(np.float32) for name in EFFECT_COLUMNS}
         )
 
     def co_clustering(self, gene: str) -> pd.DataFrame:
         """The other genes that ever share its cluster, likeliest first: `CoClustered`."""
+        self.chains()
         row, draws = self.position(gene), self.arrays["draws"]
         table = self.genes[["gene", "symbol", "cluster"]].iloc[: draws.shape[1]].copy()
         tested = row < draws.shape[1]
@@ -118,18 +213,20 @@ class DifferentialTables(Result[DifferentialSummary]):
             size=("gene", "size"),
             called=("called", "sum"),
             probability=("probability", "mean"),
-            q=("q", "mean"),
+            squared_effect=("squared_effect", "mean"),
             top_gene=("gene", "first"),
         )
 
     @cached_property
     def cluster_effects(self) -> pd.DataFrame:
         """Clusters by `summary.effects`: the mean of the members' posterior means."""
+        self.chains()
         pooled = pd.DataFrame(self.arrays["pooled"], columns=self._effect_names["name"].tolist())
         return pooled.groupby(self.arrays["cluster"]).mean().rename_axis("cluster")
 
     def cluster_genes(self, cluster: int) -> pd.DataFrame:
         """The rows of `genes` that are in one cluster."""
+        self.chains()
         count = self.summary.counts.clusters
         if not 1 <= cluster <= count:
             raise UnknownName(f"There is no cluster {cluster}. They are numbered 1 to {count}.")
@@ -146,6 +243,7 @@ class DifferentialTables(Result[DifferentialSummary]):
         """Each tested gene's cluster under any of the five point estimates."""
         from cams_core.mixture.estimates import point_estimate  # Loads numba.
 
+        self.chains()
         if method not in get_args(Estimate):
             raise InputError(f"The clustering must be one of {', '.join(get_args(Estimate))}.")
         # The searches depend on the order of the genes, so they get the one that the analysis had.
@@ -158,7 +256,7 @@ class DifferentialTables(Result[DifferentialSummary]):
     @cached_property
     def traces(self) -> pd.DataFrame:
         """`chain`, `sweep`, and the monitored quantities, for the sweeps that were used."""
-        traces, convergence = self.arrays["traces"], self.summary.convergence
+        convergence, traces = self.chains(), self.arrays["traces"]
         chains, sweeps = np.indices(traces.shape[1:]).reshape(2, -1) + 1
         places = {"chain": chains, "sweep": sweeps + convergence.sweeps - traces.shape[2]}
         values = zip(convergence.diagnostics, traces.reshape(len(traces), -1), strict=True)

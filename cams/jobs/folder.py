@@ -6,7 +6,7 @@ An earlier result moves, whole, to `earlier/N`. A file that CAMS did not write n
 import itertools
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from os.path import lexists
 from pathlib import Path
@@ -47,6 +47,26 @@ def filling(out: Path) -> Iterator[Path]:
             raise InputError(f"{_not_ours(out, taken)} The result is in {kept} instead.")
         _move(earlier, out, _unused(out / EARLIER))
         _move(new, scratch, out)
+
+
+@contextmanager
+def superseding(out: Path) -> Iterator[Callable[[], None]]:
+    """For a run that saves an early result in `out`, and then its final one.
+
+    Call what this gives once the early one is saved. It is removed from `earlier` when the run has
+    ended well, unless someone has changed it meanwhile.
+    """
+    early: dict[str, tuple[int, int]] = {}
+
+    def stamps(folder: Path, names: Iterable[str]) -> dict[str, tuple[int, int]]:
+        found = {name: (folder / name).stat() for name in names}
+        return {name: (stat.st_mtime_ns, stat.st_size) for name, stat in found.items()}
+
+    yield lambda: early.update(stamps(out, _earlier_files(out)))
+    for manifest in [*out.glob(f"{EARLIER}/*/{MANIFEST}")] if early else ():
+        if stamps(manifest.parent, files_in(manifest.parent)) == early:
+            shutil.rmtree(manifest.parent, ignore_errors=True)
+            _remove_if_empty([out / EARLIER])
 
 
 def write_redrawable(out: Path, files: Mapping[str, bytes]) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar, runtime_checkable
 
 from pydantic import BaseModel
 
@@ -43,6 +43,18 @@ class Plan(Protocol[Answer]):
     def result(self, state: State) -> Answer: ...
 
 
+@runtime_checkable
+class EarlyPlan(Protocol[Answer]):
+    """A plan whose main answer may be final long before its last stage."""
+
+    @property
+    def early_stages(self) -> int:
+        """The stages that `early` needs; 0 if this job has no early result."""
+
+    def early(self, state: State) -> Answer | None:
+        """A whole result that lacks what the later stages add; None if they may change it."""
+
+
 @dataclass(frozen=True)
 class Follows:
     """The kind that a job may build on, and the id of that job, if its parameters name one."""
@@ -61,6 +73,7 @@ class Kind(Generic[Parameters, Answer]):
         plan: Checks the inputs, raising `InputError`, and leaves all heavy work to the stages.
         result: The class of its result, which saves, loads, draws and words itself.
         job_name: What a list calls one such job.
+        early: Whether its plan is an `EarlyPlan`.
     """
 
     title: str
@@ -69,6 +82,7 @@ class Kind(Generic[Parameters, Answer]):
     result: type[Answer]
     job_name: Callable[[Submitted], str]
     follows: Follows | None = None
+    early: bool = False
 
     @property
     def name(self) -> str:

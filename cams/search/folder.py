@@ -21,13 +21,8 @@ PROGNOSIS_FILES = ("signature.tsv", "risks.tsv", "models/")
 TABLE_FILES = (
     *("subtypes.tsv", "families.tsv", "cohort_genes.tsv", "outcome_genes.tsv", "markers.tsv"),
     *("clinical_associations.tsv", "consensus.tsv", "enrichment.tsv", "programs.tsv"),
-    *(
-        "interactions.tsv",
-        "studies.tsv",
-        "treatment.tsv",
-        "treatment_programs.tsv",
-        *PROGNOSIS_FILES,
-    ),
+    *("interactions.tsv", "studies.tsv", "treatment.tsv", "treatment_programs.tsv"),
+    *("gene_sets.tsv", *PROGNOSIS_FILES),
 )
 
 
@@ -50,6 +45,9 @@ def write_tables(result: SearchTables, folder: Path) -> None:
     if families := result.follow_up and result.follow_up.families:
         write_prognoses([family.prognosis for family in families], result.models, folder)
         _write_families(families, folder)
+        if result.dataset.gene_sets:
+            ids = [family.subtype_id for family in families]
+            _write(folder / "gene_sets.tsv", {id: result.gene_set_tests(id) for id in ids})
 
 
 def subtype_documents(result: SearchTables) -> Iterator[dict[str, Any]]:

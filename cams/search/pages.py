@@ -7,13 +7,15 @@ import pandas as pd
 
 from cams.model.documents import Prognosis
 from cams.model.figures import model_figures, nested_accuracy
-from cams.report.figure import Figures, by_name
+from cams.report.figure import Figure, Figures, by_name
 from cams.report.pages import render
 from cams.search.documents import COHORT
 from cams.search.families import describe_family
 from cams.search.family_documents import ClinicalAssociation, Enrichment
 from cams.search.figures import genes, makeup, matrices, nulls, programs
+from cams.search.figures.sets import ranked_sets
 from cams.search.programs.documents import Interaction
+from cams.search.ranked_sets import CHOSEN
 from cams.search.studies.figures import study_forests
 from cams.search.tables import SearchTables
 from cams.search.treatment import figures as treatment
@@ -69,6 +71,10 @@ def figures(result: SearchTables) -> Figures:
     )
 
 
+def _ranked_sets(tests: pd.DataFrame) -> Figure | None:
+    return ranked_sets(tests, 0.05, CHOSEN)
+
+
 def _describing_figures(
     result: SearchTables, subtype_id: str, clinical: list[ClinicalAssociation]
 ) -> Figures:
@@ -82,6 +88,7 @@ def _describing_figures(
         nulls.subtype_score(result, subtype_id),
         makeup.clinical(clinical),
         makeup.enrichment(sets),
+        _ranked_sets(result.gene_set_tests(subtype_id)) if result.dataset.gene_sets else None,
     )
 
 
@@ -101,8 +108,9 @@ def prognosis_page(result: SearchTables, prognosis: Prognosis, app: bool = False
     )
 
 
-def enrichment_page(sets: Sequence[Enrichment]) -> str:
-    return render("search/enrichment.html", figures=by_name(makeup.enrichment(sets)), app=True)
+def enrichment_page(sets: Sequence[Enrichment], tests: pd.DataFrame) -> str:
+    drawn = by_name(makeup.enrichment(sets), _ranked_sets(tests))
+    return render("search/enrichment.html", figures=drawn, app=True)
 
 
 def subtype_page(result: SearchTables, subtype_id: str, app: bool = False) -> str:

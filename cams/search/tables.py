@@ -21,6 +21,7 @@ from cams.search.genes import SCORES, GroupGenes
 from cams.search.programs.documents import Finding, Interaction
 from cams.search.programs.exporting import chosen_row, clinical_group, portable_interaction
 from cams.search.programs.tables import interaction_table, program_table
+from cams.search.ranked_sets import subtype_set_tests
 from cams.search.studies.documents import StudyRow, study_rows
 from cams.search.treatment.documents import TreatmentInSubtype, TreatmentSummary
 from cams.search.treatment.tables import along_table, subtype_table
@@ -372,12 +373,26 @@ class SearchTables(Result[SearchSummary]):
     def enrichment_rows(
         self, subtype_id: str | int, gene_sets: GivenSets | None = None, most: int | None = None
     ) -> list[Enrichment]:
-        if not (gene_sets := gene_sets or self.dataset.gene_sets):
-            raise InputError("Enrichment needs gene sets. Give a GMT file.")
-        sets = GeneSets(gene_lists(gene_sets), self.gene_ids, self.symbols)
+        sets = self._gene_sets(gene_sets)
         outcome = self.gene_ids[self._genes(self.index(subtype_id)).outcome_rows()[0]]
         identifier = sets.enrichment(self.identifier_genes(subtype_id), "identifier")
         return identifier[:most] + sets.enrichment(outcome, "outcome")[:most]
+
+    def gene_set_tests(
+        self, subtype_id: str | int, gene_sets: GivenSets | None = None
+    ) -> pd.DataFrame:
+        """Ranked tests of gene sets with their direction, in a subtype or "cohort": `GeneSetTest`.
+
+        Unlike `enrichment`, they use every gene and allow for the correlation between genes.
+        """
+        members = None if self.index(subtype_id) is None else self.mask(subtype_id)
+        with one_blas_thread():
+            return subtype_set_tests(self.cohort, members, self._gene_sets(gene_sets).probes())
+
+    def _gene_sets(self, given: GivenSets | None) -> GeneSets:
+        if not (given := given or self.dataset.gene_sets):
+            raise InputError("This needs gene sets. Give a GMT file.")
+        return GeneSets(gene_lists(given), self.gene_ids, self.symbols)
 
     def with_patient(self, sample_id: str) -> Bools:
         """Which subtypes hold this patient."""

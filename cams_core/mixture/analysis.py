@@ -1,12 +1,9 @@
-"""A whole analysis: its stages, and what is read from their results."""
+"""The mixture's part of an analysis: its stages, and what is read from their results."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
-import scipy
 
 from cams_core.arrays import Floats, Ints
 from cams_core.errors import InputError
@@ -14,15 +11,12 @@ from cams_core.mixture.chains import MONITORED, Posterior, chain_stages
 from cams_core.mixture.cluster_noise import check_size, choose_noise_model
 from cams_core.mixture.convergence import acceptable, diagnose
 from cams_core.mixture.estimates import check_hierarchical, point_estimate
-from cams_core.mixture.evidence import Calls, gene_calls, gene_p, posterior_fdr
-from cams_core.mixture.hypotheses import Hypothesis
-from cams_core.mixture.layout import Layout, averaged
+from cams_core.mixture.evidence import Calls, gene_p, posterior_fdr
+from cams_core.mixture.experiment import Experiment
 from cams_core.mixture.prepare import PreparedExperiment, prepare
-from cams_core.mixture.reduction import turn_to_hypothesis
-from cams_core.mixture.repeated import with_subject_variance
 from cams_core.mixture.settings import MixtureSettings
-from cams_core.mixture.shared_noise import LEVEL, cluster_correlation, independence_p
-from cams_core.stages import Arrays, Stage, State, checkpoint, concatenate
+from cams_core.mixture.shared_noise import LEVEL, TESTS, cluster_correlation, independence_p
+from cams_core.stages import Arrays, Stage, State, checkpoint
 
 GENES_PER_SHARD = 2500
 
@@ -43,8 +37,7 @@ class MixtureFindings:
     """Arrays have shape (testable genes,) unless another is given.
 
     Attributes:
-        genes: Their rows in the matrix.
-        evidence: What `calls` rest on.
+        calls: The mixture's, if the analysis may rest on them; else None.
         mixture_probabilities: Whatever the evidence; None without a point mass.
         q: The posterior mean of the tested contrasts' sum of squares, less the alike ones'.
         standardised: The posterior mean of lambda |tested block of theta|^2.
@@ -55,15 +48,10 @@ class MixtureFindings:
         chain_gap: The mean over genes of the widest gap between two chains' probabilities.
     """
 
-    genes: Ints
-    evidence: Literal["mixture", "gene"]
-    calls: Calls
+    calls: Calls | None
     mixture_probabilities: Floats | None
     q: Floats
     standardised: Floats
-    f: Floats
-    p: Floats
-    gene_fdr: Floats
     pooled_effects: Floats
     clusters: Ints
     noise: NoiseCheck
@@ -81,54 +69,64 @@ class MixtureFindings:
 
 @dataclass(frozen=True)
 class MixtureAnalysis:
-    """`values` has shape (genes, all samples); the columns `samples` are those of the layout."""
+    """Its stages follow the experiment's own.
 
-    values: Floats
-    samples: Ints
-    layout: Layout
-    hypothesis: Hypothesis
+    With a trend, each gene is divided by its scale, so a cluster's effects are alike in units of
+    the noise that is usual at each member's mean. Findings are in the data's units again.
+    """
+
+    experiment: Experiment
     settings: MixtureSettings
 
     def __post_init__(self) -> None:
-        settings = self.settings
+        settings, experiment = self.settings, self.experiment
         if settings.clustering == "hierarchical":
-            check_hierarchical(len(self.values))
+            check_hierarchical(len(experiment.values))
         if settings.evidence == "mixture" and not settings.point_mass:
             raise InputError("Calls can rest on the mixture only if it has the point mass.")
-        if settings.evidence == "mixture" and self.layout.subjects is not None:
+        if settings.evidence == "mixture" and experiment.layout.subjects is not None:
             raise InputError(
                 "The mixture takes samples to be independent, so its calls cannot be used where "
                 "subjects were sampled repeatedly. Make them a block, or leave 'evidence' out."
             )
         if settings.noise == "shared":
-            check_size(len(self.values), len(self.samples))
+            check_size(len(experiment.values), len(experiment.samples))
+
+    @property
+    def may_call(self) -> bool:
+        """Whether the settings and the design let calls rest on the mixture."""
+        independent = self.experiment.layout.subjects is None
+        return self.settings.evidence != "gene" and self.settings.point_mass and independent
+
+    def ruled_out(self, state: State) -> bool:
+        """Whether it is sure that they will not. If they may, this needs the stage "prepare"."""
+        if not self.may_call or self.settings.evidence == "mixture":
+            return not self.may_call
+        data = state["prepare"]
+        return not data["fits"] if data["correlation"] else TESTS * data["sphericity_p"] < LEVEL
 
     @property
     def stages(self) -> list[Stage]:
-        genes, coordinates = len(self.values), self.layout.basis.shape[1]
+        experiment, hypothesis = self.experiment, self.experiment.hypothesis
+        genes, coordinates = len(experiment.values), experiment.layout.basis.shape[1]
         sweep_seconds = genes * (1.5e-7 + min(genes / 5, 400) * (10 + coordinates) * 7e-11)
         return [
-            Stage("prepare", "Fitting each gene", genes * 2e-4, lambda _: 1, self._prepare, _only),
-            *chain_stages(self.hypothesis, self.settings, sweep_seconds),
+            Stage("prepare", "Checking for shared noise", genes * 2e-4, lambda _: 1, self._prepare),
+            *chain_stages(hypothesis, self.settings, sweep_seconds),
             Stage(
                 "intervals",
                 "Summarising effects",
-                genes * len(self.hypothesis.effects) * 1e-5,
+                genes * len(hypothesis.effects) * 1e-5,
                 lambda state: math.ceil(len(state["prepare"]["genes"]) / GENES_PER_SHARD),
                 self._intervals,
-                concatenate,
             ),
-            Stage("estimate", "Choosing clusters", genes * 4e-4, lambda _: 1, self._cluster, _only),
+            Stage("estimate", "Choosing clusters", genes * 4e-4, lambda _: 1, self._cluster),
         ]
 
     def _prepare(self, state: State, shard: int) -> Arrays:
-        layout, hypothesis = self.layout, self.hypothesis
-        tested = hypothesis.rows("tested")
-        frame = turn_to_hypothesis(layout.nuisance, layout.basis, hypothesis.weights, tested)
-        values, settings = averaged(self.values[:, self.samples].T, layout.units).T, self.settings
+        tests, frame, settings = self.experiment.tests(state), self.experiment.frame, self.settings
+        values = self.experiment.replicates()[tests.genes] / tests.scales[:, None]
         data = choose_noise_model(prepare(values, frame, settings), values, frame, settings)
-        if layout.subjects is not None:
-            data = with_subject_variance(data, values, frame, layout.subjects)
         return data.to_arrays()
 
     def _intervals(self, state: State, shard: int) -> Arrays:
@@ -136,18 +134,17 @@ class MixtureAnalysis:
         thetas, rows = Posterior.of(state, self.settings).theta_draws(genes)
         rows = np.ascontiguousarray(rows.T)
         tested = int(state["prepare"]["tested"])
-        holds = np.concatenate([part[:, :tested].any(axis=1) for part in thetas])
+        hypothesis, scales = self.experiment.hypothesis, self.experiment.tests(state).scales[genes]
+        holds = np.concatenate([part[:, :tested].any(axis=1) for part in thetas])[rows]
         bounds = []
-        for effect, weights in zip(
-            self.hypothesis.effects, state["prepare"]["weights"], strict=True
-        ):
+        for effect, weights in zip(hypothesis.effects, state["prepare"]["weights"], strict=True):
             checkpoint()
-            drawn = np.concatenate([part @ weights.astype(np.float32) for part in thetas])
+            drawn = np.concatenate([part @ weights.astype(np.float32) for part in thetas])[rows]
             if effect.role == "alike":
-                holds &= np.abs(drawn) <= self.hypothesis.margin
-            bounds.append(np.quantile(np.sort(drawn[rows]), [0.025, 0.975], axis=1))
+                holds &= np.abs(drawn) <= hypothesis.margin / scales[:, None]
+            bounds.append(np.quantile(np.sort(drawn), [0.025, 0.975], axis=1) * scales)
         lower, upper = np.transpose(bounds, (1, 2, 0))
-        return {"lower": lower, "upper": upper, "holds": holds[rows].mean(axis=1)}
+        return {"lower": lower, "upper": upper, "holds": holds.mean(axis=1)}
 
     def _cluster(self, state: State, shard: int) -> Arrays:
         posterior = Posterior.of(state, self.settings)
@@ -159,8 +156,11 @@ class MixtureAnalysis:
         posterior, intervals = Posterior.of(state, settings), state["intervals"]
         draws, clusters = posterior.draws, state["estimate"]["clusters"]
         by_chain = posterior.null_chances
-        alike = self.hypothesis.rows("alike")
+        tests, hypothesis = self.experiment.tests(state), self.experiment.hypothesis
+        # Where a gene has no values, its cluster's effects are no finding about the gene.
+        unseen, alike = np.isnan(tests.estimates), hypothesis.rows("alike")
         null_chances = 1 - intervals["holds"] if alike else by_chain.mean(axis=0).clip(0, 1)
+        null_chances[unseen[:, alike].any(axis=1)] = 1
         if data.correlation:  # These clusters have seen the residuals, so they cannot test them.
             noise_p, sound = data.pilot_p, data.fits
         else:
@@ -174,33 +174,20 @@ class MixtureAnalysis:
             modelled=data.correlation or None,
             accounted_for=sound,
         )
-        p = gene_p(data, self.hypothesis)
-        pooled_effects = posterior.mean("theta_sums") @ data.weights.T
-        pooled = settings.evidence == "mixture" or (
-            settings.evidence == "auto"
-            and sound
-            and settings.point_mass
-            and self.layout.subjects is None
-        )
-        if pooled:
-            order = np.lexsort((p, null_chances))
-            fdr = posterior_fdr(null_chances, order)
-            calls = Calls(
-                order, fdr, 1 - null_chances, pooled_effects, intervals["lower"], intervals["upper"]
+        pooled_effects = posterior.mean("theta_sums") @ data.weights.T * tests.scales[:, None]
+        calls = None
+        if self.may_call and (sound or settings.evidence == "mixture"):
+            order = np.lexsort((gene_p(tests, hypothesis), null_chances))
+            effects = np.where(
+                unseen, np.nan, [pooled_effects, intervals["lower"], intervals["upper"]]
             )
-        else:
-            calls = gene_calls(data, self.hypothesis, p)
+            calls = Calls(order, posterior_fdr(null_chances, order), 1 - null_chances, *effects)
         traces = dict(zip(MONITORED, posterior.traces, strict=True))
         return MixtureFindings(
-            genes=data.genes,
-            evidence="mixture" if pooled else "gene",
             calls=calls,
             mixture_probabilities=1 - null_chances if settings.point_mass else None,
-            q=posterior.mean("q_sums"),
+            q=posterior.mean("q_sums") * tests.scales**2,
             standardised=posterior.mean("size_sums"),
-            f=data.f,
-            p=p,
-            gene_fdr=scipy.stats.false_discovery_control(p),
             pooled_effects=pooled_effects,
             clusters=clusters,
             noise=noise,
@@ -211,7 +198,3 @@ class MixtureAnalysis:
             diagnostics={name: diagnose(trace) for name, trace in traces.items()},
             chain_gap=float(np.ptp(by_chain, axis=0).mean()),
         )
-
-
-def _only(state: State, parts: Sequence[Arrays]) -> Arrays:
-    return parts[0]

@@ -14,7 +14,7 @@ from scipy.special import expit, logit, stdtr, stdtrit
 from cams_core.arrays import Floats, Ints
 from cams_core.mixture.hypotheses import Hypothesis
 from cams_core.mixture.moderated import equivalence_p
-from cams_core.mixture.prepare import PreparedExperiment
+from cams_core.mixture.own_tests import OwnTests
 from cams_core.mixture.prior import TESTED_FLOOR, null_share_of
 
 
@@ -30,7 +30,7 @@ class Calls:
     upper: Floats
 
 
-def gene_p(data: PreparedExperiment, hypothesis: Hypothesis) -> Floats:
+def gene_p(data: OwnTests, hypothesis: Hypothesis) -> Floats:
     """Differing here and being alike there must both be shown, so the larger p-value counts."""
     if not (alike := hypothesis.rows("alike")):
         return data.p
@@ -38,7 +38,7 @@ def gene_p(data: PreparedExperiment, hypothesis: Hypothesis) -> Floats:
     return np.maximum(data.p, equivalence_p(estimates, errors, data.degrees, hypothesis.margin))
 
 
-def gene_probabilities(data: PreparedExperiment, hypothesis: Hypothesis) -> Floats:
+def gene_probabilities(data: OwnTests, hypothesis: Hypothesis) -> Floats:
     """The probability of the hypothesis if a gene were alone in its cluster.
 
     A changed gene's F statistic is 1 + v times a null one's, with v matched to the mean of F.
@@ -54,7 +54,7 @@ def gene_probabilities(data: PreparedExperiment, hypothesis: Hypothesis) -> Floa
     return np.asarray(probabilities)
 
 
-def gene_calls(data: PreparedExperiment, hypothesis: Hypothesis, p: Floats) -> Calls:
+def gene_calls(data: OwnTests, hypothesis: Hypothesis, p: Floats) -> Calls:
     margins = data.errors * stdtrit(data.degrees[:, None], 0.975)
     order, fdr = np.lexsort((-data.f, p)), scipy.stats.false_discovery_control(p)
     effects, probabilities = data.estimates, gene_probabilities(data, hypothesis)

@@ -44,6 +44,7 @@ class Layout:
             covariates. Their effects are each gene's own and are projected out.
         basis: Shape (samples, p), an orthonormal basis for what X adds. theta = basis' X beta.
         loadings: Shape (p, coefficients), basis' X.
+        members: Shape (given samples, cells), indicators.
         units: Each of the given samples' row in the arrays above. Technical replicates share one.
         subjects: Shape (samples, subjects), indicators of a random effect; None if there is none.
     """
@@ -55,6 +56,7 @@ class Layout:
     nuisance: Floats
     basis: Floats
     loadings: Floats
+    members: Floats
     units: Ints
     subjects: Floats | None
 
@@ -153,7 +155,7 @@ def lay_out(
         )
         columns.insert(0, np.equal.outer(np.array(sample_cells), np.array(cells)).astype(float))
     matrix = np.hstack(columns)
-    units = np.arange(len(matrix))
+    members, units = matrix[:, : len(cells)], np.arange(len(matrix))
     if subjects is not None:
         units = pd.factorize(pd.Series([*zip(subjects, map(bytes, matrix + 0.0), strict=True)]))[0]
     matrix = averaged(matrix, units)
@@ -192,4 +194,6 @@ def lay_out(
         if between == samples - fitted:  # All that is left is between subjects.
             random = None
     adjusted = [*blocks, *covariates]
-    return Layout(cells, time_order, [*terms], adjusted, nuisance, basis, loadings, units, random)
+    return Layout(
+        cells, time_order, [*terms], adjusted, nuisance, basis, loadings, members, units, random
+    )

@@ -30,17 +30,26 @@ class Moderated:
     p: Floats
 
 
-def moderate(fits: Fits) -> Moderated:
-    """Match the prior to the mean and variance of log W, and test each gene."""
+def log_variances(fits: Fits) -> Floats:
+    """Unbiased estimates of the log variances, for the genes that have any noise."""
     noisy = fits.within > 0
-    half = fits.degrees[noisy] / 2
-    logs = np.log(fits.within[noisy] / 2) - digamma(half)
+    return np.asarray(np.log(fits.within[noisy] / 2) - digamma(fits.degrees[noisy] / 2))
+
+
+def moderate(fits: Fits, scales: Floats | None = None) -> Moderated:
+    """Match the prior to the mean and variance of log W, and test each gene.
+
+    With `scales`, a gene's prior standard deviation is in proportion to its scale.
+    """
+    noisy = fits.within > 0
+    usual = np.ones(len(noisy)) if scales is None else scales**2
+    half, logs = fits.degrees[noisy] / 2, log_variances(fits) - np.log(usual[noisy])
     excess = logs.var(ddof=1) - polygamma(1, half).mean()
     excess = np.clip(excess, *polygamma(1, SHAPE_RANGE[::-1]))
     shape = brentq(lambda a: polygamma(1, a) - excess, SHAPE_RANGE[0] / 2, SHAPE_RANGE[1] * 2)
     rate = float(np.exp(logs.mean() + digamma(shape)))
     degrees = fits.degrees + 2 * shape
-    variances = (fits.within + 2 * rate) / degrees
+    variances = (fits.within + 2 * rate * usual) / degrees
     tested = np.maximum(fits.tested_degrees, 1)
     f = fits.tested_squares / tested / variances
     return Moderated(shape, rate, variances, degrees, f, fdtrc(tested, degrees, f))

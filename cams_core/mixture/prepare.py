@@ -7,19 +7,17 @@ import numpy as np
 from scipy.linalg import null_space
 
 from cams_core.arrays import Floats, Ints
-from cams_core.errors import InputError
 from cams_core.mixture.clusters import Base, tabulate_base
 from cams_core.mixture.mass import log_count_prior
 from cams_core.mixture.missing import Gaps
 from cams_core.mixture.moderated import moderate
+from cams_core.mixture.own_tests import fit_testable
 from cams_core.mixture.prior import effect_prior, null_share_of
 from cams_core.mixture.reduction import Fits, Frame, fit_genes
 from cams_core.mixture.sampler import Model
 from cams_core.mixture.settings import MixtureSettings
 from cams_core.mixture.shared_noise import sphericity_p
 from cams_core.stages import Arrays
-
-FEWEST_GENES = 3
 
 
 @dataclass(frozen=True)
@@ -31,8 +29,6 @@ class PreparedExperiment:
         z: Shape (genes, p), the estimates of theta; `within` is the residual sum of squares W.
         turn: Shape (p, p), the rotation from the frame's coordinates.
         weights: Shape (effects, p), each effect in the data's units as a combination of theta.
-        estimates: Shape (genes, effects), by least squares, with moderated standard `errors` on
-            `degrees` degrees of freedom. `f` and `p` are each gene's F test, on `tested_degrees`.
         precisions: Each gene's moderated precision.
         variances: Shape (2, p), the prior variances of theta in null and in changed clusters.
         unit: The typical noise in the data's units, in which lambda ~ Gamma(shape, shape).
@@ -48,12 +44,6 @@ class PreparedExperiment:
     gaps: Gaps
     turn: Floats
     weights: Floats
-    estimates: Floats
-    errors: Floats
-    degrees: Floats
-    tested_degrees: Ints
-    f: Floats
-    p: Floats
     precisions: Floats
     residuals: Floats
     variances: Floats
@@ -101,23 +91,6 @@ class PreparedExperiment:
         return Model(effects, noise, np.diff(self.log_count_prior), self.gaps)
 
 
-def _fit_testable(values: Floats, frame: Frame) -> tuple[Ints, Fits]:
-    """Leave out constant genes, and those with too few values to test or to measure noise."""
-    genes = np.flatnonzero(np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1))
-    fits = fit_genes(values[genes], frame)
-    testable = (fits.degrees > 0) & (fits.tested_degrees > 0)
-    if not testable.all():
-        genes = genes[testable]
-        fits = fit_genes(values[genes], frame)
-    if (noisy := np.count_nonzero(fits.within)) < FEWEST_GENES:
-        raise InputError(
-            f"Only {noisy} of the {len(values):,} genes vary among replicates and have values in "
-            f"the groups compared; at least {FEWEST_GENES} are needed. Check that the replicates "
-            "are not copies of one another."
-        )
-    return genes, fits
-
-
 def _coordinates(fits: Fits, turn: Floats, unit: float) -> dict[str, Any]:
     gaps = fits.gaps._replace(
         z=fits.gaps.z @ turn / unit,
@@ -129,9 +102,8 @@ def _coordinates(fits: Fits, turn: Floats, unit: float) -> dict[str, Any]:
 
 def prepare(values: Floats, frame: Frame, settings: MixtureSettings) -> PreparedExperiment:
     """The genes as the model of independent noise sees them."""
-    genes, fits = _fit_testable(values, frame)
+    genes, fits = fit_testable(values, frame)
     tests = moderate(fits)
-    errors = np.sqrt(fits.effect_variances * tests.variances[:, None])
     conjugate = settings.model == "bemma"
     turn, variances = effect_prior(fits, tests, frame.tested, conjugate, settings.point_mass)
     unit = np.sqrt(tests.rate / tests.shape)
@@ -140,12 +112,6 @@ def prepare(values: Floats, frame: Frame, settings: MixtureSettings) -> Prepared
         **_coordinates(fits, turn, unit),
         turn=turn,
         weights=frame.weights @ turn * unit,
-        estimates=np.where(np.isnan(errors), np.nan, fits.z @ frame.weights.T),
-        errors=errors,
-        degrees=tests.degrees,
-        tested_degrees=fits.tested_degrees,
-        f=tests.f,
-        p=tests.p,
         precisions=unit**2 / tests.variances,
         residuals=fits.residuals,
         variances=variances,

@@ -13,7 +13,6 @@ from scipy.special import chdtrc, fdtrc
 
 from cams_core.arrays import Floats
 from cams_core.mixture.moderated import moderate
-from cams_core.mixture.prepare import PreparedExperiment
 from cams_core.mixture.reduction import Frame, by_pattern, fit_genes, spanned
 
 WITHIN_SUBJECTS = 0.1
@@ -48,16 +47,42 @@ def _contrasts(values: Floats, frame: Frame, subjects: Floats) -> tuple[Floats, 
     return squares, weights, of_effects
 
 
-def with_subject_variance(
-    data: PreparedExperiment, values: Floats, frame: Frame, subjects: Floats
-) -> PreparedExperiment:
-    """Replace the genes' own tests and errors. `subjects` has shape (samples, subjects)."""
-    values, model = values[data.genes], np.hstack([frame.nuisance, frame.basis])
-    stratum = spanned(_outside(subjects, model))[0]
+def _between(frame: Frame, subjects: Floats) -> Floats:
+    """An orthonormal basis for the residuals between subjects."""
+    return spanned(_outside(subjects, np.hstack([frame.nuisance, frame.basis])))[0]
+
+
+def residual_strata(
+    residuals: Floats, frame: Frame, subjects: Floats | None
+) -> list[tuple[Floats, int]]:
+    """The unit residuals in each stratum, shape (genes, samples), with its degrees of freedom."""
+    if subjects is None:
+        return [(residuals, frame.residual_degrees)]
+    stratum = _between(frame, subjects)
+    between, count = residuals @ stratum @ stratum.T, stratum.shape[1]
+    return [
+        (part / np.linalg.norm(part, axis=1, keepdims=True).clip(1e-6), degrees)
+        for part, degrees in [
+            (between, count),
+            (residuals - between, frame.residual_degrees - count),
+        ]
+    ]
+
+
+def mixed_tests(
+    values: Floats, frame: Frame, subjects: Floats, scales: Floats
+) -> tuple[Floats, Floats, Floats, Floats]:
+    """Each effect's noise variance (genes, effects), and the genes' degrees of freedom, F and p.
+
+    `subjects` has shape (samples, subjects), and `scales` are those of `moderate`.
+    """
+    model, stratum = np.hstack([frame.nuisance, frame.basis]), _between(frame, subjects)
     count = stratum.shape[1]
     fits = fit_genes(values, Frame(model, stratum, count, np.empty((0, count))))
-    within = moderate(fits)
-    between = moderate(replace(fits, within=fits.tested_squares, degrees=fits.tested_degrees))
+    within = moderate(fits, scales)
+    between = moderate(
+        replace(fits, within=fits.tested_squares, degrees=fits.tested_degrees), scales
+    )
 
     def satterthwaite(weights: Floats) -> tuple[Floats, Floats]:
         a, b = (
@@ -79,10 +104,9 @@ def with_subject_variance(
         log_p += np.log(np.maximum(p, 1e-300))
         tests += part.any(axis=1)
     variances, degrees = satterthwaite(of_effects)
-    return replace(
-        data,
-        errors=data.errors * np.sqrt(variances * data.precisions[:, None]) / data.unit,
-        degrees=degrees.min(axis=1),
-        f=np.nanmean(t_squared, axis=1),
-        p=chdtrc(2 * tests, -2 * log_p),
+    return (
+        variances,
+        degrees.min(axis=1),
+        np.nanmean(t_squared, axis=1),
+        chdtrc(2 * tests, -2 * log_p),
     )

@@ -25,6 +25,9 @@ def de(
     out: OutFolder,
     design: DesignFiles = None,
     annotation: AnnotationFile = None,
+    gene_sets: Annotated[
+        Path | None, typer.Option(help="A GMT file of gene sets, to test in each contrast.")
+    ] = None,
     threads: Threads = None,
     server: Server = None,
     *,
@@ -34,7 +37,7 @@ def de(
     """Test and cluster the genes of a replicated experiment."""
     from cams.differential.plan import DIFFERENTIAL_EXPRESSION
 
-    files = InputFiles(expression, design, annotation, options)
+    files = InputFiles(expression, design, annotation, options, gene_sets)
     run_job(DIFFERENTIAL_EXPRESSION, parameters, out, files, threads=threads, server=server)
 
 

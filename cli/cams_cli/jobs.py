@@ -1,6 +1,7 @@
 """What the commands that run a job share."""
 
 import shlex
+import sys
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -63,23 +64,36 @@ def run_job(
         source_path: The folder or the model file that it builds on, which `out` must not displace.
     """
     from cams.client.client import Client
-    from cams.jobs.folder import check_folder
+    from cams.jobs.folder import check_folder, superseding
     from cams.jobs.local import run
     from cams.reading.read import read_dataset
 
     check_folder(out, kind.result.files, source_path)
     given = vars(files) if files else {"expression": None}
-    if server:
-        with Client(server) as client, progress_bar() as progress:
-            job = client.run(kind.name, parameters, out, **given, progress=progress)
-        say(f"The server keeps this job as {job.id}, and its dataset as {job.dataset_id}.")
-        result = kind.result.load(out)
-    else:
-        dataset: Any = source.dataset if source and not files else read_dataset(**given)
-        with progress_bar() as progress:
-            result = run(kind, dataset, parameters, source, threads, progress)
-            progress(1.0, "Writing results")
-            result.save(out)
+    with superseding(out) as saved_early:
+
+        def announce(early: "Result[Any]") -> None:
+            saved_early()
+            say(early.sentence, f"That list is final, and is in {out} now. The analysis goes on.")
+            sys.stdout.flush()
+
+        def save_early(early: "Result[Any]") -> None:
+            early.save(out)
+            announce(early)
+
+        if server:
+            with Client(server) as client, progress_bar() as progress:
+                job = client.run(
+                    kind.name, parameters, out, **given, progress=progress, on_early=announce
+                )
+            say(f"The server keeps this job as {job.id}, and its dataset as {job.dataset_id}.")
+            result = kind.result.load(out)
+        else:
+            dataset: Any = source.dataset if source and not files else read_dataset(**given)
+            with progress_bar() as progress:
+                result = run(kind, dataset, parameters, source, threads, progress, save_early)
+                progress(1.0, "Writing results")
+                result.save(out)
     say(*result.account())
     print(f"Results are in {out}; open {out / 'report.html'}.")
     if step := result.next_step(shlex.quote(str(out))):

@@ -32,6 +32,9 @@ def show(
     gene_sets: Annotated[
         Path | None, typer.Option(help="Print its enrichment in this GMT file's sets as TSV.")
     ] = None,
+    ranked: Annotated[
+        bool, typer.Option("--ranked", help="Print ranked tests of gene sets, with direction.")
+    ] = False,
 ) -> None:
     """Show a subtype's patients, identifier genes, outcome genes, p-values and family."""
     from cams.search.documents import COHORT
@@ -45,6 +48,9 @@ def show(
         return
     if model:
         print(result.model(subtype_id, program).model_dump_json())
+        return
+    if ranked:
+        write_table(result.gene_set_tests(subtype_id, gene_sets), sys.stdout.buffer)
         return
     if gene_sets:
         rows = result.enrichment_rows(subtype_id, gene_sets)

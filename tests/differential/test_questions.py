@@ -105,7 +105,7 @@ def test_each_hypothesis_finds_its_own_genes(kinds, parameters, expected, eviden
     assert genes["called"][wanted].all()
     assert (genes["probability"][wanted] > 0.9).all()
     assert genes["probability"][~wanted].mean() < 0.1
-    assert genes["q"][wanted].min() > genes["q"][~wanted].max()
+    assert genes["squared_effect"][wanted].min() > genes["squared_effect"][~wanted].max()
 
 
 @pytest.mark.parametrize("noise", ["independent", "shared"])

@@ -120,7 +120,7 @@ def test_other_samplers_and_seeds_give_other_draws_of_the_same_posterior(options
 def test_the_slides_model_gives_q_and_gene_by_gene_calls():
     result = quick(*frames(), point_mass=False)
     assert result.summary.evidence == "gene" and result.genes["mixture_probability"].isna().all()
-    assert (result.genes["q"] > 0).all()
+    assert (result.genes["squared_effect"] > 0).all()
 
 
 @pytest.mark.slow
@@ -131,7 +131,7 @@ def test_real_unbalanced_blocks_and_missing_values():
     assert blocked.effects("g002").set_index("name")["baseline"]["endotoxin@4"] == "endotoxin@0"
     potato = cams.differential_expression(timecourse("potato_abiotic"), **options)
     tested = potato.genes[: potato.summary.counts.genes][
-        ["fdr", "cluster", "q", "probability", "p"]
+        ["fdr", "cluster", "squared_effect", "probability", "p"]
     ]
     assert len(tested) > 900 and tested.notna().all(axis=None)
     assert blocked.verdict == potato.verdict == "differential"
@@ -146,6 +146,8 @@ def test_the_command_writes_what_the_library_finds(tmp_path):
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "A and B differ at any time" in " ".join(done.stdout.split())
     written, expected = pd.read_table(tmp_path / "out" / "genes.tsv"), quick(*frames()).genes
-    np.testing.assert_allclose(written[["rank", "fdr", "q"]], expected[["rank", "fdr", "q"]])
+    np.testing.assert_allclose(
+        written[["rank", "fdr", "squared_effect"]], expected[["rank", "fdr", "squared_effect"]]
+    )
     failed = subprocess.run([*command, "--reference", "C"], capture_output=True, text=True)
     assert failed.returncode == 2 and failed.stderr.startswith("Error: There is no treatment 'C'")

@@ -167,3 +167,24 @@ def test_enrichment_counts_measured_genes_once_each():
     assert row.p == pytest.approx(1 / 6)
     with pytest.raises(InputError, match="annotation"):
         GeneSets({"b": ["NONE"]}, ids, symbols)
+
+
+def test_ranked_tests_find_a_subtypes_sets_with_their_direction(study):
+    result, inside = study.result, study.result.mask(1)
+    tests = result.gene_set_tests(1).set_index(["contrast", "gene_set"])
+    markers = result.identifier_genes(1)
+    raised = study.old.loc[markers, inside].mean(axis=None) > study.old.loc[markers].mean(axis=None)
+    assert tests.loc[("subtype - others", "identifier"), "fdr"] < 0.01
+    assert tests.loc[("subtype - others", "identifier"), "direction"] == (
+        "up" if raised else "down"
+    )
+    t = result.gene_table(1).set_index("gene")["t"]
+    sets = {
+        "up": t.nlargest(15).index,
+        "down": t.nsmallest(15).index,
+        "flat": t.abs().nsmallest(15).index,
+    }
+    by_outcome = result.gene_set_tests(1, sets).query("contrast != 'subtype - others'")
+    by_outcome = by_outcome.set_index("gene_set")
+    assert by_outcome["auc"][["up", "down"]].tolist() == [1, 0] and by_outcome["p"]["flat"] > 0.5
+    assert set(result.gene_set_tests("cohort")["contrast"]) == {"link with the outcome"}

@@ -49,6 +49,13 @@ def test_enrichment_in_an_uploaded_file(searched, tmp_path):
     best = next(client.items(path, gene_sets_file=client.upload(tmp_path / "sets.gmt")))
     assert (best["gene_set"], best["set_size"], best["background"]) == ("raised", 40, 300)
     assert best["q"] < 1e-5
+    uploaded = client.upload(tmp_path / "sets.gmt")
+    ranked = client.table(path.replace("enrichment", "gene-sets"), gene_sets_file=uploaded)
+    assert ranked.loc[0, ["contrast", "direction", "size"]].tolist() == [
+        "subtype - others",
+        "up",
+        40,
+    ]
     with pytest.raises(cams.ServerError, match="GMT"):
         client.request("GET", path)
 

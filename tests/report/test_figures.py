@@ -43,7 +43,7 @@ def t_tests(genes, patients):
 def test_a_subtype_and_a_search_have_all_their_figures(subtype):
     assert set(subtype) == {
         *("heatmap", "p_values", "z_scores", "fdr", "outcome_genes", "score"),
-        *("kaplan_meier", "roc", "clinical", "enrichment"),
+        *("kaplan_meier", "roc", "clinical", "enrichment", "gene_sets"),
         *("interactions", "program_inside", "program_outside", "survival"),
     }
     assert set(cams.figures(results.specific())) == {

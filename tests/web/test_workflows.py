@@ -122,10 +122,11 @@ def test_a_misread_experiment_is_corrected_and_analysed(page, embedded, project,
     field(page, "Treatment").select_option("treatment")
     assert len(project.http.get("/v1/datasets").json()["items"]) == 1
     field(page, "Time").select_option("time")
+    page.refusals += [409]  # The page asks whether the gene list is known before the chains end.
     start(page, chains=2, burn_in=20, sweeps=60, extensions=0)
 
     expect(verdict(page)).to_contain_text("genes are differentially expressed")
-    assert drawn(page, "convergence") >= {"ranked_genes", "effects_intensity", "cluster_count"}
+    assert drawn(page, "convergence") >= {"volcano", "effects_intensity", "cluster_count"}
     field(page, "Gene").fill("<script")
     expect(page.get_by_text("1 to 1 of 1", exact=True)).to_be_visible()
     follow(page, SCRIPT)

@@ -13,13 +13,13 @@ from cams_store.commits import commit_folder, commit_merge, commit_plan, commit_
 from cams_store.errors import is_storage_fault
 from cams_store.leases import Lease
 from cams_store.lifecycle import PLANNING, SOLO, start_waiting_jobs
+from cams_store.outputs import StoredState, load_parts, save_output
 from cams_store.planning import check_cost, make_plan
 from cams_store.projects import UNFINISHED, find_project, quotas_of
 from cams_store.recent import Recent
 from cams_store.store import Store
 from cams_store.tables import READ, Record, jobs
 from cams_store.trash import job_prefix
-from cams_worker.outputs import StoredState, load_parts, save_output
 from cams_worker.reading import read_uploads
 
 log = logging.getLogger(__name__)

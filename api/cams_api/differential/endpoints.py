@@ -1,7 +1,8 @@
+import shutil
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from fastapi import APIRouter, Depends, Path, Query
+from fastapi import APIRouter, Depends, Path, Query, Response
 from pydantic import BaseModel, Field
 
 from cams.differential.documents import (
@@ -14,10 +15,16 @@ from cams.differential.documents import (
 )
 from cams.differential.plan import DIFFERENTIAL_EXPRESSION
 from cams.differential.result import DifferentialResult
+from cams.search.ranked_sets import GeneSetTest
+from cams_api.access import CallerDep, StoreDep
 from cams_api.aside.routes import AsideRoute
 from cams_api.paging import CountedPage, PagingDep
-from cams_api.results import ResultDep
+from cams_api.results import JobResult, ResultDep
 from cams_api.tables import DOWNLOADS, TableFormat, listed
+from cams_store.early import early_result
+from cams_store.errors import NotFound
+from cams_store.records import find
+from cams_store.tables import READ, jobs
 
 router = APIRouter(
     prefix="/jobs/{job_id}", tags=["differential expression"], route_class=AsideRoute
@@ -41,9 +48,9 @@ class GeneSelection(BaseModel):
     search: str | None = Field(
         None, max_length=500, description="Only ids and symbols that hold this, in any case."
     )
-    sort: Literal["rank", "-q", "-standardised_size", "effect", "-effect", "p", "cluster"] = Field(
-        "rank", description="A column; with a leading minus, falling."
-    )
+    sort: Literal[
+        "rank", "-squared_effect", "-standardised_size", "effect", "-effect", "p", "cluster"
+    ] = Field("rank", description="A column; with a leading minus, falling.")
 
 
 @router.get("/differential")
@@ -85,6 +92,14 @@ def get_differential_gene(
     return found.gene(gene)
 
 
+@router.get("/gene-sets", response_model=CountedPage[GeneSetTest], responses=DOWNLOADS)
+def list_differential_gene_sets(
+    job_id: str, found: Found, paging: PagingDep, format: TableFormat = "json"
+) -> Any:
+    """The ranked tests of the dataset's gene sets, the smallest p first; none if it has no sets."""
+    return listed(found.gene_sets, paging, format, f"{job_id}-gene-sets")
+
+
 @router.get("/co-clustering", response_model=CountedPage[CoClustered])
 def list_co_clustered_genes(
     found: Found,
@@ -109,3 +124,46 @@ def get_cluster(
 ) -> ClusterDetail:
     """A cluster's row, with its genes and its mean effects."""
     return found.cluster(cluster)
+
+
+def known_so_far(store: StoreDep, caller: CallerDep, job_id: str) -> DifferentialResult:
+    """The final gene list of a job whose chains still run; once it has succeeded, its result."""
+    job = store.database.run(find, jobs, caller.project_id, job_id)
+    if job.kind == READ:
+        raise NotFound("job")
+    if job.state == "succeeded":
+        return JobResult(store, job).of(DIFFERENTIAL_EXPRESSION)
+
+    def weigh(result: Any) -> int:
+        return 3 * sum(array.nbytes for array in result.arrays.values())  # With its tables.
+
+    return store.cache.memory.get(
+        job.id, ("early", job.state), lambda: early_result(store, job), weigh
+    )
+
+
+Known = Annotated[DifferentialResult, Depends(known_so_far)]
+
+
+@router.get("/early/genes", response_model=CountedPage[DifferentialGene], responses=DOWNLOADS)
+def list_early_genes(
+    job_id: str,
+    found: Known,
+    selection: Annotated[GeneSelection, Query()],
+    paging: PagingDep,
+    format: TableFormat = "json",
+) -> Any:
+    """The final gene list, without clusters. 409 while it may yet rest on the mixture."""
+    return list_differential_genes(job_id, found, selection, paging, format)
+
+
+@router.get(
+    "/early/archive", response_class=Response, responses={200: {"content": {"application/zip": {}}}}
+)
+def download_early_folder(store: StoreDep, job_id: str, found: Known) -> Response:
+    """The same as a zipped result folder, without the dataset."""
+    with store.cache.scratch(job_id) as scratch:
+        (folder := scratch / "result").mkdir()
+        found.write(folder)
+        shutil.make_archive(str(folder), "zip", folder)
+        return Response(folder.with_suffix(".zip").read_bytes(), media_type="application/zip")

@@ -8,11 +8,13 @@ from pydantic_core import to_json
 
 from cams.report.figure import Figures, Picture
 from cams.search import pages as search
+from cams.search.ranked_sets import GeneSetTest
+from cams.tables import as_frame
 from cams_api.access import CallerDep, StoreDep
 from cams_api.aside.routes import DRAW, AsideRoute
-from cams_api.differential.endpoints import differential_of
+from cams_api.differential.endpoints import Known, differential_of
 from cams_api.paging import Page, Paging, PagingDep
-from cams_api.prognosis.endpoints import enrichment_rows, get_prognosis
+from cams_api.prognosis.endpoints import enrichment_rows, gene_set_tests, get_prognosis
 from cams_api.results import JobResult, ResultDep
 from cams_api.subtypes.access import Subtype, SubtypeDep
 from cams_store.errors import Conflict, NotFound
@@ -85,6 +87,12 @@ def get_job_page(result: ResultDep, gene: Gene = None) -> Response:
     return _html(result, None, lambda: result.opened().page(app=True))
 
 
+@router.get("/jobs/{job_id}/early/page", response_class=HTMLResponse)
+def get_early_page(found: Known, gene: Gene = None) -> Response:
+    """The same for the gene list of a differential expression job whose chains still run."""
+    return HTMLResponse(found.page(gene, app=True), headers=_INERT)
+
+
 @router.get("/subtypes/{subtype_id}/page", response_class=HTMLResponse)
 def get_subtype_page(subtype: SubtypeDep) -> Response:
     """The same for a subtype, but for its prognosis."""
@@ -108,7 +116,8 @@ def get_enrichment_page(
 ) -> Response:
     """The same for a subtype's enrichment in other gene sets than its dataset's."""
     rows = enrichment_rows(store, caller, subtype, gene_sets_file)
-    return HTMLResponse(search.enrichment_page(rows), headers=_INERT)
+    tests = gene_set_tests(store, caller, subtype, gene_sets_file)
+    return HTMLResponse(search.enrichment_page(rows, as_frame(tests, GeneSetTest)), headers=_INERT)
 
 
 def _job_figures(result: JobResult, gene: str | None) -> Figures:

@@ -1,4 +1,5 @@
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import pandas as pd
@@ -21,7 +22,8 @@ from cams.search.family_documents import (
 )
 from cams.search.follow_up import leave_one_out_seconds
 from cams.search.parameters import SEARCH
-from cams.tables import as_frame, as_table
+from cams.search.ranked_sets import GeneSetTest
+from cams.tables import as_frame, as_table, records
 from cams.validation.documents import Prediction
 from cams.validation.plan import VALIDATION
 from cams.validation.prediction import predicted
@@ -43,6 +45,9 @@ from cams_store.uploads import file_key
 router = APIRouter(tags=["prognosis"], route_class=AsideRoute)
 
 Built = TypeVar("Built")
+GeneSetsFile = Annotated[
+    str | None, Query(description="An uploaded GMT file; by default the dataset's own.")
+]
 
 MAX_PREDICT_BYTES = 2**25
 MAX_CELLS = 10_000_000
@@ -103,9 +108,7 @@ def list_enrichment(
     caller: CallerDep,
     subtype: SubtypeDep,
     paging: PagingDep,
-    gene_sets_file: Annotated[
-        str | None, Query(description="An uploaded GMT file; by default the dataset's own.")
-    ] = None,
+    gene_sets_file: GeneSetsFile = None,
     format: TableFormat = "json",
 ) -> Any:
     """Gene sets among the subtype's identifier genes, and then among its outcome genes."""
@@ -113,19 +116,58 @@ def list_enrichment(
     return _listed(subtype, "enrichment", rows, Enrichment, paging, format)
 
 
+@router.get(
+    "/subtypes/{subtype_id}/gene-sets", response_model=CountedPage[GeneSetTest], responses=DOWNLOADS
+)
+def list_gene_set_tests(
+    store: StoreDep,
+    caller: CallerDep,
+    subtype: SubtypeDep,
+    paging: PagingDep,
+    gene_sets_file: GeneSetsFile = None,
+    format: TableFormat = "json",
+) -> Any:
+    """Ranked tests of gene sets, with direction, that allow for correlation between genes."""
+    rows = gene_set_tests(store, caller, subtype, gene_sets_file)
+    return _listed(subtype, "gene-sets", rows, GeneSetTest, paging, format)
+
+
 def enrichment_rows(
     store: Store, caller: Caller, subtype: Subtype, file_id: str | None
 ) -> list[Enrichment]:
+    return _with_sets(store, caller, subtype, file_id, "enrichment", subtype.search.enrichment_rows)
+
+
+def gene_set_tests(
+    store: Store, caller: Caller, subtype: Subtype, file_id: str | None
+) -> list[GeneSetTest]:
+    def rows(subtype_id: str, path: Path | None = None) -> list[GeneSetTest]:
+        return [
+            GeneSetTest(**row) for row in records(subtype.search.gene_set_tests(subtype_id, path))
+        ]
+
+    return _with_sets(store, caller, subtype, file_id, "gene sets", rows)
+
+
+def _with_sets(
+    store: Store,
+    caller: Caller,
+    subtype: Subtype,
+    file_id: str | None,
+    name: str,
+    test: Callable[..., Built],
+) -> Built:
+    """`test` is given the subtype's id, and the path of the uploaded GMT file if there is one."""
     if file_id is None:
-        return _kept(subtype, "enrichment", subtype.search.enrichment_rows)
+        return _kept(subtype, name, test)
     file = store.database.run(find, files, caller.project_id, file_id)
 
-    def enrichment(subtype_id: str) -> list[Enrichment]:
+    def tested(subtype_id: str) -> Built:
         with store.cache.scratch(subtype.result.job_id) as scratch:
             store.blobs.fetch(file_key(file.id), scratch / file.name, file.sha256)
-            return subtype.search.enrichment_rows(subtype_id, scratch / file.name)
+            return test(subtype_id, scratch / file.name)
 
-    return _kept(subtype, f"enrichment {file_id}", enrichment)
+    return _kept(subtype, f"{name} {file_id}", tested)
 
 
 @router.get("/subtypes/{subtype_id}/model")

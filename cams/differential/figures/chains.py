@@ -33,7 +33,7 @@ def cluster_count(result: DifferentialTables) -> Figure:
 
 
 def convergence(result: DifferentialTables) -> Figure:
-    traces, checks = result.traces, result.summary.convergence
+    traces, checks = result.traces, result.chains()
     every = max(1, len(traces) // _POINTS)
     table = traces[traces["sweep"] % every == 0].reset_index(drop=True)
     names = {f"Chain {one + 1}": CATEGORIES[one % len(CATEGORIES)] for one in range(checks.chains)}

@@ -19,14 +19,14 @@ _SHAPES = ("circle", "square", "diamond", "triangle-up", "triangle-down", "cross
 
 
 def _forest(
-    rows: pd.DataFrame, names: Sequence[str], colours: dict[str, str]
+    rows: pd.DataFrame, names: Sequence[str], colours: dict[str, str], title: str
 ) -> tuple[Chart, Floats]:
     """`rows` has an estimate, its interval, and a series."""
     centres = charts.row_centres(len(rows), _STEP)
     drawn = rows[["estimate", "lower", "upper", "series"]].assign(row=centres)
     colours = {name: colour for name, colour in colours.items() if name in set(rows["series"])}
     chart = panel(
-        *charts.intervals(drawn, "Difference in expression", charts.series(colours)),
+        *charts.intervals(drawn, title, charts.series(colours)),
         charts.row_labels(names, centres),
         width=280,
         height=_STEP * len(rows) + 4,
@@ -42,8 +42,8 @@ def ranked_genes(result: DifferentialTables) -> Figure | None:
     rows = table.rename(columns={"effect": "estimate"})
     rows["series"] = np.where(table["called"], "Called", "Not called")
     names = [*map(label, gene_names(table["gene"], table["symbol"]))]
-    chart, centres = _forest(rows, names, {"Called": BLUE, "Not called": GREY})
-    largest = [label(name, 34) for name in table["contrast"]]
+    chart, centres = _forest(rows, names, {"Called": BLUE, "Not called": GREY}, result.effect_label)
+    largest = [label(name, 34) for name in table["contrast"].fillna("lacks a group")]
     chart["layer"].append(charts.row_labels(largest, centres, chart["width"] + 8, fontSize=10))
     return Figure(
         "ranked_genes",
@@ -82,7 +82,9 @@ def contrasts(result: DifferentialTables, gene: str) -> Figure:
     ]
     rows = table.assign(series=np.where(table["role"] == "tested", "Tested", "Should be near zero"))
     names = [label(name, 40) for name in table["name"]]
-    chart, _ = _forest(rows, names, {"Tested": BLUE, "Should be near zero": ORANGE})
+    chart, _ = _forest(
+        rows, names, {"Tested": BLUE, "Should be near zero": ORANGE}, result.effect_label
+    )
     caption = "The differences that the hypothesis is about, with 95% intervals."
     return Figure("contrasts", "Contrasts", caption, table, chart)
 
@@ -112,8 +114,9 @@ def group_effects(result: DifferentialTables, gene: str) -> Figure | None:
     x["axis"] = {"values": list(range(len(ticks))), "labels": False, "title": None}
     baselines = groups["baseline"].unique()
     baseline = label(baselines[0]) if len(baselines) == 1 else "its baseline"
+    change = "log2 fold change" if result.summary.log2 else "Difference"
     y = number(
-        "lower", f"Difference from {baseline}", charts.padded(drawn["lower"], drawn["upper"], 0)
+        "lower", f"{change} from {baseline}", charts.padded(drawn["lower"], drawn["upper"], 0)
     )
     point = {"x": number("place"), "y": number("estimate"), "color": colour}
     labels = [label(tick, 20) for tick in ticks]

@@ -70,7 +70,7 @@ def _width(groups: pd.DataFrame) -> float:
 
 
 def leading_clusters(result: DifferentialTables) -> Figure:
-    order = ["size"] if result.verdict == "modules" else ["called", "q"]
+    order = ["size"] if result.verdict == "modules" else ["called", "squared_effect"]
     clusters = result.clusters.sort_values(order, ascending=False, kind="stable").head(
         MOST_CLUSTERS
     )

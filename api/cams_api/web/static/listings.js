@@ -135,29 +135,32 @@ export function geneTable(path, hasOutside) {
   return pagedTable({ name: "Every gene", path, columns, file: true, empty: "No genes." }).element;
 }
 
-export function rankedGeneTable(jobId) {
+// `source` is the job's path or its early result's. The slot says what the result has.
+export function rankedGeneTable(jobId, source, { effect, clusters }) {
+  const clustered = Number(clusters) > 0;
   const place = (gene) => `#/jobs/${jobId}?${new URLSearchParams({ gene })}`;
   const columns = [
     figure("Rank", "rank", number, { sort: "rank", oneWay: true }),
     { heading: "Gene", cell: (row) => link(place(row.gene), geneName(row)) },
     { heading: "Called", cell: ({ called, fdr }) => (fdr === null ? "–" : called ? "yes" : "no") },
     figure("FDR", "fdr", pValue),
-    figure("Cluster", "cluster", number, { sort: "cluster", oneWay: true }),
+    ...(clustered ? [figure("Cluster", "cluster", number, { sort: "cluster", oneWay: true })] : []),
     { heading: "Largest contrast", cell: ({ contrast }) => contrast },
-    figure("Effect", "effect", decimal, { sort: "-effect" }),
+    figure(effect, "effect", decimal, { sort: "-effect" }),
     {
       heading: "95% interval",
       numeric: true,
       cell: ({ lower, upper }) => (lower == null ? "–" : `${decimal(lower)} to ${decimal(upper)}`),
     },
+    { heading: "Higher in", cell: ({ higher }) => higher ?? "–" },
   ];
   const fields = {
     search: text("Gene", { type: "search", placeholder: "Part of an id or symbol" }),
-    cluster: text("Cluster", { type: "number", min: 1 }),
+    ...(clustered && { cluster: text("Cluster", { type: "number", min: 1 }) }),
   };
   return filtered(fields, {
     name: "Genes",
-    path: `jobs/${jobId}/genes`,
+    path: `${source}/genes`,
     columns,
     empty: "No gene matches.",
   });

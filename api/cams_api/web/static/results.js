@@ -15,6 +15,8 @@ const WAITS = {
   storage: "Waiting for the server's storage",
 };
 
+const CHAIN_STAGES = ["Burning in", "Sampling clusterings"];
+
 // `slots` fills the places that the fragment leaves open, each when it is first unfolded.
 async function showFragment(place, path, { query, signal, slots = {} }) {
   fill(place, h("p", { role: "status", class: "muted" }, "Loading…"));
@@ -34,17 +36,35 @@ const jobLink = (job) => link(`#/jobs/${job.id}`, job.name);
 const validateLink = (source, text) =>
   h("a", { class: "button writes", href: `#/datasets?validate=${source}` }, text);
 
+// Shows the gene list as soon as the server has it. The result is to be called at each new stage.
+function earlyList(place, job, signal) {
+  const source = `jobs/${job.id}/early`;
+  const slots = { "ranked-genes": (slot) => rankedGeneTable(job.id, source, slot.dataset) };
+  let shown = Promise.resolve(job.kind !== "differential_expression" || !!job.source_job_id);
+  const attempted = () =>
+    showFragment(place, `${source}/page`, { signal, slots }).then(
+      () => true,
+      () => false,
+    );
+  return () => (shown = shown.then((done) => done || (place.isConnected && attempted())));
+}
+
 function follow(place, job, signal) {
   const stage = h("p", { role: "status", class: "stage" });
   const bar = h("progress", { "aria-label": "Progress" });
   const cost = h("p", { class: "muted" });
   const cancel = action("Cancel", () => post(`jobs/${job.id}/cancel`));
-  fill(place, h("section", { class: "running" }, stage, bar, cost, cancel));
+  const early = h("div");
+  const lookForList = earlyList(early, job, signal);
+  fill(place, h("section", { class: "running" }, stage, bar, cost, cancel), early);
   return new Promise((resolve) => {
     const events = new EventSource(address(`jobs/${job.id}/events`));
     const show = (latest) => {
       const words = latest.stage ?? WAITS[latest.waits_for] ?? "Waiting for a worker";
-      if (stage.textContent !== words) fill(stage, words);
+      if (stage.textContent !== words) {
+        fill(stage, words);
+        if (CHAIN_STAGES.includes(words)) lookForList();
+      }
       bar.value = latest.progress;
       const estimate = latest.estimated_seconds
         ? ` of about ${duration(latest.estimated_seconds)} on one core`
@@ -114,7 +134,7 @@ export async function jobPage({ root, id, query, signal }) {
   const slots = {
     subtypes: (slot) => subtypeTable(id, JSON.parse(slot.dataset.familySizes)),
     genes: () => geneTable(`jobs/${id}/cohort/genes`, false),
-    "ranked-genes": () => rankedGeneTable(id),
+    "ranked-genes": (slot) => rankedGeneTable(id, `jobs/${id}`, slot.dataset),
   };
   await showFragment(place, `jobs/${id}/page`, { signal, slots });
   const later = jobTable({ source_job_id: id }, signal);
@@ -125,7 +145,8 @@ export async function jobPage({ root, id, query, signal }) {
 async function genePage(root, job, gene, signal) {
   const place = h("div", { "data-stem": gene });
   fill(root, pageTitle(jobLink(job), `Gene ${gene}`), place);
-  await showFragment(place, `jobs/${job.id}/page`, { query: { gene }, signal });
+  const path = `jobs/${job.id}${isUnfinished(job) ? "/early" : ""}/page`;
+  await showFragment(place, path, { query: { gene }, signal });
   for (const other of place.querySelectorAll("a[data-gene]")) {
     other.href = `#/jobs/${job.id}?${new URLSearchParams({ gene: other.dataset.gene })}`;
   }
