@@ -26,7 +26,7 @@ from cams_api.results import unless_deleted
 from cams_api.session import endpoints as session
 from cams_api.strictness import check_input
 from cams_api.subtypes import endpoints as subtypes
-from cams_api.subtypes import genes, programs
+from cams_api.subtypes import genes, programs, treatment
 from cams_api.web import endpoints as web
 from cams_api.webhooks import endpoints as webhooks
 from cams_core.version import __version__
@@ -42,6 +42,7 @@ ROUTERS = [
     subtypes.router,
     genes.router,
     programs.router,
+    treatment.router,
     prognosis.router,
     differential.router,
     figures.router,

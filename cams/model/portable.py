@@ -115,6 +115,39 @@ class ModelInteraction(BaseModel):
     group: ClinicalGroup | None = None
 
 
+class ModelEffect(BaseModel):
+    """The treated's hazard ratio, odds ratio or mean difference, with its 95% interval."""
+
+    value: Number
+    lower: Number
+    upper: Number
+
+
+class Dependence(BaseModel):
+    """The treatment's effect inside the subtype and outside it.
+
+    With a `program` it is the effect one standard deviation above its mean, and one below.
+    """
+
+    inside: ModelEffect | None = Field(description="Null if it was infinite.")
+    outside: ModelEffect | None
+    corrected: bool = Field(description="Whether they allow for the choice of the best.")
+    direction: Literal[1, -1] = Field(description="The sign of inside less outside.")
+    verdict: Literal["differs", "none"] = Field(description="The search's.")
+    group: ClinicalGroup | None = None
+    program: str | None = None
+    genes: list[ScoredGene] = Field([], description="The program's.")
+
+
+class ModelTreatment(BaseModel):
+    """The search's arms, and what it found of them in this subtype."""
+
+    column: str
+    control: str
+    treated: str
+    dependence: Dependence | None = None
+
+
 class Scale(BaseModel):
     """Genes unrelated to the subtype, which show whether new values are on the same scale."""
 
@@ -170,6 +203,7 @@ class SubtypeModel(BaseModel):
     interaction: ModelInteraction | None = Field(
         None, description="What a validation tests first, if the subtype has a program."
     )
+    treatment: ModelTreatment | None = Field(None, description="Null if the search had none.")
     scale: Scale
     fingerprints: list[str] = Field(
         description="Sorted digests by which a validation recognises the discovery samples."
@@ -196,6 +230,10 @@ class SubtypeModel(BaseModel):
         side = self.risk.side if self.risk else None
         more = [*side.rule, *side.difference] if side else []
         return [*self.markers, *self.signature, *more, *self.scale.anchors]
+
+    @property
+    def dependence(self) -> Dependence | None:
+        return self.treatment.dependence if self.treatment else None
 
     def carries(self, program: str) -> bool:
         return bool(self.interaction and self.interaction.program.casefold() == program.casefold())

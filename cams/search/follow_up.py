@@ -12,7 +12,7 @@ from cams.search.documents import SubtypeName
 from cams.search.families import follow_family
 from cams.search.family_documents import LeadingFamily
 from cams.search.programs.documents import Finding
-from cams.search.tables import SearchTables
+from cams.search.result import SearchResult
 from cams_core.arrays import Bools, Ints
 from cams_core.cohort import Cohort
 from cams_core.prognosis.folds import FOLDS
@@ -56,8 +56,8 @@ def nested_stage(
     return Stage("nested", label, seconds, lambda _: FOLDS, shard, merge, documents)
 
 
-def family_stage(cohort: Cohort, most: int, result: Callable[[State], SearchTables]) -> Stage:
-    """The leading families with their models, and the models of the first findings."""
+def family_stage(cohort: Cohort, most: int, result: Callable[[State], SearchResult]) -> Stage:
+    """The leading families, with the models of those, the first findings and the treatment."""
 
     def findings(state: State) -> list[Finding]:
         return state["summary"]["summary"].findings[:EXPORTED_FINDINGS]
@@ -65,14 +65,18 @@ def family_stage(cohort: Cohort, most: int, result: Callable[[State], SearchTabl
     def leaders(state: State) -> list[int]:
         return np.unique(state["ranking"]["findings.leaders"])[:most].tolist()
 
-    def rows(state: State) -> list[int]:
+    def rows(state: State) -> list[int | None]:
         found = (int(SubtypeName.of(one.subtype_id).rank) - 1 for one in findings(state))
-        return [*dict.fromkeys([*leaders(state), *found])]
+        more: list[int | None] = []
+        if (treatment := state["summary"]["summary"].treatment) and (claim := treatment.claim):
+            more = [claim.subtype and int(SubtypeName.of(claim.subtype.subtype_id).rank) - 1]
+        return [*dict.fromkeys([*leaders(state), *found, *more])]
 
     def shard(state: State, index: int) -> Output:
         search = result(state)
         study = search.group_model(search.subtype_id(rows(state)[index]))
         model = export_model(study)
+        model.treatment = search.model_treatment(study.subtype_id)
         own = [one.program for one in findings(state) if one.subtype_id == study.subtype_id]
         others = [{"interaction": search.interaction(study.subtype_id, name)} for name in own[1:]]
         return {

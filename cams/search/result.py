@@ -11,6 +11,7 @@ from pydantic_core import to_json
 from cams.jobs.arrays import load_arrays, save_arrays
 from cams.jobs.manifest import ResultManifest
 from cams.jobs.result import Result, inputs_account
+from cams.model.portable import ModelTreatment, SubtypeModel
 from cams.reading.dataset import Dataset
 from cams.reading.study_column import as_searched
 from cams.report.figure import Figures
@@ -21,6 +22,7 @@ from cams.search.family_documents import Family, FollowUp
 from cams.search.folder import TABLE_FILES, stored_models, subtype_documents, write_tables
 from cams.search.programs.documents import Finding
 from cams.search.tables import SearchTables
+from cams.search.treatment.exporting import on_program, on_subtype
 from cams.search.treatment.sentences import account as treatment_account
 from cams.tables import as_frame
 from cams.wording import quoted
@@ -63,6 +65,34 @@ class SearchResult(SearchTables):
         """The consensus membership, stability and markers of this subtype's family."""
         with one_blas_thread():
             return describe_family(self, self.row(subtype_id))
+
+    def model_treatment(self, subtype_id: str | int) -> ModelTreatment | None:
+        """What its model carries of the treatment; for "cohort", the dependence on a program."""
+        if (found := self.treatment) is None:
+            return None
+        if (index := self.index(subtype_id)) is None:
+            dependence = on_program(found, self.treatment_programs, self.programs)
+        else:
+            rows, groups = self.treatment_effects, self.summary.parameters["groups"]
+            own = rows[rows["subtype_id"] == self.subtype_id(index)]
+            dependence = on_subtype(found, own, self.findings, index, self.dataset, groups)
+        arms = found.model_dump(include={"column", "control", "treated"})
+        return ModelTreatment(**arms, dependence=dependence)
+
+    @property
+    def benefiting(self) -> str | None:
+        """The SubtypeID, or "cohort", of the model that carries a claim about the treatment."""
+        if (claim := self.treatment and self.treatment.claim) is None:
+            return None
+        return claim.subtype.subtype_id if claim.subtype else COHORT
+
+    def model(self, subtype_id: str | int, program: str | None = None) -> SubtypeModel:
+        """The portable model of a subtype or "cohort", which places new patients.
+
+        It carries the interaction with `program`, by default the subtype's best, and any treatment.
+        """
+        carried = {"treatment": self.model_treatment(subtype_id)}
+        return super().model(subtype_id, program).model_copy(update=carried)
 
     @property
     def title(self) -> str:
@@ -112,8 +142,8 @@ class SearchResult(SearchTables):
         return said
 
     def next_step(self, folder: str) -> str | None:
-        if self.treatment and self.treatment.claim and (lead := self.treatment.claim.subtype):
-            return f"The treatment's subtype: cams show {folder} {lead.subtype_id}"
+        if self.benefiting not in (None, COHORT):
+            return f"The treatment's subtype: cams show {folder} {self.benefiting}"
         if self.has_subtype:
             return f"The top subtype: cams show {folder} {self.subtype_id(0)}"
         if self.verdict == "cohort_wide":

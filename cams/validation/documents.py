@@ -16,6 +16,7 @@ from cams.model.remark.documents import Appraisal
 from cams.reading.dataset import Reading
 from cams.reading.outcome import OutcomeReading
 from cams.search.programs.documents import PER_SD, Estimate
+from cams.validation.treatment.documents import TreatmentReplication
 from cams_core.outcome_names import RiskScale
 
 ValidationVerdict = Literal[
@@ -129,6 +130,9 @@ class ValidationSummary(Appraisal, Prediction, Summary):
     )
     interaction: InteractionReplication | None = Field(
         None, description="Null unless the model carries one."
+    )
+    treatment: TreatmentReplication | None = Field(
+        None, description="Null unless the model carries one. If it `decides`, it is the verdict."
     )
     subtype: SubtypeReplication
     prognosis: PrognosisReplication | None = Field(description="Null without an outcome.")

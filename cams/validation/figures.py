@@ -11,6 +11,7 @@ from cams.report.forest import INSIDE_OUTSIDE, forest
 from cams.report.text import label
 from cams.search.documents import COHORT
 from cams.validation.documents import ValidationSummary
+from cams.validation.treatment.figures import treatment_forest
 from cams_core.outcome_families import OUTCOME_FAMILIES
 
 _SOURCE = "New patients, with the model fixed beforehand"
@@ -62,8 +63,9 @@ def _interaction(result: ValidationSummary) -> Figure | None:
 
 def figures(result: ValidationSummary) -> Figures:
     whole = result.subtype_id == COHORT
-    by_column = result.interaction and result.interaction.placed_by == "column"
-    first = _interaction(result), None if whole or by_column else _placement(result)
+    by_column = any(t and t.placed_by == "column" for t in (result.interaction, result.treatment))
+    placement = None if whole or by_column else _placement(result)
+    first = treatment_forest(result), _interaction(result), placement
     if (prognosis := result.prognosis) is None:
         return by_name(*first)
     time = result.outcome.time if result.outcome else None

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.stats import fisher_exact
 
 from cams.model.calibration import ModelValues
-from cams.model.portable import ClinicalGroup, SubtypeModel
+from cams.model.portable import ClinicalGroup, ModelInteraction, ModelTreatment, SubtypeModel
 from cams.reading.cells import level_key, number
 from cams.reading.columns import column_categories
 from cams.reading.dataset import Dataset
@@ -31,6 +31,14 @@ def column_sides(group: ClinicalGroup, dataset: Dataset) -> Ints | None:
     side |= dict.fromkeys(map(level_key, group.inside), 1)
     sides = np.array([*(side.get(level_key(v), -1) for v in categories.levels), -1])
     return sides[categories.codes] if {0, 1} <= set(sides) else None
+
+
+def supplied_group(
+    interaction: ModelInteraction | None, treatment: ModelTreatment | None
+) -> ClinicalGroup | None:
+    """The user's group that a model with these is of, if it is of one."""
+    carried = (interaction, treatment and treatment.dependence)
+    return next((one.group for one in carried if one and one.group), None)
 
 
 def lacks_column(group: ClinicalGroup) -> str:
@@ -63,7 +71,7 @@ def placement_of(
 
     Returns notes on the choice too.
     """
-    group = model.interaction.group if model.interaction and place_by != "genes" else None
+    group = None if place_by == "genes" else supplied_group(model.interaction, model.treatment)
     sides = column_sides(group, dataset) if group else None
     by_genes = None
     try:

@@ -1,9 +1,12 @@
 """Testing the interaction that a model carries, and saying what came of it."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from cams.model.matching import match_genes
-from cams.model.portable import Coefficient, ModelInteraction
+from cams.model.portable import Coefficient, ModelInteraction, ScoredGene
+from cams.reading.dataset import Dataset
 from cams.search.programs.describing import estimates
 from cams.search.programs.documents import Estimate
 from cams.search.programs.sentences import spelled
@@ -11,7 +14,7 @@ from cams.validation.documents import InteractionReplication
 from cams.validation.groups import ColumnPlacement
 from cams.validation.prediction import Placement
 from cams.wording import counted, quoted
-from cams_core.arrays import Bools
+from cams_core.arrays import Bools, Floats
 from cams_core.outcome import Outcome
 from cams_core.outcome_families import OUTCOME_FAMILIES, OutcomeFamily
 from cams_core.placement.scaling import varying
@@ -21,6 +24,31 @@ from cams_core.programs.structure import program_scores
 
 LEAST_WEIGHT = 0.25
 """A program's genes move together, so this share of its weight still measures it."""
+OUTCOMES = {
+    "replicated": "replicates",
+    "not_replicated": "is not shown to replicate",
+    "contradicted": "is contradicted, since the effects differ the other way round",
+}
+
+
+def measured_program(
+    genes: Sequence[ScoredGene], dataset: Dataset, new: Bools
+) -> tuple[int, Floats | None, str | None]:
+    """How many of its genes are missing, and the `new` patients' score or why there is none."""
+    values = match_genes(genes, dataset).values[:, new]
+    weights = np.array([gene.weight for gene in genes])
+    usable = varying(values) if new.any() else np.zeros(len(weights), bool)
+    share = np.abs(weights[usable]).sum() / max(np.abs(weights).sum(), 1e-300)
+    if share < LEAST_WEIGHT:
+        reason = (
+            f"the program's genes that are here carry {share:.0%} of its weight, where "
+            f"{LEAST_WEIGHT:.0%} is needed"
+        )
+        return int((~usable).sum()), None, reason
+    studies = None if dataset.studies is None else dataset.studies.factorize()[0][new]
+    values = values[usable]
+    values = np.where(np.isnan(values), np.nanmean(values, axis=1, keepdims=True), values)
+    return int((~usable).sum()), program_scores(values, weights[usable], studies), None
 
 
 def replicate(
@@ -31,40 +59,31 @@ def replicate(
     if (carried := model.interaction) is None or model.searched is None:
         return None
     then = OUTCOME_FAMILIES[model.searched.kind]
-    values = match_genes(carried.genes, dataset).values[:, new]
-    weights = np.array([gene.weight for gene in carried.genes])
-    usable = varying(values) if new.any() else np.zeros(len(weights), bool)
+    missing, score, lacking = measured_program(carried.genes, dataset, new)
     sides = np.where(placement.placed, placement.members, -1)[new]
     tested = outcome.tested[new] if outcome else np.zeros(len(sides), bool)
     result = InteractionReplication(
         program=carried.program,
         placed_by="column" if isinstance(placement, ColumnPlacement) else "genes",
-        genes=len(weights),
-        genes_missing=(~usable).sum(),
+        genes=len(carried.genes),
+        genes_missing=missing,
         patients_inside=(sides[tested] == 1).sum(),
         patients_outside=(sides[tested] == 0).sum(),
         discovery_inside=_discovered(carried.inside, then),
         discovery_outside=_discovered(carried.outside, then),
     )
-    share = np.abs(weights[usable]).sum() / max(np.abs(weights).sum(), 1e-300)
     if outcome is None:
         result.untested = "there is no outcome"
     elif not new.any():
         result.untested = "all these patients are the search's own"
     elif outcome.family.has_events != then.has_events:
         result.untested = f"a {outcome.kind} outcome cannot test what a {then.name} one showed"
-    elif share < LEAST_WEIGHT:
-        result.untested = (
-            f"the program's genes that are here carry {share:.0%} of its weight, where "
-            f"{LEAST_WEIGHT:.0%} is needed"
-        )
-    if outcome is None or result.untested:
+    else:
+        result.untested = lacking
+    if outcome is None or score is None or result.untested:
         return result
 
-    studies = None if dataset.studies is None else dataset.studies.factorize()[0][new]
-    values = values[usable]
-    values = np.where(np.isnan(values), np.nanmean(values, axis=1, keepdims=True), values)
-    found = contrast(outcome.take(new), program_scores(values, weights[usable], studies), sides)
+    found = contrast(outcome.take(new), score, sides)
     if found is None:
         needed = f"{LEAST_EVENTS} events" if then.has_events else f"{2 * LEAST_EVENTS} patients"
         result.untested = f"each side needs {needed}, and more with covariates"
@@ -99,17 +118,13 @@ def interaction_sentence(
     if outcome is None or result.verdict is None:
         return f"{what} was not tested: {result.untested}."
     family = outcome.family
-    does = {
-        "replicated": "replicates",
-        "not_replicated": "is not shown to replicate",
-        "contradicted": "is contradicted, since the effects differ the other way round",
-    }[result.verdict]
     gap = "ratio" if family.has_events else "difference"
     by = "the genes"
     if carried.group and result.placed_by == "column":
         by = f"their column {quoted(carried.group.column)}"
     parts = [
-        f"{what} {does}: {family.effect_name} {_spelled(result.inside)} per standard deviation in "
+        f"{what} {OUTCOMES[result.verdict]}: "
+        f"{family.effect_name} {_spelled(result.inside)} per standard deviation in "
         f"{counted(result.patients_inside, 'patient')} inside, against {_spelled(result.outside)} "
         f"in {result.patients_outside:,} outside. Their {gap} is {_spelled(result.difference)}, "
         f"with p = {result.p:.2g} in the search's direction (one-sided).",

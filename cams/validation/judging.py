@@ -12,6 +12,7 @@ from cams.model.portable import SubtypeModel
 from cams.model.remark.documents import AddedValue, Appraisal
 from cams.model.remark.parameters import RemarkChoices
 from cams.reading.dataset import Dataset
+from cams.search.treatment.arms import Arms
 from cams.validation.appraising import appraise_placed
 from cams.validation.documents import (
     PrognosisReplication,
@@ -22,6 +23,7 @@ from cams.validation.documents import (
 from cams.validation.interaction import interaction_sentence, replicate
 from cams.validation.outcome import NewOutcome
 from cams.validation.prediction import Placement
+from cams.validation.treatment.judging import add_treatment
 from cams.wording import counted
 from cams_core.arrays import Bools, Floats
 from cams_core.outcome import Outcome
@@ -42,6 +44,7 @@ def judge(
     placement: Placement,
     source: SubtypeModel,
     outcome: NewOutcome | None,
+    arms: Arms | str,
     discovery: Dataset | None,
     signatures: Mapping[str, Floats],
     choices: RemarkChoices,
@@ -85,7 +88,7 @@ def judge(
         # The risk alone does not replicate a finding that is about a program.
         verdict = interaction.verdict or ("subtype_only" if verdict == "replicated" else verdict)
     tested = outcome.statement if outcome and (prognosis or interaction) else None
-    return ValidationSummary(
+    summary = ValidationSummary(
         **dict(prediction),
         **dict(appraisal),
         verdict=verdict,
@@ -98,6 +101,8 @@ def judge(
         model=placement.model,
         reading=dataset.reading,
     )
+    add_treatment(summary, placement, arms, ~repeats)
+    return summary
 
 
 def _repeats(placement: Placement, source: SubtypeModel, discovery: Dataset | None) -> Bools:

@@ -89,7 +89,9 @@ def predict(
     It takes what `validate` takes. The table's `attrs` hold the `notes` and the missing `genes`.
     """
     dataset, checked = _read(source, expression, clinical, subtype, parameters, normalise="each")
-    model = source.model(checked.subtype) if isinstance(source, SearchResult) else checked.model
+    model = checked.model
+    if isinstance(source, SearchResult):
+        model = source.model(checked.chosen(source.benefiting))
     assert model is not None
     prediction = predicted(model, dataset, checked.scaling)
     table = patient_table(prediction)

@@ -27,11 +27,16 @@ _SAME_UNIT = 2
 
 @dataclass(frozen=True)
 class NewOutcome:
-    """The outcome of a validation's patients, and a `statement` of it for the user."""
+    """The outcome of a validation's patients, and a `statement` of it for the user.
+
+    It was read from `dataset` by `choice`.
+    """
 
     outcome: Outcome
     reading: OutcomeReading
     statement: str
+    dataset: Dataset
+    choice: OutcomeChoice
 
 
 def searched_by(model: SubtypeModel) -> SearchedOutcome | None:
@@ -86,7 +91,7 @@ def new_outcome(
             f" That is not what the search tested: a {searched.kind} outcome{until}, "
             f"{_adjusted(search.covariates, search.strata)}."
         )
-    return NewOutcome(outcome, reading, statement)
+    return NewOutcome(outcome, reading, statement, dataset, choice)
 
 
 def _alike(name: str | None, other: str | None) -> bool:

@@ -8,9 +8,10 @@ from cams.model.parameters import OfSubtype
 from cams.model.portable import SubtypeModel
 from cams.model.remark.parameters import RemarkChoices
 from cams.reading.outcome import OutcomeChoice
+from cams.search.treatment.choice import TreatmentChoice
 
 
-class ValidationParameters(RemarkChoices, OutcomeChoice, OfSubtype):
+class ValidationParameters(RemarkChoices, TreatmentChoice, OutcomeChoice, OfSubtype):
     """The subtype to look for in the job's dataset, and that dataset's outcome."""
 
     outcome: str | None = Field(  # type: ignore[assignment]
@@ -22,6 +23,9 @@ class ValidationParameters(RemarkChoices, OutcomeChoice, OfSubtype):
     )
     strata: list[str] | None = Field(  # type: ignore[assignment]
         None, description="Columns of strata; by default the search's. It may be empty (none)."
+    )
+    treatment: str | None = Field(
+        None, description="The new cohort's column of arms; by default the search's, if it had one."
     )
     program: str | None = Field(
         None,
@@ -46,6 +50,11 @@ class ValidationParameters(RemarkChoices, OutcomeChoice, OfSubtype):
     model: SubtypeModel | None = Field(
         None, description="An exported model, to use in place of a search on this server."
     )
+
+    def chosen(self, benefiting: str | None) -> str:
+        """`subtype`, but by default the one that a search's claim about a treatment is in."""
+        named = self.subtype_id or self.whole_cohort or self.program is not None
+        return self.subtype if named else benefiting or self.subtype
 
     @model_validator(mode="after")
     def _names_one_model(self) -> "ValidationParameters":

@@ -1,5 +1,7 @@
 """The `validation` job: a subtype's model applied to an independent cohort."""
 
+from dataclasses import replace
+
 from cams.jobs.kind import Inputs, Kind
 from cams.model.calibration import calibrated
 from cams.model.logarithms import with_log_offset
@@ -14,13 +16,15 @@ from cams.search.follow_up import fit_seconds
 from cams.search.plan import FOLLOWS_SEARCH
 from cams.search.programs.scoring import signature_scores
 from cams.search.result import SearchResult
+from cams.search.treatment.sentences import arms_sentence
 from cams.validation.documents import ValidationSummary
-from cams.validation.groups import column_sides, lacks_column, placement_of
+from cams.validation.groups import column_sides, lacks_column, placement_of, supplied_group
 from cams.validation.judging import judge
 from cams.validation.outcome import NewOutcome, find_column, new_outcome, searched_by
 from cams.validation.parameters import ValidationParameters
 from cams.validation.prediction import Placement
 from cams.validation.result import ValidationResult
+from cams.validation.treatment.arms import new_arms
 from cams.wording import quoted
 from cams_core.errors import InputError
 from cams_core.placement.scaling import MIN_COHORT, cohort_differs
@@ -34,15 +38,16 @@ class ValidationPlan:
         search: SearchResult | None = inputs.source
         self.dataset, self.search, self.parameters = inputs.dataset, search, parameters
         self.notes: list[str] = []
-        seconds = 0.2
+        seconds, self.subtype = 0.2, parameters.chosen(search.benefiting if search else None)
         if parameters.model:
             choice, searched = parameters.model.outcome, searched_by(parameters.model)
-            carried = parameters.model.interaction
+            carried, treatment = parameters.model.interaction, parameters.model.treatment
         elif search:
-            carried = search.interaction(parameters.subtype, parameters.program)
+            carried = search.interaction(self.subtype, parameters.program)
+            treatment = search.model_treatment(self.subtype)
             choice, seconds = search.outcome_choice, seconds + 2 * fit_seconds(search.cohort)
             searched = searched_outcome(search.dataset, search.summary.outcome)
-            if search.verdict == "cohort_wide" and parameters.subtype != COHORT:
+            if search.verdict == "cohort_wide" and self.subtype not in (COHORT, search.benefiting):
                 self.notes.append(
                     "The search found a signal in the whole cohort, and no subtype that differs. "
                     "To test that signal, choose the subtype 'cohort' (in a job, whole_cohort)."
@@ -51,15 +56,24 @@ class ValidationPlan:
             raise InputError("A validation needs 'subtype_id', 'source_job_id' or 'model'.")
         wanted = searched if parameters.test_prognosis else None
         self.outcome = self._outcome(choice, wanted) if wanted else None
+        self.arms = new_arms(self.dataset, self.outcome, parameters, treatment)
+        if self.outcome and not isinstance(self.arms, str):
+            self.outcome = replace(
+                self.outcome,
+                outcome=self.arms.adjusted,
+                reading=self.arms.outcome_reading,
+                statement=f"{self.outcome.statement} {arms_sentence(self.arms.reading)}",
+            )
+            seconds += 1
         untested = " ".join(["The prognosis will not be tested.", *self.notes[-1:]])
         self.statement = self.outcome.statement if self.outcome else untested
         if carried and self.outcome:
             self.statement += f" The interaction with {quoted(carried.program)} will be tested."
         if parameters.place_by == "column":
-            if carried is None or carried.group is None:
+            if (group := supplied_group(carried, treatment)) is None:
                 raise InputError("Only genes can place patients here: the subtype is no column's.")
-            if column_sides(carried.group, self.dataset) is None:
-                raise InputError(f"{lacks_column(carried.group)}. Code it as the search did.")
+            if column_sides(group, self.dataset) is None:
+                raise InputError(f"{lacks_column(group)}. Code it as the search did.")
         if self.outcome:
             check_risk_time(
                 parameters.risk_time, self.outcome.outcome.take(self.outcome.outcome.tested)
@@ -92,7 +106,7 @@ class ValidationPlan:
         data, search, scaling = self.dataset, self.search, self.parameters.scaling
         if (source := self.parameters.model) is None:
             assert search is not None
-            source = search.model(self.parameters.subtype, self.parameters.program)
+            source = search.model(self.subtype, self.parameters.program)
         model = calibrated(source, data, scaling)
         # A cohort that was compared with the model as a whole vouches for its outliers.
         if not (vouched := model is not source):
@@ -103,7 +117,9 @@ class ValidationPlan:
         placement, notes = placement_of(model, data, place_by, scaling != "discovery", vouched)
         _check_studies(placement)
         discovery = search.dataset if search else None
-        result = judge(placement, source, self.outcome, discovery, self.signatures, self.parameters)
+        result = judge(
+            placement, source, self.outcome, self.arms, discovery, self.signatures, self.parameters
+        )
         result.notes += notes + self.notes
         return {"summary": result}
 

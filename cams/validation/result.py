@@ -32,7 +32,10 @@ class ValidationResult(Result[ValidationSummary]):
     @property
     def patients(self) -> pd.DataFrame:
         """A row for each new patient: `patients.tsv`."""
-        return patient_table(self.summary)
+        table, treatment = patient_table(self.summary), self.summary.treatment
+        if treatment and treatment.program_scores:
+            table["treatment_program"] = table["sample"].map(treatment.program_scores)
+        return table
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:

@@ -82,7 +82,7 @@ def validate(
 
     model, search = _stored_model(result_dir, subtype, parameters.program), None
     if model is None and server:
-        model = SearchResult.load(result_dir).model(subtype or 1, parameters.program)
+        model = _searched_model(result_dir, subtype, parameters.program)
     elif model is None:
         search = SearchResult.load(result_dir)
     parameters = _with_signatures(parameters, signatures).model_copy(
@@ -108,12 +108,11 @@ def predict(
 ) -> None:
     """Print each patient's place and risk, which are the same alone and in any batch."""
     from cams.reading.read import read_dataset
-    from cams.search.result import SearchResult
     from cams.tables import write_table
     from cams.validation.prediction import predicted
     from cams.validation.result import patient_table
 
-    model = _stored_model(result_dir, subtype) or SearchResult.load(result_dir).model(subtype or 1)
+    model = _stored_model(result_dir, subtype) or _searched_model(result_dir, subtype)
     prediction = predicted(model, read_dataset(expression, (), annotation, options), scaling)
     for note in prediction.notes:
         print(note, file=sys.stderr)
@@ -125,6 +124,14 @@ def _with_signatures(parameters: Chosen, path: Path | None) -> Chosen:
 
     given = parameters.model_dump(exclude_unset=True)
     return validated(type(parameters), given | {"signatures": read_gmt(path) if path else {}})
+
+
+def _searched_model(path: Path, subtype: str | None, program: str | None = None) -> SubtypeModel:
+    from cams.search.result import SearchResult
+
+    search = SearchResult.load(path)
+    chosen = ValidationParameters(subtype_id=subtype, program=program).chosen(search.benefiting)
+    return search.model(chosen, program)
 
 
 def _stored_model(

@@ -16,19 +16,17 @@ QUICK = {"permutations": 19, "n01_permutations": 2, "follow_up": False, "threads
 PATIENTS = 320
 
 
-def trial(seed, benefit=-2):
+def trial(half, benefit=-2):
     """The drug helps the ER-positive survive, and raises `response` along a signature."""
-    random = np.random.default_rng(seed)
-    truth, _ = plant_program(
-        background(np.random.default_rng(0), 200, PATIENTS), np.random.default_rng(0), inside=1
-    )
-    order = random.permutation(PATIENTS)
-    values = truth.expression[:, order] + seed * random.normal(0, 0.1, truth.expression.shape)
-    members, drug = truth.members[order], random.permutation(PATIENTS) % 2 == 1
+    random, own = np.random.default_rng(0), slice(half * PATIENTS, (half + 1) * PATIENTS)
+    truth, _ = plant_program(background(random, 200, 2 * PATIENTS), random, inside=1)
+    values, members = truth.expression[:, own], truth.members[own]
+    random = np.random.default_rng(half)
+    drug = random.permutation(PATIENTS) % 2 == 1
     program = values[truth.outcome_genes].mean(axis=0)
     program = (program - program.mean()) / program.std()
     time = random.exponential(np.exp(-benefit * drug * members - program / 2))
-    samples, genes = [f"P{seed}_{i}" for i in range(PATIENTS)], [f"G{i}" for i in range(200)]
+    samples, genes = [f"P{half}_{i}" for i in range(PATIENTS)], [f"G{i}" for i in range(200)]
     clinical = pd.DataFrame(
         {
             "dead": 1 * (time < 2),
@@ -72,6 +70,11 @@ def test_a_blind_search_finds_who_benefits(blind):
         assert words in found.sentence
     assert {row.column for row in found.balance} >= {"age", "er", "prognostic score"}
     assert not found.warnings
+
+
+def test_a_treatment_that_follows_the_studies_is_refused():
+    with pytest.raises(cams.InputError, match=r"determined by the studies or strata \('site'\)"):
+        search(CLINICAL.assign(arm=BY_SITE), study="site")
 
 
 def test_the_prognostic_tests_adjust_for_the_treatment(blind):

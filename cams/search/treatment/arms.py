@@ -37,6 +37,10 @@ _INVERTED_NAME = re.compile(
 _INVERTED_WORD = r"no|non|not|never|un|off|soc|bsc|ref|ctl"
 
 
+class TooFew(InputError):
+    """The column is understood, but lacks an arm or the patients to compare two."""
+
+
 @dataclass(frozen=True)
 class Arms:
     """The outcome of a cohort with a treatment.
@@ -102,7 +106,7 @@ def _two_arms(name: str, column: Categories, choice: TreatmentChoice) -> tuple[i
     levels, notes = column.levels, []
     if len(levels) < 2:
         found = f"only one value, {quoted(levels[0])}" if levels else "no value"
-        raise InputError(
+        raise TooFew(
             f"The treatment {quoted(name)} has {found}, and there must be two arms to compare. "
             "If an empty cell or a dash means untreated, write that."
         )
@@ -140,7 +144,7 @@ def _check_comparable(
 ) -> None:
     name, outcome = quoted(arms.column), trial.outcome
     if min(arms.patients_control, arms.patients_treated) < 2 * MIN_CLASS:
-        raise InputError(
+        raise TooFew(
             f"Each arm of {name} needs {2 * MIN_CLASS} patients with an outcome, but "
             f"{quoted(arms.control)} has {arms.patients_control:,} and {quoted(arms.treated)} has "
             f"{arms.patients_treated:,}."
@@ -157,7 +161,7 @@ def _check_comparable(
             f"effect cannot be told from theirs. Take that out of {option('covariates')}."
         )
     if not trial.can_compare:
-        raise InputError(
+        raise TooFew(
             f"Too few to compare the arms of {name}: they have {outcome.tally}. That needs "
             f"{LEAST_EVENTS} events (for a binary outcome, of each class) and two more for each "
             "covariate, and 8 patients for each stratum."

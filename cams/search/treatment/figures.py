@@ -19,8 +19,9 @@ from cams.search.programs.sentences import event_name
 from cams.search.tables import SearchTables
 from cams.search.treatment.documents import ArmsReading, TreatmentLead
 from cams.search.treatment.sentences import effect_name
+from cams.search.treatment.tables import row_effects, split_and_side
 from cams.tables import records
-from cams_core.arrays import Bools, Floats, Ints
+from cams_core.arrays import Bools, Ints
 from cams_core.outcome import Outcome
 from cams_core.outcome_families import OutcomeFamily
 
@@ -57,31 +58,23 @@ def subtype_figures(result: SearchTables, subtype_id: str) -> Figures:
 
 
 def _sides(result: SearchTables, subtype_id: str) -> dict[str, Bools]:
-    found, treatment = result.findings.programs, result.findings.treatment
-    assert found is not None
-    assert treatment is not None
-    splits = treatment.tests.split[treatment.tests.split >= 0]
-    place, side = np.argwhere(found.subtypes[splits] == result.row(subtype_id))[0]
-    members = found.splits.members[splits[place]]
+    assert result.findings.programs is not None
+    split, side = split_and_side(result.findings, result.row(subtype_id))
+    members = result.findings.programs.splits.members[split]
     return {f"Inside {subtype_id}": members[side], f"Outside {subtype_id}": members[1 - side]}
 
 
 def _claimed_sides(result: SearchTables, claim: TreatmentLead) -> dict[str, Bools]:
     if claim.subtype:
         return _sides(result, claim.subtype.subtype_id)
-    return halves(str(claim.program), result.program_scores()[claim.program].to_numpy())
-
-
-def halves(program: str, score: Floats) -> dict[str, Bools]:
-    middle, name = np.nanmedian(score), label(program)
+    score = result.program_scores()[claim.program].to_numpy()
+    middle, name = np.median(score), label(claim.program)
     return {f"{name} above its median": score > middle, f"{name} below": score <= middle}
 
 
 def _lines(result: SearchTables) -> Iterator[Line]:
     def pair(row: dict[str, Any], *sides: str) -> dict[str, Estimate | None]:
-        ends = [[row[f"effect_{s}{end}"] for end in ("", "_lower", "_upper")] for s in sides]
-        found = [None if None in e else Estimate(value=e[0], lower=e[1], upper=e[2]) for e in ends]
-        return dict(zip(INSIDE_OUTSIDE, found, strict=True))
+        return dict(zip(INSIDE_OUTSIDE, row_effects(row, *sides), strict=True))
 
     assert result.summary.treatment is not None
     for lead in result.summary.treatment.leads:

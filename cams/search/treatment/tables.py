@@ -1,10 +1,12 @@
 """A treatment's tests as data frames, in rank order."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from cams.search.programs.documents import Estimate
 from cams.search.programs.tables import with_intervals
 from cams.search.treatment.documents import TreatmentAlongProgram, TreatmentInSubtype
 from cams_core.arrays import Ints
@@ -24,6 +26,21 @@ def _judged(tests: TreatmentTests, rows: Ints) -> dict[str, np.ndarray]:
         "verdict": np.where(tests.differs[rows], "differs", "none"),
         "prior": tests.prior[rows],
     }
+
+
+def row_effects(row: dict[str, Any], *sides: str) -> list[Estimate | None]:
+    """The effects in a row of either table, by the ends of their columns' names."""
+    ends = [[row[f"effect_{side}{end}"] for end in ("", "_lower", "_upper")] for side in sides]
+    return [None if None in e else Estimate(value=e[0], lower=e[1], upper=e[2]) for e in ends]
+
+
+def split_and_side(findings: Findings, subtype: int) -> tuple[int, int]:
+    """What the first row of this subtype, which must have one, is about."""
+    assert findings.programs is not None
+    assert findings.treatment is not None
+    splits = findings.treatment.tests.split[findings.treatment.tests.split >= 0]
+    place, side = np.argwhere(findings.programs.subtypes[splits] == subtype)[0]
+    return splits[place], side
 
 
 def subtype_table(

@@ -114,6 +114,7 @@ async function validationFields(columns, given) {
     ...fields,
     covariates: inherited("Adjust for", usable, "Such as age or stage.", given.covariates),
     strata: inherited("Strata", names(levelled(columns)), "Batches or studies.", given.strata),
+    ...treatmentFields(columns, given, "As in the search"),
   };
 }
 
