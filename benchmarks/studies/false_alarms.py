@@ -1,6 +1,6 @@
 """Claims of any kind when outcomes are shuffled within five studies whose event rates differ.
 
-The rates run from 12% to 33%. Runs have ER and the signatures supplied besides the blind search,
+The rates run from 12% to 33%. ER and the signatures are supplied, with or without a blind search,
 on a fixed 400 of the genes that all have and 200 that some lack.
 """
 
@@ -21,7 +21,8 @@ from tests.core.judged import WITHOUT_OUTCOME
 from tests.needs import shared_data
 
 SIGNATURES = read_gmt(shared_data("cohorts/breast_signatures.gmt"))
-_found = {}
+SEARCHES = {"named": {"proposers": [], "programs": False}, "blind": {"max_subtypes": 20}}
+_found = {name: {} for name in SEARCHES}
 
 
 @cache
@@ -36,7 +37,7 @@ def panel():
     )
 
 
-def run(seed):
+def run(part, seed):
     """Programs and candidates do not depend on the outcome, so the runs share them."""
     dataset, random = panel(), np.random.default_rng(seed)
     order = np.lexsort((random.random(len(dataset.sample_ids)), dataset.studies.cat.codes))
@@ -47,19 +48,20 @@ def run(seed):
         groups=["er"],
         signatures=SIGNATURES,
         permutations=199,
-        max_subtypes=20,
         seed=seed,
+        **SEARCHES[part],
     )
     shuffled = replace(dataset, clinical=dataset.clinical.assign(**moved))
     search = SearchPlan(Inputs(shuffled), parameters).search
-    state = run_stages(search.stages[len(_found) : -1], 1, earlier=_found)
-    _found.update({name: state[name] for name in WITHOUT_OUTCOME})
+    state = run_stages(search.stages[len(_found[part]) : -1], 1, earlier=_found[part])
+    _found[part].update({name: state[name] for name in WITHOUT_OUTCOME})
     judged = search.judgement(state)
     rows = judged.programs.interactions
     return {"search": judged.p_any <= 0.05, "hypotheses": rows.differs[rows.prior].any()}
 
 
 if __name__ == "__main__":
-    options = arguments(__doc__, 100, ())
-    table = recorded(options.record, [{"seed": seed} for seed in range(options.runs)], run)
-    print(f"Of {len(table)} runs:", table[["search", "hypotheses"]].sum(), sep="\n")
+    options = arguments(__doc__, 100, SEARCHES)
+    keys = [{"part": part, "seed": seed} for part in options.only for seed in range(options.runs)]
+    table = recorded(options.record, keys, run)
+    print(table.groupby("part").agg({"search": "sum", "hypotheses": "sum", "seed": "count"}))

@@ -40,7 +40,7 @@ class InputFiles:
 
     expression: Sequence[Path]
     clinical: Sequence[Path] | None
-    annotation: Path | None
+    annotation: Sequence[Path] | None
     options: ReadOptions
     gene_sets: Path | None = None
 
