@@ -30,7 +30,7 @@ def slowness() -> float:
         start = time.perf_counter()
         np.matmul(matrices, matrices[0], out=out)
         times.append(time.perf_counter() - start)
-    return min(times) / _REFERENCE_SECONDS
+    return float(np.median(times)) / _REFERENCE_SECONDS
 
 
 def memory_limit() -> float:

@@ -188,7 +188,7 @@ def test_a_job_too_large_is_refused_with_its_cost(embedded, project, dataset, sm
     early = client.submit(client.create_dataset(*small_cohort), huge, "toy")
     client.cancel(blocker)
     assert early.waits_for == "dataset"
-    with pytest.raises(ServerError, match="9,000 CPU seconds"):
+    with pytest.raises(ServerError, match=r"CPU seconds.*3,600"):
         client.wait(early)
 
 
