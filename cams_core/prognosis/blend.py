@@ -54,7 +54,8 @@ class _Genes:
         terms = [strata[:, None] == np.unique(strata)]
         if outcome.covariates is not None:
             terms.append(outcome.covariates - outcome.covariates.mean(axis=0))
-        self.nuisance = orthonormal(np.hstack(terms).astype(float)).astype(np.float32)
+        self._terms, self._strata = np.hstack(terms).astype(float), terms[0].shape[1]
+        self.nuisance = orthonormal(self._terms).astype(np.float32)
         self.clipped = np.empty((len(values), len(patients)), np.float32)
         deviations = np.empty(len(values))
         for start in range(0, len(values), _BLOCK):
@@ -70,6 +71,10 @@ class _Genes:
 
     def scaled(self, rows: Ints) -> Floats:
         return self._adjusted(self.raw(rows)) / self.scales[rows, None].astype(np.float32)
+
+    def on_covariates(self, scores: Floats) -> Floats:
+        """The slopes of the patients' `scores` on the covariates, within strata."""
+        return np.linalg.lstsq(self._terms, scores)[0][self._strata :]
 
     def _adjusted(self, block: Floats) -> Floats:
         return block - np.dot(block @ self.nuisance, self.nuisance.T)
@@ -259,7 +264,9 @@ def fit_blend(values: Floats, outcome: Outcome, patients: Ints, seed: int) -> Fi
         weights -= inside.mean() * share * parts[part].weights
         difference, scores = _signature(genes, share * parts[part].weights)
         split, inside_only = Side(rule, difference), float((scores * inside).mean())
-    signature = _signature(genes, weights)[0]
+    signature, scores = _signature(genes, weights)
+    # The parts were free of the covariates, but a patient's genes are not.
+    clinical = fit.clinical[0] - genes.on_covariates(scores)
     level = outcome.family.intercept(outcome.values, shares @ held_out[chosen]) - inside_only
     informative = bool(z > _INFORMATIVE or len(chosen) > 1)
-    return Fitted(replace(signature, intercept=level), split, fit.clinical[0], informative)
+    return Fitted(replace(signature, intercept=level), split, clinical, informative)

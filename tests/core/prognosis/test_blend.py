@@ -76,3 +76,12 @@ def test_genes_that_echo_a_covariate_add_nothing(method):
     assert genes > 0.65
     assert combined == pytest.approx(clinical, abs=0.02)
     assert fits[0].clinical == pytest.approx([0.1], abs=0.03)
+
+
+def test_a_covariate_is_not_counted_again_in_the_genes():
+    values, plain, truth = planted("broad")
+    echo = truth + np.random.default_rng(1).normal(size=len(truth))
+    outcome = Outcome("survival", plain.values, plain.time, echo[:, None])
+    fitted = fit_model("blend", values, outcome, OLD, 0)
+    combined = fitted.scores(values, NEW) + fitted.clinical * echo[NEW]
+    assert np.polyfit(echo[NEW], combined, 1)[0] == pytest.approx(0.5, abs=0.15)
