@@ -18,6 +18,7 @@ _PAPER = {
     "max_subtypes": None,
     "skip_small_n01": True,
     "stop_early": False,
+    "cohort_model": "lasso",
 }
 
 
@@ -88,7 +89,7 @@ class SearchSettings(BaseModel):
     @classmethod
     def _apply_preset(cls, given: Any) -> Any:
         if isinstance(given, dict) and given.get("preset") == "paper":
-            return _PAPER | given
+            return {name: _PAPER[name] for name in _PAPER if name in cls.model_fields} | given
         return given
 
     @field_validator("proposers", mode="before")

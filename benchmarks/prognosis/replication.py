@@ -27,7 +27,7 @@ def shown(figure):
 def main():
     print("| Cohorts | Search | Model | Honest | Paper's | Members | In them | Outside | Verdict |")
     for first, outcome, second, new_outcome in PAIRS:
-        result = cams.find_subtypes(dataset(first), **outcome)
+        result = cams.find_subtypes(dataset(first), cohort_model="lasso", **outcome)
         honest = result.follow_up.honest
         models = {1: honest.subtype, "cohort": honest.whole_cohort_everyone}
         for subtype, figure in models.items():

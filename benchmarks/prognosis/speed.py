@@ -25,7 +25,7 @@ from cams_core.stages import one_blas_thread
 from tests.public import dataset
 
 GENES = 41_000
-FOLLOW_UP = ("nested", "families")
+FOLLOW_UP = ("nested", "families", "cohort_model")
 
 
 def planted(genes, patients, seed=1):
@@ -88,7 +88,8 @@ def share_of_analysis():
             start = time.process_time()
             run_stage(stage, state)
             seconds[stage.name] = time.process_time() - start
-        honest, families = (seconds.pop(stage) for stage in FOLLOW_UP)
+        honest, families, model = (seconds.pop(stage) for stage in FOLLOW_UP)
+        families += model
         search = sum(seconds.values())
         print(
             f"| {name} | {state['ranking']['findings.verdict']} | {search:.2f} s | {honest:.2f} s "

@@ -17,7 +17,7 @@ from cams.reading.dataset import Dataset
 from cams.report.figure import Figure, Figures, by_name
 from cams.report.pages import render
 from cams.search.documents import COHORT
-from cams.search.folder import PROGNOSIS_FILES, stored_models, write_prognoses
+from cams.search.folder import PROGNOSIS_FILES, stored_models, write_models, write_prognoses
 from cams.tables import as_frame
 
 
@@ -86,7 +86,8 @@ class PrognosisResult(Result[PrognosisSummary]):
 
     def _write(self, folder: Path, summary: PrognosisSummary) -> None:
         super()._write(folder, summary)
-        write_prognoses([summary.prognosis], self.models, folder)
+        write_models(self.models, folder)
+        write_prognoses([summary.prognosis], folder)
         write_remark(summary, folder)
 
     @classmethod

@@ -5,6 +5,8 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from cams.model.documents import NestedAccuracy, Prognosis
+from cams.model.measures import subtype_sentence, whole_cohort_sentence
+from cams.model.portable import WeightedGene
 from cams_core.inference.verdicts import SubtypeVerdict
 
 
@@ -101,3 +103,21 @@ class FollowUp(BaseModel):
 
     honest: NestedAccuracy
     families: list[LeadingFamily]
+    cohort_genes: list[WeightedGene] = Field(
+        [], description="The strongest genes of the whole cohort's model."
+    )
+
+    def of_cohort(self, adjusted: bool) -> str:
+        """The accuracy of the whole cohort's model, which may be `adjusted` for covariates."""
+        if (figure := self.honest.whole_cohort_everyone) is None:
+            return "Too few patients could be compared to judge the whole cohort's model."
+        if not adjusted:
+            return whole_cohort_sentence(figure)
+        does = "is" if figure.low > 0.5 else "is not shown to be"
+        return (
+            f"In cross-validation, the whole cohort's model {does} prognostic among patients with "
+            "like covariates. Its prognosis report gives the gain over them."
+        )
+
+    def of_subtype(self, prognosis: Prognosis, adjusted: bool) -> str:
+        return subtype_sentence(prognosis, self.honest, adjusted)

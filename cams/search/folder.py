@@ -42,8 +42,10 @@ def write_tables(result: SearchTables, folder: Path) -> None:
     leaders = set(leading.drop_duplicates("family")["subtype_id"][:WITH_RATIOS])
     genes = {id: result.outcome_genes(id, ratios=id in leaders) for id in leading["subtype_id"]}
     _write(folder / "outcome_genes.tsv", genes or {"": cohort_genes[:0]})
+    if result.models:
+        write_models(result.models, folder)
     if families := result.follow_up and result.follow_up.families:
-        write_prognoses([family.prognosis for family in families], result.models, folder)
+        write_prognoses([family.prognosis for family in families], folder)
         _write_families(families, folder)
         if result.dataset.gene_sets:
             ids = [family.subtype_id for family in families]
@@ -63,13 +65,16 @@ def _write(path: Path, tables: dict[str, pd.DataFrame]) -> None:
     write_table(pd.concat(tables, names=["subtype_id", None]).reset_index(level=0), path)
 
 
-def write_prognoses(prognoses: list[Prognosis], models: list[SubtypeModel], folder: Path) -> None:
+def write_models(models: list[SubtypeModel], folder: Path) -> None:
     (folder / "models").mkdir()
     for place, model in enumerate(models):
         # A subtype with several findings has a model for each, the best first.
         earlier = sum(other.subtype_id == model.subtype_id for other in models[:place])
         suffix = f"_{earlier + 1}" if earlier else ""
         model.save(folder / "models" / f"{model.subtype_id}{suffix}.json")
+
+
+def write_prognoses(prognoses: list[Prognosis], folder: Path) -> None:
     genes = {each.subtype_id: as_table(each.signature, SignatureGene) for each in prognoses}
     _write(folder / "signature.tsv", genes)
     _write(folder / "risks.tsv", {p.subtype_id: as_table(p.risks, PatientRisk) for p in prognoses})

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from cams.reading.outcome import OutcomeChoice
 from cams.search.treatment.choice import SearchedTreatment
+from cams_core.outcome_names import Method
 from cams_core.settings import SearchSettings
 
 MOST_SIGNATURES = 1000
@@ -40,6 +41,11 @@ class SearchParameters(SearchSettings, SearchedTreatment, OutcomeChoice):
         True,
         description="Add nested cross-validation and, for the leading families, prognosis, "
         "stability, markers, clinical tables, enrichment and models.",
+    )
+    cohort_model: Method = Field(
+        "blend",
+        description="The whole cohort's prognostic model: a blend of broad programs, leading genes "
+        "and any dependence on a subtype, or the paper's lasso, which every subtype has.",
     )
     leading_families: int = Field(3, ge=1, le=100, description="How many families to follow up.")
 

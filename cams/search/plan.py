@@ -9,6 +9,7 @@ import pandas as pd
 from cams.jobs.kind import Follows, Inputs, Kind, Submitted
 from cams.reading.outcome_coding import read_outcome
 from cams.reading.study_column import with_study_column
+from cams.search.cohort_model import cohort_stage, strongest_genes
 from cams.search.documents import SearchSummary, SubtypeName
 from cams.search.enrichment import GeneSets
 from cams.search.family_documents import FollowUp
@@ -57,7 +58,7 @@ class SearchPlan:
         if self.dataset.gene_sets:  # Refuses sets that match no gene.
             GeneSets(self.dataset.gene_sets, *kept_names(self.dataset, self.cohort))
         # The folds are scored even without a follow-up, so that a later job can do it.
-        self.folds = NestedCrossValidation(self.cohort, parameters.seed)
+        self.folds = NestedCrossValidation(self.cohort, parameters.seed, parameters.cohort_model)
         self.search = SubtypeSearch(
             self.cohort, self.parameters, groups, self.folds.labelings(), self._hypotheses(groups)
         )
@@ -79,6 +80,7 @@ class SearchPlan:
             self.stages += [
                 nested_stage(self.folds, _fold_choices),
                 family_stage(self.cohort, parameters.leading_families, self._searched),
+                cohort_stage(self.cohort, self._searched),
             ]
 
     def _hypotheses(self, groups: Mapping[str, Bools]) -> Hypotheses:
@@ -152,7 +154,13 @@ class SearchPlan:
         result = self._searched(state)
         if self.parameters.follow_up:
             families, result.models = (state["families"].get(k, []) for k in ("families", "models"))
-            result.follow_up = FollowUp(honest=state["nested"]["accuracy"], families=families)
+            whole = state["cohort_model"]["model"]
+            result.models = [*result.models, whole]
+            result.follow_up = FollowUp(
+                honest=state["nested"]["accuracy"],
+                families=families,
+                cohort_genes=strongest_genes(whole),
+            )
         return result
 
 

@@ -309,6 +309,10 @@ class SearchTables(Result[SearchSummary]):
             self.gene_ids,
             self.symbols,
             self.interaction(subtype_id),
+            # Results of version 1 knew the lasso only.
+            method=self.summary.parameters.get("cohort_model", "lasso")
+            if index is None
+            else "lasso",
         )
 
     def interaction(
@@ -335,7 +339,7 @@ class SearchTables(Result[SearchSummary]):
         return next((family for family in families if family.subtype_id == name), None)
 
     def prognosis(self, subtype_id: str | int) -> Prognosis:
-        """The paper's model inside it. The accuracy to quote is in `follow_up`."""
+        """The model of a subtype or "cohort", with its patients' held-out risks."""
         if family := self.followed(subtype_id):
             return family.prognosis
         with one_blas_thread():

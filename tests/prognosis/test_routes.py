@@ -36,6 +36,13 @@ def test_any_subtype_has_its_documents(searched, local, rank):
     assert clinical == list(map(dumped, local.clinical_rows(rank)))
 
 
+def test_a_search_and_a_prognosis_serve_the_whole_cohorts_model(searched, local):
+    client, source = searched.client, {"source_job_id": searched.job.id, "whole_cohort": True}
+    prognosis = client.wait(client.submit(None, source, "prognosis"))
+    for job in searched.job, prognosis:
+        assert client.request("GET", f"/jobs/{job.id}/model") == dumped(local.model("cohort"))
+
+
 def test_a_search_has_its_families(searched, local):
     client, path = searched.client, f"/jobs/{searched.job.id}"
     assert client.request("GET", f"{path}/follow-up") == dumped(local.follow_up)

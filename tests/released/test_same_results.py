@@ -13,6 +13,8 @@ from tests.released import reading
 from tests.released.analyses import DIFFERENTIAL, SAMPLER, SEARCHES, cohort_files
 from tests.released.comparing import OF_THE_RUN, assert_kept
 
+LASSO = {"cohort_model": "lasso"}
+
 
 def tables(files):
     return {name: content for name, content in files.items() if name.endswith(".tsv")}
@@ -22,7 +24,7 @@ def tables(files):
 def test_a_search(name, released, recorded, tmp_path):
     expression, clinical, annotation, gene_sets = cohort_files(released)
     dataset = cams.read_dataset(expression, clinical, annotation, gene_sets=gene_sets)
-    settings = SEARCHES[name] | ({} if name == "paper" else WITHOUT_PROGRAMS)
+    settings = SEARCHES[name] | ({} if name == "paper" else WITHOUT_PROGRAMS | LASSO)
     cams.save_result(cams.find_subtypes(dataset, threads=1, **settings), tmp_path / name)
     then, now = recorded["files"][name], reading.files(tmp_path / name)
     # The SubtypeIDs' prefix is a digest that takes in every parameter, a new one too.

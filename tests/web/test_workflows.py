@@ -74,7 +74,7 @@ def test_from_upload_to_a_subtype_and_on_to_new_patients(page, embedded, project
 
     press(page, "Prognosis report")
     expect(page.get_by_role("heading", level=1)).to_have_text(f"Prognosis of {best}")
-    assert drawn(page, "accuracy") == {"accuracy", "kaplan_meier"}
+    assert drawn(page, "added_value") >= {"kaplan_meier", "regression", "calibration"}
 
     follow(page, best)
     follow(page, "Validate in another cohort")
@@ -86,7 +86,7 @@ def test_from_upload_to_a_subtype_and_on_to_new_patients(page, embedded, project
     start(page)
     expect(verdict(page)).to_contain_text("The subtype and its prognosis replicate")
     expect(verdict(page)).to_contain_text("with the event 'yes'")
-    assert drawn(page, "placement") == {"accuracy", "kaplan_meier", "placement"}
+    assert drawn(page, "placement") >= {"accuracy", "added_value", "kaplan_meier", "placement"}
     follow(page, "Apply to later patients")
     follow(page, "new.tsv")
     expect(page.get_by_text("Validate the exported model")).to_be_visible()

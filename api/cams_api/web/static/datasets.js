@@ -1,5 +1,5 @@
 // The pages of datasets. `?validate=` carries a SubtypeID, a search's id for its whole cohort, or
-// a validation's id for the model that it exported.
+// a prognosis's or a validation's id for its model.
 
 import { get, post, send } from "./api.js";
 import { action, alertBox, fill, go, h, link, pageTitle, sentences } from "./dom.js";
@@ -155,7 +155,12 @@ function account({ reading, columns, gene_sets }) {
 async function modelOf(source) {
   if (source.includes("-")) return { subtype_id: source };
   const path = `jobs/${encodeURIComponent(source)}`;
-  return (await get(path)).kind === "validation"
+  const { kind, source_job_id, parameters } = await get(path);
+  if (kind === "prognosis") {
+    const { subtype_id, whole_cohort } = parameters;
+    return { source_job_id, subtype_id, whole_cohort };
+  }
+  return kind === "validation"
     ? { model: await get(`${path}/model`) }
     : { source_job_id: source, whole_cohort: true };
 }

@@ -5,6 +5,7 @@ import { datasetPage, datasetsPage, uploadPage } from "./datasets.js";
 import { alertBox, fill, form, h, link, pageTitle } from "./dom.js";
 import { text } from "./fields.js";
 import { homePage } from "./jobs.js";
+import { modelPage } from "./prognosis.js";
 import { jobPage, subtypePage } from "./results.js";
 
 const PAGES = [
@@ -14,6 +15,7 @@ const PAGES = [
   [/^\/datasets\/(\w+)$/, datasetPage],
   [/^\/jobs\/(\w+)$/, jobPage],
   [/^\/subtypes\/(\w+-\d+)$/, subtypePage],
+  [/^\/models\/(\w+(?:-\d+)?)$/, modelPage],
 ];
 
 const main = document.querySelector("main");

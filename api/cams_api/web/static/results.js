@@ -125,10 +125,10 @@ export async function jobPage({ root, id, query, signal }) {
     download(address(`jobs/${id}/archive`), "", "All files"),
   ];
   const validate = job.verdict === "cohort_wide" && validateLink(id, "Validate the cohort's model");
-  if (job.kind === "validation")
+  if (["validation", "prognosis"].includes(job.kind))
     files.push(
       download(address(`jobs/${id}/model`), `cams-${id}-model.json`, "Model"),
-      validateLink(id, "Apply to later patients"),
+      validateLink(id, job.kind === "validation" ? "Apply to later patients" : "Validate"),
     );
   fill(root, pageTitle(kicker, job.name, files, validate, again, remove), place);
   const slots = {

@@ -38,8 +38,9 @@ const VERDICTS = {
   cohort_wide: ["associated", "cohort-wide, no subtype"],
   none: ["", "nothing found"],
   differential: ["specific", "genes found"],
-  predictive: ["specific"],
-  not_shown: ["", "not shown to predict"],
+  prognostic: ["specific"],
+  predictive: ["specific", "prognostic"], // Jobs of version 0.1.0.
+  not_shown: ["", "not shown to be prognostic"],
   too_few: ["", "too few patients"],
   replicated: ["specific"],
   not_replicated: ["", "not shown to replicate"],
