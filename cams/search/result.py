@@ -137,7 +137,10 @@ class SearchResult(SearchTables):
             said += ["Across the studies:", *lines, ""]
         if self.follow_up:
             doubts = self.follow_up.families[0].warnings if self.has_subtype else []
-            said += [self.follow_up.honest.sentence]
+            adjusted, leading = bool(summary.outcome.covariates), self.follow_up.families[:1]
+            said += [self.follow_up.of_cohort(adjusted)]
+            if self.has_subtype:
+                said += [self.follow_up.of_subtype(top.prognosis, adjusted) for top in leading]
             said += [*(f"{self.subtype_id(0)}: {doubt}" for doubt in doubts), ""]
         return said
 
@@ -147,7 +150,7 @@ class SearchResult(SearchTables):
         if self.has_subtype:
             return f"The top subtype: cams show {folder} {self.subtype_id(0)}"
         if self.verdict == "cohort_wide":
-            return f"The whole cohort's genes: cams show {folder} {COHORT}"
+            return f"The whole cohort's model: cams prognosis {folder} --subtype {COHORT} --out DIR"
         return None
 
     def _write(self, folder: Path, summary: SearchSummary) -> None:

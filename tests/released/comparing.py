@@ -6,7 +6,7 @@ import math
 PROSE = {"caption", "caveat", "conclusion", "notes", "sentence", "title", "warnings"}
 # A new run names the software that made it and the format that it writes.
 OF_THE_RUN = {"cams_version", "format_version", "version", "versions"}
-RENAMED_VERDICTS = {"predictive": "prognostic"}
+RENAMED_VERDICT = "predictive", "prognostic"
 # Drawn only beside the model that it belongs to. Its numbers are compared in the documents.
 MAY_BE_GONE = "figures > accuracy"
 
@@ -18,7 +18,7 @@ def differences(then, now, ignored=(), path=""):
             place = f"{path} > {name}"
             if name in ignored or (name not in now and place.endswith(MAY_BE_GONE)):
                 continue
-            if name == "verdict" and RENAMED_VERDICTS.get(value, value) == now.get(name, ""):
+            if name == "verdict" and (value, now.get(name)) == RENAMED_VERDICT:
                 continue
             if name not in now:
                 yield f"{place} is gone"

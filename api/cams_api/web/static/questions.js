@@ -114,6 +114,10 @@ async function validationFields(columns, given) {
     ...fields,
     covariates: inherited("Adjust for", usable, "Such as age or stage.", given.covariates),
     strata: inherited("Strata", names(levelled(columns)), "Batches or studies.", given.strata),
+    signatures: geneLists("Signatures", {
+      help: "A GMT file of your own gene lists, to judge beside the model.",
+      value: given.signatures,
+    }),
     ...treatmentFields(columns, given, "As in the search"),
   };
 }
