@@ -110,10 +110,10 @@ def test_each_hypothesis_finds_its_own_genes(kinds, parameters, expected, eviden
 
 @pytest.mark.parametrize("noise", ["independent", "shared"])
 @pytest.mark.parametrize("model", ["bemma", "simtac"])
-def test_q_and_effects_are_in_the_units_of_the_data(kinds, model, noise):
+def test_scores_and_effects_are_in_the_units_of_the_data(kinds, model, noise):
     values, design = kinds
     result = quick(values * 1e-3, design, model=model, noise=noise, evidence="mixture", **SETTLED)
-    assert result.gene("35").q == pytest.approx(3 * 0.002**2, rel=0.1)
+    assert result.gene("35").squared_effect == pytest.approx(3 * 0.002**2, rel=0.1)
     effects = result.effects("5").set_index("name")
     assert effects.loc["B@2 - A@2", "estimate"] == pytest.approx(0.002, rel=0.1)
     assert effects.loc["B@3", "estimate"] == pytest.approx(0, abs=2e-4)
