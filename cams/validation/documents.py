@@ -15,7 +15,7 @@ from cams.model.portable import SubtypeModel
 from cams.model.remark.documents import Appraisal
 from cams.reading.dataset import Reading
 from cams.reading.outcome import OutcomeReading
-from cams.search.programs.documents import PER_SD, Estimate
+from cams.search.programs.documents import PER_SD, EffectInterval
 from cams.validation.treatment.documents import TreatmentReplication
 from cams_core.outcome_names import RiskScale
 
@@ -105,9 +105,9 @@ class InteractionReplication(BaseModel):
     genes_missing: int
     patients_inside: int = Field(description="New patients with an outcome.")
     patients_outside: int
-    inside: Estimate | None = Field(None, description=f"{PER_SD}.")
-    outside: Estimate | None = None
-    difference: Estimate | None = Field(
+    inside: EffectInterval | None = Field(None, description=f"{PER_SD}.")
+    outside: EffectInterval | None = None
+    difference: EffectInterval | None = Field(
         None, description="Inside over outside; for slopes, inside less outside."
     )
     z: float | None = Field(None, description="The score test of a larger effect inside.")
@@ -115,8 +115,8 @@ class InteractionReplication(BaseModel):
     detectable: float | None = Field(
         None, description="The `difference` that these patients would have shown with 80% power."
     )
-    discovery_inside: Estimate | None = Field(description="What the search found.")
-    discovery_outside: Estimate | None
+    discovery_inside: EffectInterval | None = Field(description="What the search found.")
+    discovery_outside: EffectInterval | None
 
 
 class ValidationSummary(Appraisal, Prediction, Summary):

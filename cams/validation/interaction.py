@@ -8,7 +8,7 @@ from cams.model.matching import match_genes
 from cams.model.portable import Coefficient, ModelInteraction, ScoredGene
 from cams.reading.dataset import Dataset
 from cams.search.programs.describing import estimates
-from cams.search.programs.documents import Estimate
+from cams.search.programs.documents import EffectInterval
 from cams.search.programs.sentences import spelled
 from cams.validation.documents import InteractionReplication
 from cams.validation.groups import ColumnPlacement
@@ -97,13 +97,13 @@ def replicate(
     return result
 
 
-def _discovered(effect: Coefficient | None, family: OutcomeFamily) -> Estimate | None:
+def _discovered(effect: Coefficient | None, family: OutcomeFamily) -> EffectInterval | None:
     if effect is None:
         return None
     return estimates(Effects(np.array([effect.estimate]), np.array([effect.error])), family)[0]
 
 
-def _spelled(effect: Estimate | None) -> str:
+def _spelled(effect: EffectInterval | None) -> str:
     return spelled(effect.value, effect.lower, effect.upper) if effect else spelled(None, 0, 0)
 
 

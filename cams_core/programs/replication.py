@@ -16,7 +16,7 @@ ALPHA = 0.05
 
 
 @dataclass(frozen=True)
-class Contrast:
+class SideContrast:
     """A program's effect on the two sides of a split.
 
     Attributes:
@@ -48,7 +48,7 @@ class Contrast:
         return float((ndtri(1 - ALPHA) + ndtri(POWER)) * self.difference.errors[0])
 
 
-def contrast(outcome: Outcome, score: Floats, sides: Ints) -> Contrast | None:
+def contrast(outcome: Outcome, score: Floats, sides: Ints) -> SideContrast | None:
     """None if a side has too few events. All have shape (patients,), tested or not."""
     known = outcome.tested & (sides >= 0)
     outcome, score, sides = outcome.take(known), score[None, known], sides[known]
@@ -56,7 +56,7 @@ def contrast(outcome: Outcome, score: Floats, sides: Ints) -> Contrast | None:
     if not all(can_fit(outcome.take(half)) and np.ptp(score[:, half]) > 0 for half in halves):
         return None
     fits = [effects(outcome.take(half), score[:, half]) for half in halves]
-    return Contrast(
+    return SideContrast(
         Effects(
             np.hstack([fit.estimates for fit in fits]), np.hstack([fit.errors for fit in fits])
         ),

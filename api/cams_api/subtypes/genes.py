@@ -21,7 +21,7 @@ from cams_api.tables import DOWNLOADS, TableFormat, listed
 router = APIRouter(tags=["subtypes"], route_class=AsideRoute)
 
 
-class GeneTests(BaseModel):
+class GeneTestQuery(BaseModel):
     """Which genes to list."""
 
     method: FdrMethod = Field("corrected", description="How the FDR is estimated.")
@@ -49,7 +49,7 @@ class GeneRow(GeneRatios, _TestedGene):
 )
 def list_subtype_genes(
     subtype: SubtypeDep,
-    tests: Annotated[GeneTests, Query()],
+    tests: Annotated[GeneTestQuery, Query()],
     paging: PagingDep,
     format: TableFormat = "json",
 ) -> Any:
@@ -60,7 +60,7 @@ def list_subtype_genes(
 @router.get("/jobs/{job_id}/cohort/genes", response_model=CountedPage[GeneRow], responses=DOWNLOADS)
 def list_cohort_genes(
     result: ResultDep,
-    tests: Annotated[GeneTests, Query()],
+    tests: Annotated[GeneTestQuery, Query()],
     paging: PagingDep,
     format: TableFormat = "json",
 ) -> Any:
@@ -72,7 +72,7 @@ def _genes(
     result: JobResult,
     search: SearchResult,
     group: str,
-    tests: GeneTests,
+    tests: GeneTestQuery,
     format: str,
     paging: Paging,
 ) -> Any:

@@ -24,7 +24,7 @@ ASSAYS = ("exprs", "counts", "unstranded", "E", "logcounts")
 
 
 @dataclass(frozen=True)
-class Experiment:
+class RExperiment:
     """Matrices of genes by samples, with the tables that describe both."""
 
     assays: dict[str, Value]
@@ -99,9 +99,9 @@ def _objects(path: Path) -> Iterator[dict[str, Value]]:
         raise InputError(f"{path.name} holds an R object that is damaged ({error}).") from None
 
 
-def _experiment(value: Value) -> Experiment | None:
+def _experiment(value: Value) -> RExperiment | None:
     if value.slot("assayData"):
-        return Experiment(
+        return RExperiment(
             dict(value.slot("assayData").items()),
             value.slot("phenoData").frame(),
             value.slot("featureData").frame(),
@@ -111,7 +111,7 @@ def _experiment(value: Value) -> Experiment | None:
         data = assays.slot("data") or assays.slot(".xData").member(".->data")
         ranges = value.slot("rowRanges")
         names = (value, ranges.slot("ranges"), ranges.slot("partitioning"))
-        return Experiment(
+        return RExperiment(
             dict(data.slot("listData").items()),
             value.slot("colData").frame(),
             (ranges or value).slot("elementMetadata").frame(),
@@ -121,7 +121,7 @@ def _experiment(value: Value) -> Experiment | None:
     matrices = {name: member for name, member in value.items() if _is_matrix(member)}
     if {"DGEList", "EList"} & {*value.classes} or {"counts", "abundance"} <= matrices.keys():
         samples = value.member("samples") or value.member("targets")
-        return Experiment(matrices, samples.frame(), value.member("genes").frame())
+        return RExperiment(matrices, samples.frame(), value.member("genes").frame())
     return None
 
 
@@ -193,7 +193,7 @@ def _matrix(value: Value, source: str) -> NumberTable:
 
 
 def _described(
-    experiment: Experiment, source: str, options: ReadOptions, account: Account
+    experiment: RExperiment, source: str, options: ReadOptions, account: Account
 ) -> NumberTable:
     assays = experiment.assays
     if options.layer is not None and options.layer not in assays:

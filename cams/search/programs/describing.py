@@ -12,7 +12,7 @@ from cams.reading.outcome import OutcomeReading
 from cams.search.clinical import closest_value
 from cams.search.enrichment import GeneSets
 from cams.search.programs.documents import (
-    Estimate,
+    EffectInterval,
     Finding,
     Interaction,
     MainSubtype,
@@ -37,14 +37,14 @@ _CLEAR_MARKER = 0.6
 """As a share of the strongest marker's standardised difference."""
 
 
-def estimates(found: Effects, family: OutcomeFamily) -> list[Estimate | None]:
+def estimates(found: Effects, family: OutcomeFamily) -> list[EffectInterval | None]:
     return from_intervals(found.intervals(), family)
 
 
-def from_intervals(intervals: Floats, family: OutcomeFamily) -> list[Estimate | None]:
+def from_intervals(intervals: Floats, family: OutcomeFamily) -> list[EffectInterval | None]:
     """`intervals` holds coefficients and their lower and upper ends, shape (3, effects)."""
     return [
-        Estimate(value=value, lower=lower, upper=upper) if np.isfinite(upper) else None
+        EffectInterval(value=value, lower=lower, upper=upper) if np.isfinite(upper) else None
         for value, lower, upper in family.effect(intervals).T
     ]
 

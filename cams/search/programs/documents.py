@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 PER_SD = "A hazard ratio, an odds ratio or a slope, per standard deviation of the program"
 
 
-class Estimate(BaseModel):
+class EffectInterval(BaseModel):
     """A hazard ratio, an odds ratio or a slope, with its 95% interval."""
 
     value: float
@@ -25,7 +25,7 @@ class Program(BaseModel):
     opposed: list[str] = Field(description="The first of them that fall as it rises.")
     gene_set: str | None = Field(description="The gene set that it overlaps most, if any does.")
     stability: float | None = Field(description="The share of resampled runs that found it.")
-    effect: Estimate | None = Field(description=f"{PER_SD}, in the whole cohort.")
+    effect: EffectInterval | None = Field(description=f"{PER_SD}, in the whole cohort.")
 
 
 class ProgramGene(BaseModel):
@@ -96,7 +96,7 @@ class MainSubtype(Portrait):
 
     split: int = Field(description="The two sides of one split share this number.")
     events: int | None
-    outcome: Estimate | None = Field(
+    outcome: EffectInterval | None = Field(
         description="Its hazard ratio, odds ratio or mean difference against the other side."
     )
 

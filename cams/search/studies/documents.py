@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, Field
 
-from cams.search.programs.documents import PER_SD, Estimate
+from cams.search.programs.documents import PER_SD, EffectInterval
 
 _DIFFERENCE = "Inside over outside; for slopes, inside less outside"
 
@@ -14,11 +14,15 @@ class InStudy(BaseModel):
     patients_inside: int = Field(description="Those with an outcome.")
     patients_outside: int
     events: int | None
-    inside: Estimate | None = Field(description=f"{PER_SD}. Null with too few events or no genes.")
-    outside: Estimate | None
-    difference: Estimate | None = Field(description=f"{_DIFFERENCE}.")
+    inside: EffectInterval | None = Field(
+        description=f"{PER_SD}. Null with too few events or no genes."
+    )
+    outside: EffectInterval | None
+    difference: EffectInterval | None = Field(description=f"{_DIFFERENCE}.")
     weight: float = Field(description="Its share of the pooled difference.")
-    without: Estimate | None = Field(description="The pooled difference of the other studies.")
+    without: EffectInterval | None = Field(
+        description="The pooled difference of the other studies."
+    )
     p_without: float | None = Field(description="`p_differs` in a search of the others' outcomes.")
     p_held_out: float | None = Field(
         description="This study's own one-sided test, in the direction that the others give."
@@ -36,10 +40,10 @@ class AcrossStudies(BaseModel):
     group: str | None
     sentence: str
     studies: list[InStudy]
-    inside: Estimate | None = Field(description="Pooled by inverse variance.")
-    outside: Estimate | None
-    difference: Estimate | None = Field(description=f"{_DIFFERENCE}, pooled in the same way.")
-    random_effects: Estimate | None = Field(description="The same by DerSimonian and Laird.")
+    inside: EffectInterval | None = Field(description="Pooled by inverse variance.")
+    outside: EffectInterval | None
+    difference: EffectInterval | None = Field(description=f"{_DIFFERENCE}, pooled in the same way.")
+    random_effects: EffectInterval | None = Field(description="The same by DerSimonian and Laird.")
     q: float | None = Field(description="Cochran's statistic for the studies' differences.")
     p_heterogeneity: float | None
     i_squared: float | None
@@ -72,7 +76,7 @@ class StudyRow(BaseModel):
 
 
 def study_rows(findings: list[AcrossStudies]) -> list[StudyRow]:
-    def spread(name: str, effect: Estimate | None) -> dict[str, float | None]:
+    def spread(name: str, effect: EffectInterval | None) -> dict[str, float | None]:
         ends = {name: "value", f"{name}_lower": "lower", f"{name}_upper": "upper"}
         return {column: getattr(effect, end, None) for column, end in ends.items()}
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from cams.search.programs.describing import estimates
-from cams.search.programs.documents import Estimate, Finding, ProgramSummary
+from cams.search.programs.documents import EffectInterval, Finding, ProgramSummary
 from cams.search.programs.sentences import spelled
 from cams.search.studies.documents import AcrossStudies, InStudy
 from cams.wording import listing
@@ -87,10 +87,10 @@ class StudyEvidence:
             described.append(self._across(story, int(row)))
         return described
 
-    def _estimate(self, estimate: float, error: float) -> Estimate | None:
+    def _estimate(self, estimate: float, error: float) -> EffectInterval | None:
         return estimates(Effects(np.array([estimate]), np.array([error])), self.outcome.family)[0]
 
-    def _pooled(self, found: Pooled) -> Estimate | None:
+    def _pooled(self, found: Pooled) -> EffectInterval | None:
         return self._estimate(found.estimate, found.error)
 
     def _across(self, story: Finding, row: int) -> AcrossStudies:

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from cams.search.family_documents import ClinicalAssociation
-from cams.search.programs.documents import Estimate, Portrait
+from cams.search.programs.documents import EffectInterval, Portrait
 from cams_core.treatment.claims import TreatmentVerdict
 
 EFFECT = "The hazard ratio, odds ratio or mean difference of the treated against the controls"
@@ -89,12 +89,14 @@ class TreatmentLead(BaseModel):
     prior: bool = Field(description="Whether it is one of the user's own hypotheses.")
     verdict: Literal["differs", "none"]
     p_differs: float
-    corrected_inside: Estimate | None = Field(
+    corrected_inside: EffectInterval | None = Field(
         description=f"{EFFECT}, corrected for its selection. This is the figure to quote."
     )
-    corrected_outside: Estimate | None
-    naive_inside: Estimate | None = Field(description="As observed, which overstates the gap.")
-    naive_outside: Estimate | None
+    corrected_outside: EffectInterval | None
+    naive_inside: EffectInterval | None = Field(
+        description="As observed, which overstates the gap."
+    )
+    naive_outside: EffectInterval | None
     sentence: str
 
 
@@ -107,12 +109,14 @@ class TreatmentSummary(ArmsReading):
     )
     sentence: str
     caution: str = CAUTION
-    effect: Estimate | None = Field(
+    effect: EffectInterval | None = Field(
         description=f"{EFFECT}, in all patients. Like every effect here it is adjusted for the "
         "covariates, the strata and the cohort's prognostic score."
     )
     p: float = Field(description="Its p-value.")
-    effect_without_score: Estimate | None = Field(description="For covariates and strata alone.")
+    effect_without_score: EffectInterval | None = Field(
+        description="For covariates and strata alone."
+    )
     lead: TreatmentLead | None = Field(
         description="What the verdict rests on or, without a claim, the best candidate. Null if "
         "nothing could be tested."

@@ -14,7 +14,7 @@ from cams.report.figure import Figure, Figures, by_name
 from cams.report.forest import INSIDE_OUTSIDE, forest
 from cams.report.palette import BLUE, INK, VERMILION
 from cams.report.text import label
-from cams.search.programs.documents import Estimate
+from cams.search.programs.documents import EffectInterval
 from cams.search.programs.sentences import event_name
 from cams.search.tables import SearchTables
 from cams.search.treatment.documents import ArmsReading, TreatmentLead
@@ -29,7 +29,7 @@ MOST_SPLITS, MOST_PROGRAMS = 6, 3
 ALL = "All patients"
 _SERIES = INSIDE_OUTSIDE | {ALL: INK}
 
-Line = tuple[str, Mapping[str, Estimate | None]]
+Line = tuple[str, Mapping[str, EffectInterval | None]]
 """A name in a forest plot, and its estimates by series."""
 
 
@@ -73,7 +73,7 @@ def _claimed_sides(result: SearchTables, claim: TreatmentLead) -> dict[str, Bool
 
 
 def _lines(result: SearchTables) -> Iterator[Line]:
-    def pair(row: dict[str, Any], *sides: str) -> dict[str, Estimate | None]:
+    def pair(row: dict[str, Any], *sides: str) -> dict[str, EffectInterval | None]:
         return dict(zip(INSIDE_OUTSIDE, row_effects(row, *sides), strict=True))
 
     assert result.summary.treatment is not None

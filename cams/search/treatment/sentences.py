@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from cams.reading.outcome import OutcomeReading
-from cams.search.programs.documents import Estimate, Program
+from cams.search.programs.documents import EffectInterval, Program
 from cams.search.programs.sentences import event_name, spelled, which, who
 from cams.search.treatment.documents import ArmsReading, TreatmentLead, TreatmentSummary
 from cams.wording import counted, empirical_p, quoted
@@ -15,7 +15,7 @@ def effect_name(family: OutcomeFamily) -> str:
     return family.effect_name if family.has_events else "mean difference"
 
 
-def said(effect: Estimate | None) -> str:
+def said(effect: EffectInterval | None) -> str:
     return (
         spelled(effect.value, effect.lower, effect.upper) if effect else spelled(None, None, None)
     )
@@ -61,7 +61,7 @@ class Wording:
     def _family(self) -> OutcomeFamily:
         return OUTCOME_FAMILIES[self.outcome.kind]
 
-    def _meaning(self, effect: Estimate | None) -> str:
+    def _meaning(self, effect: EffectInterval | None) -> str:
         """What an effect says, if its interval leaves no doubt of the direction."""
         if effect is None or effect.lower <= self._family.effect(0.0) <= effect.upper:
             return ""

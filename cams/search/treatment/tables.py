@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cams.search.programs.documents import Estimate
+from cams.search.programs.documents import EffectInterval
 from cams.search.programs.tables import with_intervals
 from cams.search.treatment.documents import TreatmentAlongProgram, TreatmentInSubtype
 from cams_core.arrays import Ints
@@ -28,10 +28,10 @@ def _judged(tests: TreatmentTests, rows: Ints) -> dict[str, np.ndarray]:
     }
 
 
-def row_effects(row: dict[str, Any], *sides: str) -> list[Estimate | None]:
+def row_effects(row: dict[str, Any], *sides: str) -> list[EffectInterval | None]:
     """The effects in a row of either table, by the ends of their columns' names."""
     ends = [[row[f"effect_{side}{end}"] for end in ("", "_lower", "_upper")] for side in sides]
-    return [None if None in e else Estimate(value=e[0], lower=e[1], upper=e[2]) for e in ends]
+    return [None if None in e else EffectInterval(value=e[0], lower=e[1], upper=e[2]) for e in ends]
 
 
 def split_and_side(findings: Findings, subtype: int) -> tuple[int, int]:

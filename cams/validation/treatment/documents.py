@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from cams.search.programs.documents import Estimate
+from cams.search.programs.documents import EffectInterval
 from cams.search.treatment.documents import CAUTION, EFFECT, ArmsReading
 
 
@@ -19,14 +19,14 @@ class TreatmentReplication(BaseModel):
     program: str | None = Field(description="Null if the effect depended on the subtype.")
     placed_by: Literal["column", "genes"] = Field(description="What said who is inside.")
     arms: ArmsReading | None = Field(None, description="Counts are of the patients who were used.")
-    effect: Estimate | None = Field(
+    effect: EffectInterval | None = Field(
         None,
         description=f"{EFFECT}, in all of them. Like the others it is adjusted for the covariates, "
         "the strata and this cohort's own prognostic score.",
     )
-    inside: Estimate | None = None
-    outside: Estimate | None = None
-    difference: Estimate | None = Field(
+    inside: EffectInterval | None = None
+    outside: EffectInterval | None = None
+    difference: EffectInterval | None = Field(
         None, description="Inside over outside; for mean differences, inside less outside."
     )
     z: float | None = Field(None, description="The score test of a larger effect inside.")

@@ -1,7 +1,7 @@
 """The figure of a treatment's effect in a new trial."""
 
 from cams.report.figure import Figure
-from cams.search.programs.documents import Estimate
+from cams.search.programs.documents import EffectInterval
 from cams.search.treatment.figures import ALL, Line, effects_forest
 from cams.validation.documents import ValidationSummary
 from cams_core.outcome_families import OUTCOME_FAMILIES
@@ -16,7 +16,7 @@ def treatment_forest(result: ValidationSummary) -> Figure | None:
     # Another kind of outcome has its effects in another unit.
     if (then := model.dependence) and model.searched and model.searched.kind == result.outcome.kind:
         pair = {"Inside": then.inside, "Outside": then.outside}
-        old = {side: one and Estimate(**dict(one)) for side, one in pair.items()}
+        old = {side: one and EffectInterval(**dict(one)) for side, one in pair.items()}
         lines.insert(0, ("Discovery, corrected" if then.corrected else "Discovery", old))
     caption = "Lines are 95% intervals."
     if found.program:

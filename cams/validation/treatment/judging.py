@@ -17,7 +17,7 @@ from cams_core.arrays import Bools, Floats
 from cams_core.outcome_families import OUTCOME_FAMILIES, OutcomeFamily
 from cams_core.prepare import prepare
 from cams_core.programs.interaction import LEAST_EVENTS, Effects
-from cams_core.programs.replication import Contrast
+from cams_core.programs.replication import SideContrast
 from cams_core.programs.scan import cohort_model
 from cams_core.programs.structure import find_structure
 from cams_core.treatment.trial import Trial, prognostic_score
@@ -90,7 +90,7 @@ def _replicate(
     if found is None:
         result.untested = f"each side needs both arms, and more than {LEAST_EVENTS} events"
         return result
-    test = Contrast(found.effects, float(found.test.z[0]))
+    test = SideContrast(found.effects, float(found.test.z[0]))
     result.outside, result.inside = estimates(found.effects, family)
     gap = Effects(np.diff(found.effects.estimates), np.array([found.gap_error]))
     (result.difference,) = estimates(gap, family)

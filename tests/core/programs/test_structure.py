@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from cams_core.programs.axes import correlations
-from cams_core.programs.splits import two_means
 from cams_core.programs.structure import SuppliedSplit, find_structure
+from cams_core.proposers.fitting import best_thresholds
 from cams_core.simulate import background, plant_program
 
 
@@ -56,13 +56,15 @@ def test_a_supplied_split_is_not_found_again(truth):
     assert (np.abs(correlations(splits.sides, [truth.members])) > 0.9999).sum() == 1
 
 
-def test_two_means_is_the_best_of_all_cuts():
+def test_a_threshold_is_the_best_of_all_cuts():
     random = np.random.default_rng(0)
     for _ in range(20):
         scores = random.standard_normal(30) ** 3
         cuts = [scores >= cut for cut in np.sort(scores)[5:26]]
         within = [scores[c].var() * c.sum() + scores[~c].var() * (~c).sum() for c in cuts]
-        assert np.array_equal(two_means(scores, 5), cuts[np.argmin(within)])
+        assert np.array_equal(
+            ~best_thresholds(scores[None] - scores.mean(), 5)[0], cuts[np.argmin(within)]
+        )
 
 
 @pytest.mark.parametrize("shape", [(5, 40), (60, 12), (6, 300)])
