@@ -6,7 +6,7 @@ from tests.needs import shared_data
 from tests.public import cohort_files
 
 COHORTS = [f"breast_{name}" for name in ("nki295", "gse1992", "gse4335", "gse3143", "scanb400")]
-QUICK = {"proposers": ["splits"], "permutations": 199, "follow_up": False}
+QUICK = {"permutations": 199, "follow_up": False}
 
 
 def pooled():
@@ -16,6 +16,6 @@ def pooled():
 if __name__ == "__main__":
     dataset = pooled()
     named = {"groups": "er", "signatures": shared_data("cohorts/breast_signatures.gmt")}
-    for given in (named, {}):
+    for given in (named | {"proposers": [], "programs": False}, {"proposers": ["splits"]}):
         result = cams.find_subtypes(dataset, "event", time="time", **QUICK, **given)
         print(*result.account(), result.preview(), sep="\n")
