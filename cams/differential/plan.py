@@ -44,7 +44,7 @@ class DifferentialPlan:
         counted = bool(scales & {"counts", "log_counts"}) and not self.selected
         self.sets = {}
         if dataset.gene_sets and not self.selected:
-            symbols = dataset.symbols or [None] * len(dataset.gene_ids)
+            symbols = dataset.symbols or [""] * len(dataset.gene_ids)
             self.sets = GeneSets(dataset.gene_sets, dataset.gene_ids, symbols).probes()
         self.experiment = Experiment(
             dataset.values[study.genes] if self.selected else dataset.values,
@@ -100,7 +100,7 @@ class DifferentialPlan:
             sentence = wording.calls(counts, rate, statement, effects, partial)
         unmeasured = len(self.study.dataset.gene_sets) - len(self.sets) if self.sets else 0
         summary = DifferentialSummary(
-            verdict=verdict,  # type: ignore[arg-type]
+            verdict=verdict,
             sentence=sentence,
             hypothesis=statement,
             evidence="mixture" if found and found.calls else "gene",

@@ -140,8 +140,8 @@ class DifferentialTables(Result[DifferentialSummary]):
         if self.clustered:
             mean = f"The mean {unit}, of its genes' posterior means."
             tables["clusters.tsv"] = _meanings(ClusterRow) | dict.fromkeys(
-                self.cluster_effects, mean
-            )  # type: ignore[arg-type]
+                self.cluster_effects.columns, mean
+            )
         if "set_tests" in self.arrays:
             tables["gene_sets.tsv"] = _meanings(GeneSetTest)
         rows = [(table, *entry) for table, columns in tables.items() for entry in columns.items()]

@@ -39,7 +39,7 @@ def demo_files(folder: Path, signal: Signal = "genes") -> Demo:
         {
             "sample": samples,
             **outcome,
-            "age": random.normal(62, 9, patients).astype(int),
+            "age": random.normal(62, 9, len(samples)).astype(int),
             "sex": random.choice(["female", "male"], patients),
             "batch": random.choice(["A", "B", "C"], patients),
             "planted": np.where(cohort.members, "inside", "outside"),

@@ -82,7 +82,7 @@ class SearchResult(SearchTables):
     @property
     def benefiting(self) -> str | None:
         """The SubtypeID, or "cohort", of the model that carries a claim about the treatment."""
-        if (claim := self.treatment and self.treatment.claim) is None:
+        if self.treatment is None or (claim := self.treatment.claim) is None:
             return None
         return claim.subtype.subtype_id if claim.subtype else COHORT
 

@@ -62,7 +62,7 @@ def own_tests(
 ) -> tuple[OwnTests, Floats]:
     """Also returns the unit residuals, shape (genes, samples). See `Layout` for `subjects`."""
     genes, fits = fit_testable(values, frame)
-    scales = np.ones(len(genes))
+    scales: Floats = np.ones(len(genes))
     if trend:
         scales = noise_scales(np.nanmean(values[genes], axis=1, dtype=float), fits)
     if subjects is None:

@@ -70,7 +70,7 @@ class _Genes:
         return self._values[rows].take(self._patients, axis=1)
 
     def scaled(self, rows: Ints) -> Floats:
-        return self._adjusted(self.raw(rows)) / self.scales[rows, None].astype(np.float32)
+        return np.divide(self._adjusted(self.raw(rows)), self.scales[rows, None].astype(np.float32))
 
     def on_covariates(self, scores: Floats) -> Floats:
         """The slopes of the patients' `scores` on the covariates, within strata."""
@@ -243,8 +243,8 @@ def fit_blend(values: Floats, outcome: Outcome, patients: Ints, seed: int) -> Fi
     parts += [made.leading(0, count, jointly=True) for count in _FEW_GENES]
     shared = len(parts)
     for side, contrast in enumerate(contrasts, 1):
-        part = made.broad(side).plus(made.leading(side, _LEADING_GENES))
-        parts.append(_Part(part.weights, part.held_out * contrast))
+        own = made.broad(side).plus(made.leading(side, _LEADING_GENES))
+        parts.append(_Part(own.weights, own.held_out * contrast))
     checkpoint()
 
     held_out = np.array([part.held_out for part in parts])

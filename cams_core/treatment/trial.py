@@ -91,7 +91,7 @@ class Trial:
         """The arm's sum of squares that strata and covariates leave; n / 4 in a 1:1 trial."""
         count = len(self.treated)
         likelihood = Outcome(
-            "continuous", self.treated, None, None, self.outcome.strata
+            "continuous", self.treated.astype(float), None, None, self.outcome.strata
         ).likelihood()
         terms = np.vstack([self.treated, covariate_terms(self.outcome)])[
             None, :, likelihood.patients

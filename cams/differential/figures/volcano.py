@@ -73,7 +73,7 @@ def volcano(result: DifferentialTables) -> Figure | None:
         height=HEIGHT,
     )
     caption = (
-        f"Each gene's {'largest tested contrast' if others else first.contrast} against the "
+        f"Each gene's {'largest tested contrast' if others else str(first.contrast)} against the "
         "p-value of its own test. Called genes are coloured."
     )
     if len(points) < len(genes):

@@ -41,7 +41,7 @@ def covariate_variables(dataset: Dataset, names: list[str], outcome: Outcome) ->
         return []
     columns: dict[str, dict[str, Floats]] = {}
     for name, values in zip(names, outcome.covariates.T, strict=True):
-        owners = [own for own in dataset.clinical if f"{name}=".startswith(f"{own}=")]
+        owners = [own for own in dataset.clinical.columns if f"{name}=".startswith(f"{own}=")]
         columns.setdefault(max(owners, key=len), {})[name] = values
     variables = []
     for column, terms in columns.items():

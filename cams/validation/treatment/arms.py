@@ -25,7 +25,7 @@ def new_arms(
 ) -> Arms | str:
     """The arms, or the reason why there are none where the user asked for none."""
     asked = any(getattr(given, name) is not None for name in TreatmentChoice.model_fields)
-    column = given.treatment or find_column(dataset, searched and searched.column)
+    column = given.treatment or find_column(dataset, searched.column if searched else None)
     if searched is None:
         reason = "the search had no treatment"
     elif outcome is None:

@@ -16,7 +16,7 @@ def treatment_forest(result: ValidationSummary) -> Figure | None:
     # Another kind of outcome has its effects in another unit.
     if (then := model.dependence) and model.searched and model.searched.kind == result.outcome.kind:
         pair = {"Inside": then.inside, "Outside": then.outside}
-        old = {side: one and EffectInterval(**dict(one)) for side, one in pair.items()}
+        old = {side: EffectInterval(**dict(one)) if one else None for side, one in pair.items()}
         lines.insert(0, ("Discovery, corrected" if then.corrected else "Discovery", old))
     caption = "Lines are 95% intervals."
     if found.program:
