@@ -43,7 +43,7 @@ class Reference:
         bare = cls(np.nanmean(values, axis=1), np.nanstd(values, axis=1), anchors, values.shape[1])
         drift = float(alignment(values, bare)[2].max())
         misfits = misfit(bare.z(values), anchors)
-        return replace(bare, drift=drift, misfit=np.quantile(misfits, 0.9))
+        return replace(bare, drift=drift, misfit=float(np.quantile(misfits, 0.9)))
 
     def z(self, values: Floats) -> Floats:
         return (values - self.means[:, None]) / self.deviations[:, None]

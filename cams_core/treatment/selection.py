@@ -24,7 +24,7 @@ def winning_thresholds(null: Floats, bonus: Floats, winner: int) -> Floats:
         bonus: What is added to each test's z squared.
     """
     others = np.arange(len(null)) != winner
-    rho = np.corrcoef(null)[winner, others, None].clip(-0.999, 0.999)
+    rho = np.asarray(np.corrcoef(null))[winner, others, None].clip(-0.999, 0.999)
     rest = null[others] - rho * null[winner]
     handicap = bonus[others, None] - bonus[winner]
     # The larger root of z^2 = (rho z + rest)^2 + handicap. Without one, every z wins.
