@@ -59,11 +59,12 @@ def look_up(
     return times
 
 
-def peak_memory(site: Installation) -> list[float]:
+def peak_memory(site: Installation) -> dict[int, int]:
     """The peak resident MiB of the server and of each child. Shared pages count in each."""
     server = psutil.Process(site.api.popen.pid)
-    texts = (Path(f"/proc/{one.pid}/status").read_text() for one in [server, *server.children()])
-    return [int(text.partition("VmHWM:")[2].split()[0]) / 1024 for text in texts]
+    ids = [one.pid for one in [server, *server.children()]]
+    texts = {id: Path(f"/proc/{id}/status").read_text() for id in ids}
+    return {id: int(text.partition("VmHWM:")[2].split()[0]) // 1024 for id, text in texts.items()}
 
 
 def measure(site: Installation, job_id: str) -> None:
@@ -86,7 +87,12 @@ def measure(site: Installation, job_id: str) -> None:
     others = os.getloadavg()[0]
     with ThreadPoolExecutor(DRAWINGS + TABLES) as pool:
         heavy = [pool.submit(fetch, site, path) for path in drawings + tables]
-        loaded = look_up(site, lookups, MOST_SECONDS, lambda: all(one.done() for one in heavy))
+        loaded = look_up(
+            site, lookups, MOST_SECONDS, lambda: all(one.done() for one in heavy[:DRAWINGS])
+        )
+        peaks = peak_memory(site)  # The drawing process leaves once it is idle.
+        loaded += look_up(site, lookups, MOST_SECONDS, lambda: all(one.done() for one in heavy))
+    peaks |= peak_memory(site)
     idle += look_up(site, lookups, IDLE_SECONDS)
 
     print(f"Load average before the load: {others:.1f}, on {os.cpu_count()} cores")
@@ -98,8 +104,7 @@ def measure(site: Installation, job_id: str) -> None:
     ends = [one.result() / 1000 for one in heavy]
     print(f"Last drawing after {max(ends[:DRAWINGS]):.0f} s, table {max(ends[DRAWINGS:]):.0f} s")
     print(f"A drawing again: {np.median(list(map(partial(fetch, site), drawings))):.1f} ms")
-    peaks = peak_memory(site)
-    print(f"Peak memory: {sum(peaks):.0f} MiB, the sum of {[round(peak) for peak in peaks]}")
+    print(f"Peak memory: {sum(peaks.values())} MiB, the sum of {list(peaks.values())}")
 
 
 def main() -> None:
@@ -108,7 +113,8 @@ def main() -> None:
         with Installation(folder, module="cams", quota_requests_per_minute=10**6) as site:
             client = site.serve().client()
             dataset = client.create_dataset(*paper_sized_cohort(folder))
-            search = QUICK_SEARCH | {"max_subtypes": TABLES, "follow_up": False}
+            search = QUICK_SEARCH | {"max_subtypes": TABLES, "follow_up": False, "shuffles": 1}
+            search |= {"proposers": ["trees"], "programs": False}  # The least that gives tables.
             job = client.wait(client.submit(dataset, search))
             site.api.terminate()  # The search's own memory is not what is measured.
             measure(site.serve(), job.id)

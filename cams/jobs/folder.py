@@ -92,7 +92,8 @@ def _scratch(out: Path) -> Iterator[Path]:
         scratch = Path(tempfile.mkdtemp(prefix=".unfinished-", dir=out))
         yield scratch
     except OSError as error:
-        raise InputError(f"Results cannot be written to {quoted(out)}: {error.strerror}.") from None
+        reason = error.strerror or "No space left on device"  # NumPy only counts what it wrote.
+        raise InputError(f"Results cannot be written to {quoted(out)}: {reason}.") from None
     finally:
         if scratch:
             shutil.rmtree(scratch, ignore_errors=True)
