@@ -12,13 +12,12 @@ from cams.report.pages import render
 from cams.search.documents import COHORT
 from cams.search.families import describe_family
 from cams.search.family_documents import ClinicalAssociation, Enrichment
-from cams.search.figures import genes, makeup, matrices, nulls, programs
+from cams.search.figures import genes, makeup, matrices, nulls, programs, treatment
 from cams.search.figures.sets import ranked_sets
 from cams.search.programs.documents import Interaction
 from cams.search.ranked_sets import CHOSEN
 from cams.search.studies.figures import study_forests
 from cams.search.tables import SearchTables
-from cams.search.treatment import figures as treatment
 from cams.tables import records
 from cams_core.errors import InputError
 from cams_core.inference.verdicts import SUBTYPE_VERDICTS

@@ -16,7 +16,7 @@ from cams.model.remark.documents import Appraisal
 from cams.reading.dataset import Reading
 from cams.reading.outcome import OutcomeReading
 from cams.search.programs.documents import PER_SD, EffectInterval
-from cams.validation.treatment.documents import TreatmentReplication
+from cams.validation.treatment_documents import TreatmentReplication
 from cams_core.outcome_names import RiskScale
 
 ValidationVerdict = Literal[

@@ -1,8 +1,8 @@
 """The figure of a treatment's effect in a new trial."""
 
 from cams.report.figure import Figure
+from cams.search.figures.treatment import ALL, Line, effects_forest
 from cams.search.programs.documents import EffectInterval
-from cams.search.treatment.figures import ALL, Line, effects_forest
 from cams.validation.documents import ValidationSummary
 from cams_core.outcome_families import OUTCOME_FAMILIES
 

@@ -11,7 +11,7 @@ from cams.validation.documents import ValidationSummary
 from cams.validation.groups import ColumnPlacement
 from cams.validation.interaction import OUTCOMES, measured_program
 from cams.validation.prediction import Placement
-from cams.validation.treatment.documents import TreatmentReplication
+from cams.validation.treatment_documents import TreatmentReplication
 from cams.wording import quoted
 from cams_core.arrays import Bools, Floats
 from cams_core.outcome_families import OUTCOME_FAMILIES, OutcomeFamily
