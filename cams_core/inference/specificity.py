@@ -44,11 +44,12 @@ class Contrasts:
     three scales: these, the data's own, and that on which the classes' variances are equal.
 
     With `cautious`, the flips are scored on the first scale alone and as they are, which makes the
-    p-values too large. The preset `paper` does so, since its results are fixed.
+    p-values too large. The preset `paper` does so, since its results are fixed. So does every large
+    cohort, where the sharper null takes a few outlying patients for a subtype.
     """
 
     def __init__(self, cohort: Cohort, cautious: bool = False) -> None:
-        self.cohort, self.cautious = cohort, cautious
+        self.cohort, self.cautious = cohort, cautious or len(cohort.tested) > LARGE_COHORT
         design, everyone = cohort.design, cohort.group()
         self.removed = orthonormal(np.column_stack([everyone.basis, design.scores]))
         genes = np.arange(len(cohort.prepared.genes))
