@@ -61,7 +61,7 @@ def test_the_releases_unfinished_jobs_start_anew(released, recorded, tmp_path):
     urls = dict.fromkeys(["database_url", "broker_url", "storage_url"], "")
     with Store(Settings(data_dir=tmp_path / "data", **urls)) as store:
         migrate(store.database)
-        verdict = row(store, ids[0]).verdict
+        assert row(store, ids[0]).verdict == "predictive"
         halfway = {"state": "running", "stage": 1, "verdict": None, "folder": None, "files": None}
         store.database.execute(jobs.update().where(jobs.c.id.in_(ids)).values(halfway))
         refused = jobs.update().where(jobs.c.id == ids[1])
@@ -75,5 +75,5 @@ def test_the_releases_unfinished_jobs_start_anew(released, recorded, tmp_path):
         for _ in range(20):
             Runner(store).work()
         restarted, failed = (row(store, job) for job in ids)
-        assert (restarted.state, restarted.verdict) == ("succeeded", verdict)
+        assert (restarted.state, restarted.verdict) == ("succeeded", "prognostic")
         assert (failed.state, failed.error) == ("failed", "There is no parameter 'since_removed'.")

@@ -59,13 +59,15 @@ def test_a_patient_who_cannot_be_placed_costs_the_others_nothing(study):
 
 
 def counts(expression, seed):
-    random = np.random.default_rng(seed)
+    random = np.random.default_rng([seed, 1])  # The bare seed would repeat the cohort's risks.
     depths = random.lognormal(0, 0.5, expression.shape[1])
     return (2 ** (expression - 2) * depths).apply(random.poisson)
 
 
 def test_counts_are_normalised_one_patient_at_a_time():
-    model, new = model_of(counts(OLD, 1), THEN), counts(NEW, 2)
+    old, new = counts(OLD, 1), counts(NEW, 2)
+    assert_independent(model_of(old, THEN), new)
+    model = model_of(old, THEN, cohort_model="lasso")
     alone = assert_independent(model, new)["risk"]
     together = cams.validate(model, new).patients["risk"]
     assert np.corrcoef(np.log(alone), np.log(together))[0, 1] > 0.99
