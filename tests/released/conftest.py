@@ -19,10 +19,10 @@ def released(tmp_path_factory):
 @pytest.fixture(scope="session")
 def recorded():
     """What the release gave for them, under today's names."""
-    return json.loads(lzma.decompress(RECORDED.read_bytes()), object_hook=_renamed)
+    return json.loads(lzma.decompress(RECORDED.read_bytes()), object_hook=renamed)
 
 
-def _renamed(fields):
+def renamed(fields):
     """`q` is now `squared_effect` for a mixture's genes and clusters. Elsewhere it is a q-value."""
     if {"q", "cluster", "probability"} <= fields.keys():
         fields["squared_effect"] = fields.pop("q")

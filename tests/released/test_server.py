@@ -1,5 +1,6 @@
 """The release's data folder and its backup give the same answers over HTTP."""
 
+import json
 import shutil
 
 import pytest
@@ -7,7 +8,20 @@ import pytest
 from tests.released import reading
 from tests.released.analyses import submit_following
 from tests.released.comparing import OF_THE_RUN, assert_kept
+from tests.released.conftest import renamed
 from tests.service.installation import Installation
+
+
+def comparable(answers):
+    """Figures by name, since more may come. A job's files keep the column names that they had."""
+    answers = dict(answers)
+    for route, answer in answers.items():
+        if route.endswith("/figures"):
+            figures = {item["name"]: item for item in answer["content"]["items"]}
+            answers[route] = answer | {"content": {"figures": figures}}
+        elif route.endswith("/archive"):
+            answers[route] = json.loads(json.dumps(answer), object_hook=renamed)
+    return answers
 
 
 @pytest.mark.slow
@@ -26,7 +40,7 @@ def test_a_server_answers_as_it_did_and_builds_on_its_search(
             assert restored.returncode == 0, restored.stderr
         http = installation.serve().http()
         answers = {route: reading.answer(http, route) for route in recorded["http"]}
-        assert_kept(recorded["http"], answers, OF_THE_RUN - {"version"})
+        assert_kept(comparable(recorded["http"]), comparable(answers), OF_THE_RUN - {"version"})
 
         ids = recorded["ids"]
         jobs = submit_following(installation.client(), ids["jobs"]["search"], ids["new dataset"])
