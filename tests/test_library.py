@@ -33,7 +33,8 @@ def test_help_shows_each_keyword_with_its_default_and_meaning():
     assert "permutations=499" in text
     for model in (cams.SearchParameters, cams.ReadOptions):
         for name, field in model.model_fields.items():
-            assert name == "outcome" or f"{name}: {field.description[:20]}" in text
+            own_words = name in ("outcome", "signatures")  # The library takes more forms of these.
+            assert f"{name}: {'' if own_words else field.description[:20]}" in text
 
 
 @pytest.mark.slow
