@@ -34,7 +34,7 @@ def measure(page, url, job):
         page.locator("[data-slot=subtypes] [aria-busy=false]").wait_for()
 
     def open_subtype():
-        page.get_by_role("region", name="Subtypes").get_by_role("link").first.click()
+        page.get_by_role("region", name="Subtypes", exact=True).get_by_role("link").first.click()
         page.get_by_text("Who is in it?").wait_for()
 
     actions = {

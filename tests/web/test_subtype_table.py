@@ -13,7 +13,7 @@ def test_the_table_shows_what_the_api_lists(page, embedded, searched):
         expect(table.get_by_role("link")).to_have_text([row["subtype_id"] for row in rows])
 
     sign_in(page, f"{embedded.url}/#/jobs/{searched.job.id}", searched.token)
-    table = page.get_by_role("region", name="Subtypes")
+    table = page.get_by_role("region", name="Subtypes", exact=True)
     leaders = listed(leaders=True, page_size=1000)
     shows(leaders[:10])
     press(page, "Next")
