@@ -81,7 +81,7 @@ services:
       CAMS_ROOT_PATH:
       CAMS_WEBHOOK_HOSTS:
       CAMS_WEBHOOK_RETRY_SECONDS:
-  CAMS_WORKER_MEMORY_BYTES:
+      CAMS_WORKER_MEMORY_BYTES:
     ports:
       - ${CAMS_LISTEN:-127.0.0.1:8000}:8000
     stop_grace_period: 30s

@@ -183,7 +183,7 @@ def test_a_job_too_large_is_refused_with_its_cost(embedded, project, dataset, sm
     assert refusal.value.status == 422
 
     # With both threads busy, the next dataset is still unread when its job comes.
-    blocker = client.submit(dataset, {"shards": [2], "wait": 600, "seed": 102}, "toy")
+    blocker = client.submit(dataset, {"shards": [2], "wait": 100, "seed": 102}, "toy")
     eventually(lambda: len(embedded.shards("start", 102)) == 2)
     early = client.submit(client.create_dataset(*small_cohort), huge, "toy")
     client.cancel(blocker)

@@ -110,7 +110,7 @@ def test_a_misread_experiment_is_corrected_and_analysed(page, embedded, project,
         }""",
         [[path.name, path.read_text()] for path in files],
     )
-    page.get_by_text("Drop files here").dispatch_event("drop", {"dataTransfer": drop})
+    page.get_by_text("Drop files or a folder here").dispatch_event("drop", {"dataTransfer": drop})
     page.get_by_text("Reading options").click()
     field(page, "Id column").fill("nowhere")
     press(page, "Read the files")
