@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cams.jobs.kind import Inputs
+from cams.jobs.manifest import MANIFEST
 from cams.reading.read import read_dataset
 from cams_core.stages import run_stages
 from tests.service.toy import ToyParameters, ToyPlan
@@ -46,13 +47,16 @@ def differences(first, second):
     def contents(folder):
         prefix = json.loads((folder / "result.json").read_bytes()).get("prefix", "PREFIX")
         # Compressed parts of the report hold the prefix too, so only its presence is compared.
-        return {
+        found = {
             path.relative_to(folder).as_posix().replace(prefix, "PREFIX"): path.name
             == "report.html"
             or path.read_bytes().replace(prefix.encode(), b"PREFIX")
             for path in folder.rglob("*")
             if path.is_file()
         }
+        # The manifest's files are sorted, so their order depends on the prefix.
+        manifest = json.loads(found[MANIFEST])
+        return found | {MANIFEST: manifest | {"files": sorted(manifest["files"])}}
 
     one, other = contents(first), contents(second)
     return sorted(name for name in one | other if one.get(name) != other.get(name))
