@@ -11,10 +11,15 @@ import numpy as np
 from sklearn.linear_model import RidgeCV
 
 from benchmarks.programs.known import with_hypotheses
-from benchmarks.programs.outcomes import KINDS, SURVIVAL, draw_outcome, survival
+from benchmarks.programs.outcomes import (
+    SURVIVAL,
+    count_by_cohort_and_kind,
+    draw_outcome,
+    survival,
+)
 from benchmarks.programs.scanning import FEWER, claims, structure_of
 from benchmarks.search.cohorts import matrix
-from benchmarks.search.runs import arguments, recorded
+from benchmarks.search.runs import arguments
 from cams_core.flat import rebuilt
 from cams_core.prognosis.fitting import tune
 from cams_core.prognosis.lasso import Lasso
@@ -90,13 +95,4 @@ def run(cohort, kind, seed):
 
 if __name__ == "__main__":
     options = arguments(__doc__, 6, COHORTS)
-    keys = [
-        {"cohort": cohort, "kind": kind, "seed": seed}
-        for seed in range(options.runs)
-        for cohort in options.only
-        for kind in KINDS
-    ]
-    table = recorded(options.record, keys, run).assign(runs=1)
-    counts = ["runs", "specific", "by_a_program", "differs", "wrongly"]
-    print(*(table.groupby(by)[counts].sum() for by in ("cohort", "kind")), sep="\n")
-    print(table[counts].sum())
+    count_by_cohort_and_kind(options, run, ["specific", "by_a_program", "differs", "wrongly"])

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from benchmarks.search.cohorts import matrix
+from benchmarks.search.runs import recorded
 from cams.reading.columns import column_numbers
 from cams_core.outcome import Outcome
 from cams_core.programs.axes import standardised
@@ -66,3 +67,16 @@ def survival(name):
     """The cohort's real outcome."""
     event, time = (column_numbers(dataset(name), column) for column in SURVIVAL[name])
     return Outcome("survival", event, time)
+
+
+def count_by_cohort_and_kind(options, run, counted):
+    """Run each cohort with each kind of outcome, and print the sums of the `counted` results."""
+    keys = [
+        {"cohort": cohort, "kind": kind, "seed": seed}
+        for seed in range(options.runs)
+        for cohort in options.only
+        for kind in KINDS
+    ]
+    table, counts = recorded(options.record, keys, run).assign(runs=1), ["runs", *counted]
+    print(*(table.groupby(by)[counts].sum() for by in ("cohort", "kind")), sep="\n")
+    print(table[counts].sum())

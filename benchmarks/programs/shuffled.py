@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from benchmarks.programs.outcomes import KINDS, SURVIVAL, survival
+from benchmarks.programs.outcomes import SURVIVAL, count_by_cohort_and_kind, survival
 from benchmarks.programs.scanning import FEWER
 from benchmarks.search.cohorts import matrix
-from benchmarks.search.runs import arguments, recorded
+from benchmarks.search.runs import arguments
 from cams_core.outcome import Outcome
 from tests.core.judged import judge
 
@@ -33,13 +33,4 @@ def run(cohort, kind, seed):
 
 if __name__ == "__main__":
     options = arguments(__doc__, 15, COHORTS)
-    keys = [
-        {"cohort": cohort, "kind": kind, "seed": seed}
-        for seed in range(options.runs)
-        for cohort in options.only
-        for kind in KINDS
-    ]
-    table = recorded(options.record, keys, run).assign(runs=1)
-    counts = ["runs", "claim", "program_claim", "p_differs_passes"]
-    print(*(table.groupby(by)[counts].sum() for by in ("cohort", "kind")), sep="\n")
-    print(table[counts].sum())
+    count_by_cohort_and_kind(options, run, ["claim", "program_claim", "p_differs_passes"])
