@@ -19,6 +19,7 @@ from cams_core.regression import regress
 LEAST_EVENTS = 8
 """On each side, and two more for each covariate and each further stratum of a binary outcome."""
 _LARGEST_ERROR = 1e3
+_BLOCK_CELLS = 2**16
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ def effects(outcome: Outcome, rows: Floats) -> Effects:
     likelihood, fixed = outcome.likelihood(), covariate_terms(outcome)
     order, scale = likelihood.patients, rows.std(axis=1)
     parts = []
-    for block in np.array_split(rows, -(-rows.size * (1 + len(fixed)) // 2**21) or 1):
+    for block in np.array_split(rows, -(-rows.size * (1 + len(fixed)) // _BLOCK_CELLS) or 1):
         if len(block):
             fit = regress(
                 likelihood, _beside(standardised(block.astype(float))[:, order], fixed[:, order])
