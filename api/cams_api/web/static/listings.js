@@ -1,8 +1,8 @@
 // The long tables of a result: subtypes by family, and genes.
 
 import { get } from "./api.js";
-import { attempt, debounced, h, link } from "./dom.js";
-import { choice, group, text } from "./fields.js";
+import { attempt, h, link } from "./dom.js";
+import { choice, text } from "./fields.js";
 import { pagedTable, tableRow } from "./table.js";
 import { counted, decimal, geneName, number, pValue, tag } from "./words.js";
 
@@ -15,17 +15,7 @@ const figure = (heading, field, format, more) => ({
   ...more,
 });
 
-function filtered(fields, settings) {
-  const filters = group(fields);
-  const table = pagedTable({
-    file: true,
-    ...settings,
-    query: () => settings.query?.(filters.read()) ?? filters.read(),
-  });
-  filters.element.className = "filters";
-  filters.element.addEventListener("input", debounced(table.restart));
-  return [filters.element, table.element];
-}
+const filtered = (filters, settings) => pagedTable({ filters, file: true, ...settings }).element;
 
 export function subtypeTable(jobId, familySizes) {
   const path = `jobs/${jobId}/subtypes`;

@@ -1,10 +1,13 @@
 // Tables. A column has a `heading` and a `cell(row)`, and may be `numeric` or have a `sort` key.
 
 import { address, get } from "./api.js";
-import { alertBox, download, fill, h } from "./dom.js";
+import { alertBox, debounced, download, fill, h } from "./dom.js";
+import { group } from "./fields.js";
+import { placeOf } from "./place.js";
 import { number } from "./words.js";
 
 const alignment = (column) => ({ class: column.numeric ? "number" : null });
+const unsigned = (sort) => sort?.replace(/^-/, "");
 
 export const tableRow = (columns, row) =>
   h(
@@ -35,31 +38,53 @@ export function plainTable(name, columns, rows) {
 }
 
 // One page of a list at a time: the server sorts and filters, so its length does not matter.
-export function pagedTable({ name, path, columns, query = () => ({}), empty, size = 15, file }) {
+// `filters` are fields by name, and `query` makes the request's parameters of their values.
+// The filters, the sort and the page are kept in the address, under the table's name.
+export function pagedTable(settings) {
+  const { name, path, columns, filters = {}, query = (chosen) => chosen } = settings;
+  const { empty, size = 15, file } = settings;
+  const place = placeOf(name.toLowerCase().replaceAll(" ", "-"));
+  const kept = place.read();
   const body = h("tbody");
   const status = h("span", { role: "status", class: "muted" });
-  const previous = h("button", { onclick: () => load(tokens.slice(0, -1)) }, "Previous");
-  const next = h("button", { onclick: () => load([...tokens, following]) }, "Next");
+  const previous = h("button", { onclick: () => turn(tokens.slice(0, -1)) }, "Previous");
+  const next = h("button", { onclick: () => turn([...tokens, following]) }, "Next");
   const saved = file && download("", "", "Download table");
-  let [tokens, following, sort, pending] = [[]];
+  let [tokens, sort, following, pending] = [kept.page?.split(",") ?? [], kept.sort];
+
+  const fields = group(filters);
+  fields.element.className = "filters";
+  fields.element.addEventListener("input", debounced(restart));
+  for (const [key, { element }] of Object.entries(filters))
+    if (key in kept) element.querySelector("input, select").value = kept[key];
 
   const headings = columns.map((column) => {
     if (!column.sort) return heading(column);
     const onclick = () => {
       const reversed = column.sort.startsWith("-") ? column.sort.slice(1) : `-${column.sort}`;
       sort = sort === column.sort && !column.oneWay ? reversed : column.sort;
-      for (const other of headings) other.removeAttribute("aria-sort");
-      cell.ariaSort = sort.startsWith("-") ? "descending" : "ascending";
-      load([]);
+      restart();
     };
-    const cell = heading(column, h("button", { class: "sort", onclick }, column.heading));
-    return cell;
+    return heading(column, h("button", { class: "sort", onclick }, column.heading));
   });
+
+  function restart() {
+    return turn([]);
+  }
+
+  // Typing is answered after a pause, when the user may be on another page.
+  function turn(wanted) {
+    if (element.isConnected) place.write({ ...fields.read(), sort, page: wanted.join() });
+    return load(wanted);
+  }
 
   async function load(wanted) {
     pending?.abort();
     const { signal } = (pending = new AbortController());
-    const selection = { ...query(), sort };
+    const selection = { ...query(fields.read(), sort), sort };
+    const order = sort?.startsWith("-") ? "descending" : "ascending";
+    for (const [i, column] of columns.entries())
+      headings[i].ariaSort = sort && unsigned(column.sort) === unsigned(sort) ? order : null;
     element.ariaBusy = true;
     try {
       const paging = { page_size: size, page_token: wanted.at(-1) };
@@ -87,6 +112,7 @@ export function pagedTable({ name, path, columns, query = () => ({}), empty, siz
   }
 
   const pager = h("div", { class: "pager" }, status, previous, next, saved);
-  const element = h("div", {}, frame(name, headings, body), pager);
-  return { element, loaded: load([]), restart: () => load([]), refresh: () => load(tokens) };
+  const shown = Object.keys(filters).length > 0 && fields.element;
+  const element = h("div", {}, shown, frame(name, headings, body), pager);
+  return { element, loaded: load(tokens), restart, refresh: () => load(tokens) };
 }
