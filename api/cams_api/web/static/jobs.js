@@ -1,6 +1,6 @@
 // The list of analyses, which is the start page.
 
-import { get, kinds, post } from "./api.js";
+import { get, kinds, post, send } from "./api.js";
 import { action, fill, go, h, link, pageTitle } from "./dom.js";
 import { choice, group } from "./fields.js";
 import { pagedTable } from "./table.js";
@@ -10,7 +10,7 @@ const STATES = ["queued", "running", "succeeded", "failed", "cancelled"];
 
 const datasets = new Map();
 
-export function datasetLink(id) {
+export function datasetLink({ dataset_id: id }) {
   if (!datasets.has(id))
     datasets.set(
       id,
@@ -24,10 +24,21 @@ export function datasetLink(id) {
   return element;
 }
 
+export function jobActions({ id, kind, dataset_id, source_job_id }) {
+  const remove = action("Delete", async () => {
+    if (!confirm("Delete this analysis and those that build on it? This cannot be undone.")) return;
+    await send("DELETE", `jobs/${id}`, { query: { with_jobs: true } });
+    go("#/");
+  });
+  const href = `#/datasets/${dataset_id}?like=${id}`;
+  const again = h("a", { class: "button writes", href }, "Change and rerun");
+  return [(kind === "validation" || !source_job_id) && again, remove];
+}
+
 const COLUMNS = [
   { heading: "Analysis", cell: (job) => link(`#/jobs/${job.id}`, job.name) },
   { heading: "Result", cell: jobState },
-  { heading: "Dataset", cell: (job) => datasetLink(job.dataset_id) },
+  { heading: "Dataset", cell: datasetLink },
   { heading: "Started", cell: (job) => moment(job.created_at) },
   { heading: "Id", cell: (job) => h("span", { class: "muted" }, job.id) },
 ];

@@ -4,7 +4,7 @@ import { address, get, post, send, upload } from "./api.js";
 import { action, alertBox, attempt, download, fill, go, h, link, pageTitle } from "./dom.js";
 import { labelled } from "./fields.js";
 import { drawFigures } from "./figures.js";
-import { datasetLink, jobTable } from "./jobs.js";
+import { datasetLink, jobActions, jobTable } from "./jobs.js";
 import { geneTable, rankedGeneTable, subtypeTable } from "./listings.js";
 import { startJob } from "./submit.js";
 import { duration, isUnfinished, moment } from "./words.js";
@@ -92,32 +92,19 @@ export async function jobPage({ root, id, query, signal }) {
   let job = await get(`jobs/${id}`, {}, signal);
   if (query.has("gene")) return genePage(root, job, query.get("gene"), signal);
   const place = h("div", { "data-stem": id });
-  const kicker = [datasetLink(job.dataset_id), ` · ${moment(job.created_at)}`];
+  const kicker = [datasetLink(job), ` · ${moment(job.created_at)}`];
   if (job.source_job_id)
     kicker.push(" · ", link(`#/jobs/${job.source_job_id}`, "The search behind it"));
   if (isUnfinished(job)) {
-    fill(root, pageTitle(kicker, job.name), place);
+    fill(root, pageTitle(kicker, job.name, jobActions(job)), place);
     job = await follow(place, job, signal);
   }
 
-  const remove = action("Delete", async () => {
-    if (!confirm("Delete this analysis and those that build on it? This cannot be undone.")) return;
-    await send("DELETE", `jobs/${id}`, { query: { with_jobs: true } });
-    go("#/");
-  });
-  const hasForm = job.kind === "validation" || !job.source_job_id;
-  const again =
-    hasForm &&
-    h(
-      "a",
-      { class: "button writes", href: `#/datasets/${job.dataset_id}?like=${id}` },
-      "Change and rerun",
-    );
   if (job.state !== "succeeded") {
     const reason = job.error
       ? alertBox(job.error)
       : h("p", { role: "status" }, "This analysis was cancelled.");
-    fill(root, pageTitle(kicker, job.name, again, remove), reason);
+    fill(root, pageTitle(kicker, job.name, jobActions(job)), reason);
     return;
   }
   const files = [
@@ -130,7 +117,7 @@ export async function jobPage({ root, id, query, signal }) {
       download(address(`jobs/${id}/model`), `cams-${id}-model.json`, "Model"),
       validateLink(id, job.kind === "validation" ? "Apply to later patients" : "Validate"),
     );
-  fill(root, pageTitle(kicker, job.name, files, validate, again, remove), place);
+  fill(root, pageTitle(kicker, job.name, files, validate, jobActions(job)), place);
   const slots = {
     subtypes: (slot) => subtypeTable(id, JSON.parse(slot.dataset.familySizes)),
     genes: () => geneTable(`jobs/${id}/cohort/genes`, false),
@@ -159,7 +146,7 @@ export async function subtypePage({ root, id, signal }) {
   const supported = subtype.verdict !== "none" && job.verdict !== "cohort_wide";
   const place = h("div", { "data-stem": id });
   const title = pageTitle(
-    [jobLink(job), " · ", datasetLink(job.dataset_id)],
+    [jobLink(job), " · ", datasetLink(job)],
     `${supported ? "Subtype" : "Candidate"} ${id}`,
     validateLink(id, "Validate in another cohort"),
     action("Prognosis report", submit("prognosis")),
