@@ -46,7 +46,7 @@ def read_by_study(
             raise InputError(f"In the study {quoted(name)}: {error} {HOW_BY_STUDY}") from None
         values[rows], readings[name] = outcome.values, reading
         if outcome.time is not None:
-            times[rows] = outcome.time * own[name].time_factor
+            times[rows] = outcome.time * (own[name].time_factor or 1)
         notes += [f"{name}: {note}" for note in (_stated(reading, own[name]), *reading.notes)]
     if len({reading.kind for reading in readings.values()}) > 1:
         kinds = ", ".join(f"{one.kind} in {quoted(name)}" for name, one in readings.items())
@@ -60,6 +60,7 @@ def read_by_study(
     if choice.time:
         clinical[column_name(dataset, choice.time)] = times
     common = {"event": first.event, "reference": first.reference, "censor_time": None}
+    common["by_study"] = own
     outcome, reading = read(replace(dataset, clinical=clinical), choice.model_copy(update=common))
     reading.notes = [*notes, *reading.notes]
     return outcome, reading
@@ -91,7 +92,7 @@ def _alone(dataset: Dataset, rows: np.ndarray) -> Dataset:
 
 def _own_choice(alone: Dataset, choice: OutcomeChoice, own: StudyOutcome) -> OutcomeChoice:
     """Codes belong to their column, so another column inherits none."""
-    if choice.time is None and (own.time or own.censor_time or own.time_factor != 1):
+    if choice.time is None and (own.time or own.censor_time or own.time_factor):
         raise InputError(f"It has a time, so the others need one too: give {option('time')}.")
     if own.outcome and choice.time and not own.time and _has_both(alone, own.outcome, choice):
         raise InputError(
@@ -117,6 +118,6 @@ def _stated(reading: OutcomeReading, own: StudyOutcome) -> str:
     if reading.event:
         parts.append(f"the event is {quoted(reading.event)} ({reading.events:,} patients)")
     if reading.time:
-        factor = f" times {own.time_factor:g}" * (own.time_factor != 1)
+        factor = f" times {own.time_factor:g}" if own.time_factor else ""
         parts.append(f"the time is {quoted(reading.time)}{factor}")
     return ", ".join(parts) + "."

@@ -29,8 +29,11 @@ class StudyOutcome(BaseModel):
     )
     time: str | None = Field(None, description="Its column of times.")
     censor_time: str | None = Field(None, description="That of its censored patients.")
-    time_factor: float = Field(
-        1, ge=1e-6, le=1e6, description="What brings its times to the common unit."
+    time_factor: float | None = Field(
+        None,
+        ge=1e-6,
+        le=1e6,
+        description="What brings its times to the common unit. 1 says that they are in it.",
     )
 
     @property

@@ -61,7 +61,7 @@ def _read(dataset: Dataset, choice: OutcomeChoice) -> tuple[Outcome, OutcomeRead
         times, first, second = follow_up(dataset, choice, values == 1, notes)
         choice = choice.model_copy(update={"time": first, "censor_time": second})
         _check_conflicts(dataset, choice)
-        check_time_units(dataset, choice, times, notes)
+        check_time_units(dataset, choice, times)
         whole, outcome = replace(outcome, time=times), _timed(outcome, times, choice, notes)
         if timed:
             lacking = {f"have no time in {quoted(first)}": np.isnan(times)} | lacking

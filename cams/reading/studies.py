@@ -106,25 +106,21 @@ def study_block(
     return [] if nested else [str(studies.name)]
 
 
-def check_time_units(
-    dataset: Dataset, choice: OutcomeChoice, times: Floats, notes: list[str]
-) -> None:
-    """Patients are compared within a study, so units matter only to a horizon and to curves."""
+def check_time_units(dataset: Dataset, choice: OutcomeChoice, times: Floats) -> None:
+    """Tests compare patients within a study, but curves, risks and a horizon need one unit."""
     if (studies := dataset.studies) is None:
         return
     medians = pd.Series(np.where(times > 0, times, np.nan), studies.index).groupby(studies).median()
-    if medians.max() >= UNLIKE_FOLLOW_UP * medians.min():
-        unlike = (
-            f"The median time is {medians.max():g} in {quoted(medians.idxmax())} and "
-            f"{medians.min():g} in {quoted(medians.idxmin())}"
-        )
-        mend = f"Bring the times to one unit with a time_factor in {option('by_study')}"
-        if choice.horizon is not None:
+    settled = [name for name, own in choice.by_study.items() if own.time_factor]
+    # A factor that was given the wrong way round squares the difference.
+    for some, power in ((medians.drop(settled), 1), (medians, 2)):
+        if some.max() >= UNLIKE_FOLLOW_UP**power * some.min():
             raise InputError(
-                f"{unlike}, so one horizon cannot serve both. {mend}, or do without "
-                f"{option('horizon')}."
+                f"The median time is {some.max():g} in {quoted(some.idxmax())} and {some.min():g} "
+                f"in {quoted(some.idxmin())}, so they seem to be in different units. Give one of "
+                f"them a time_factor in {option('by_study')}: 0.03285 turns days into months, "
+                "0.08333 months into years, and 1 says that the unit is the same."
             )
-        notes.append(f"{unlike}. No test depends on the unit, but survival curves do. {mend}.")
 
 
 def confounded_with_studies(name: str) -> InputError:

@@ -120,10 +120,18 @@ def test_studies_may_differ_in_both_their_events_and_their_gaps(tmp_path):
     )
 
 
-def test_a_horizon_needs_one_unit(tmp_path):
+def test_times_need_one_unit(tmp_path):
     months, dead = np.arange(12) * 5 + 3, [0, 1] * 6
     columns = {"dead": dead, "time": months}, {"dead": dead, "time": months * 30}
-    assert "one unit" in refusal(outcome_of, tmp_path, *columns, time="time", horizon=24)
+
+    def times(**second):
+        by_study = {"b": second} if second else {}
+        return outcome_of(tmp_path, *columns, time="time", by_study=by_study)[0].time
+
+    assert "different units" in refusal(times)
+    assert "different units" in refusal(times, time_factor=30)
+    assert_array_equal(times(time_factor=1 / 30).round(9), [*months, *months])
+    assert_array_equal(times(time_factor=1), [*months, *months * 30])
 
 
 def test_parts_of_one_study(tmp_path):
