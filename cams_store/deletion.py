@@ -3,7 +3,7 @@
 Every process drops its cached copies at its next sweep, when it finds the rows gone.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 import sqlalchemy as sa
@@ -12,10 +12,47 @@ from cams_store.errors import Conflict, StorageUnavailable
 from cams_store.projects import find_project
 from cams_store.records import find
 from cams_store.store import Store
-from cams_store.tables import dataset_files, datasets, files, jobs
+from cams_store.tables import READ, Record, dataset_files, datasets, files, jobs
 from cams_store.trash import discard, discard_traces, empty_trash, file_prefix, job_prefix
 
-_UNUSED = ~sa.exists().where(dataset_files.c.file_id == files.c.id)
+_USED = sa.exists().where(dataset_files.c.file_id == files.c.id)
+UNUSED = ~_USED
+
+
+def dependents(connection: sa.Connection, job_id: str) -> list[str]:
+    """The jobs that read the folder of this job or dataset, directly or through another job."""
+    known: set[str] = set()
+    found = {job_id}
+    while found != known:
+        known = found
+        users = jobs.c.dataset_id.in_(known) | jobs.c.source_job_id.in_(known)
+        found = known | set(connection.scalars(sa.select(jobs.c.id).where(users)))
+    return sorted(found - {job_id})
+
+
+def own_files(connection: sa.Connection, dataset_id: str) -> Sequence[Record]:
+    """The uploads that no other dataset was read from."""
+    shared = _USED.where(dataset_files.c.dataset_id != dataset_id)
+    own = files.select().where(files.c.id.in_(_file_ids(dataset_id)), ~shared)
+    return connection.execute(own.order_by(files.c.name)).all()
+
+
+def keepers(connection: sa.Connection, project_id: str, dataset_id: str) -> Sequence[Record]:
+    """The other datasets that were read from one of its uploads, or that pool a copy of it."""
+    readings = sa.select(jobs.c.id, jobs.c.parameters)
+    readings = readings.where(jobs.c.project_id == project_id, jobs.c.kind == READ)
+    holding = {dataset_id}
+    for reading in connection.execute(readings.order_by(jobs.c.created_at)):  # Pools of pools too.
+        if holding.intersection(reading.parameters.get("datasets", ())):
+            holding.add(reading.id)
+    sharing = dataset_files.select().where(dataset_files.c.file_id.in_(_file_ids(dataset_id)))
+    holding.update(link.dataset_id for link in connection.execute(sharing))
+    query = sa.select(datasets.c.id, datasets.c.name).order_by(datasets.c.created_at)
+    return connection.execute(query.where(datasets.c.id.in_(holding - {dataset_id}))).all()
+
+
+def _file_ids(dataset_id: str) -> sa.Select[str]:
+    return sa.select(dataset_files.c.file_id).where(dataset_files.c.dataset_id == dataset_id)
 
 
 def delete_file(store: Store, project_id: str, file_id: str) -> None:
@@ -40,8 +77,7 @@ def delete_dataset(store: Store, project_id: str, dataset_id: str, with_jobs: bo
 
     def delete(connection: sa.Connection) -> None:
         find(connection, datasets, project_id, dataset_id)
-        used = sa.select(dataset_files.c.file_id).where(dataset_files.c.dataset_id == dataset_id)
-        file_ids = list(connection.scalars(used))
+        file_ids = list(connection.scalars(_file_ids(dataset_id)))
         _delete_jobs(connection, dataset_id, with_jobs)
         connection.execute(datasets.delete().where(datasets.c.id == dataset_id))
         _delete_unused_files(connection, file_ids)
@@ -62,25 +98,19 @@ def _delete(store: Store, project_id: str, delete: Callable[[sa.Connection], Non
 
 
 def _delete_jobs(connection: sa.Connection, job_id: str, with_jobs: bool) -> None:
-    """Delete a job and all that read its folder, directly or through another job."""
-    doomed: set[str] = set()
-    found = {job_id}
-    while found != doomed:
-        doomed = found
-        users = jobs.c.dataset_id.in_(doomed) | jobs.c.source_job_id.in_(doomed)
-        found = doomed | set(connection.scalars(sa.select(jobs.c.id).where(users)))
-    if (others := sorted(doomed - {job_id})) and not with_jobs:
+    if (others := dependents(connection, job_id)) and not with_jobs:
         raise Conflict(
             f"Jobs depend on it ({len(others)}, such as {others[0]}). "
             "Add with_jobs=true to delete them too."
         )
+    doomed = [job_id, *others]
     connection.execute(jobs.delete().where(jobs.c.id.in_(doomed)))
     for each in doomed:
         discard(connection, job_prefix(each))
 
 
 def _delete_unused_files(connection: sa.Connection, file_ids: list[str]) -> int:
-    delete = files.delete().where(files.c.id.in_(file_ids), _UNUSED).returning(files.c.id)
+    delete = files.delete().where(files.c.id.in_(file_ids), UNUSED).returning(files.c.id)
     deleted = connection.scalars(delete).all()
     for file_id in deleted:
         discard(connection, file_prefix(file_id))

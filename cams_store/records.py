@@ -41,3 +41,8 @@ def find(connection: sa.Connection, table: sa.Table, project_id: str, id: str) -
     if row is None:
         raise NotFound(table.name.removesuffix("s"))
     return row
+
+
+def rename(connection: sa.Connection, table: sa.Table, id: str, name: str | None) -> None:
+    """The caller has found the row in its project."""
+    connection.execute(table.update().where(table.c.id == id).values(name=name))

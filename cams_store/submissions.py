@@ -31,6 +31,7 @@ class JobRequest:
     dataset_id: str | None
     parameters: dict[str, Any]
     labels: dict[str, str] = field(default_factory=dict)
+    name: str | None = None
 
 
 def submit_dataset(
@@ -87,7 +88,9 @@ def submit_job(
     store: Store, project_id: str, request: JobRequest, idempotency_key: str | None = None
 ) -> str:
     """Check the job as far as its dataset allows yet, and queue it. Returns its id."""
-    job = new_row(project_id) | _identity(idempotency_key, asdict(request))
+    # Stored digests know no name, and must go on matching a request without one.
+    asked = {key: value for key, value in asdict(request).items() if value or key != "name"}
+    job = new_row(project_id) | _identity(idempotency_key, asked) | {"name": request.name}
     if earlier := store.database.run(_earlier, job):
         return earlier
     plan = checked_plan(store, project_id, request)

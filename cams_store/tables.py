@@ -110,6 +110,7 @@ dataset_files = sa.Table(
 jobs = _in_project(
     "jobs",
     Column("kind", Text, nullable=False),
+    Column("name", Text),  # The user's. Without one, its kind names it.
     _part_of("dataset_id", "datasets", index=True),
     _part_of("source_job_id", "jobs", nullable=True, index=True),
     Column("parameters", JSON, nullable=False),

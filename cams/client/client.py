@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 from urllib.parse import quote
 from zipfile import ZipFile
 
@@ -32,6 +32,7 @@ File = str | os.PathLike[str]
 Files = File | Sequence[File]
 Fields = Mapping[str, Any] | BaseModel
 Progress = Callable[[float, str], None]
+Item = TypeVar("Item", RemoteJob, RemoteDataset)
 
 
 def _fields(given: Fields | None) -> dict[str, Any]:
@@ -42,6 +43,10 @@ def _fields(given: Fields | None) -> dict[str, Any]:
 
 def _path(resource: str, item: str | RemoteJob | RemoteDataset, rest: str = "") -> str:
     return f"/{resource}/{quote(item if isinstance(item, str) else item.id, safe='')}{rest}"
+
+
+def _own_path(item: RemoteJob | RemoteDataset) -> str:
+    return _path("jobs" if isinstance(item, RemoteJob) else "datasets", item)
 
 
 class Client:
@@ -119,7 +124,10 @@ class Client:
         options: Fields | None = None,
         name: str | None = None,
     ) -> RemoteDataset:
-        """Upload files or folders and have them read. Jobs can be submitted at once."""
+        """Upload files or folders and have them read. Jobs can be submitted at once.
+
+        If that is refused, the uploads are deleted again.
+        """
         body: dict[str, Any] = {"name": name, "options": _fields(options)}
         roles = {
             "expression_file": expression,
@@ -127,12 +135,21 @@ class Client:
             "annotation_file": annotation,
             "gene_sets_file": gene_sets,
         }
-        for role, given in roles.items():
-            if given:
-                paths = [given] if isinstance(given, str | os.PathLike) else given
-                ids = [self.upload(file, file.name) for file in uploads(list(map(Path, paths)))]
-                body[role] = ids[0] if len(ids) == 1 else ids
-        return RemoteDataset(**self._create("/datasets", body))
+        sent: list[str] = []
+        try:
+            for role, given in roles.items():
+                if given:
+                    paths = [given] if isinstance(given, str | os.PathLike) else given
+                    first = len(sent)
+                    for file in uploads(list(map(Path, paths))):
+                        sent.append(self.upload(file, file.name))
+                    body[role] = sent[first] if len(sent) == first + 1 else sent[first:]
+            return RemoteDataset(**self._create("/datasets", body))
+        except BaseException:
+            with suppress(httpx.TransportError):  # Tried once: the server may be what failed.
+                for file_id in sent:
+                    self._connection.http.delete(_path("files", file_id))
+            raise
 
     def dataset(self, dataset: str | RemoteDataset, wait: bool = False) -> RemoteDataset:
         """With `wait`, return once it is ready, and raise if it cannot be read."""
@@ -155,6 +172,7 @@ class Client:
         parameters: Fields,
         kind: str = SEARCH,
         *,
+        name: str | None = None,
         labels: Mapping[str, str] | None = None,
         idempotency_key: str | None = None,
     ) -> RemoteJob:
@@ -165,7 +183,8 @@ class Client:
             "parameters": _fields(parameters),
             "labels": dict(labels or {}),
         }
-        return RemoteJob(**self._create("/jobs", body, idempotency_key))
+        named = {} if name is None else {"name": name}
+        return RemoteJob(**self._create("/jobs", body | named, idempotency_key))
 
     def job(self, job: str | RemoteJob) -> RemoteJob:
         return RemoteJob(**self.request("GET", _path("jobs", job)))
@@ -200,10 +219,13 @@ class Client:
     def cancel(self, job: str | RemoteJob) -> RemoteJob:
         return RemoteJob(**self.request("POST", _path("jobs", job, "/cancel")))
 
+    def rename(self, item: Item, name: str) -> Item:
+        """Give a job or a dataset another name, and return it as it is now."""
+        return type(item)(**self.request("PATCH", _own_path(item), {"name": name}))
+
     def delete(self, item: RemoteJob | RemoteDataset, with_jobs: bool = False) -> None:
         """Delete a job or a dataset; with `with_jobs`, the jobs that depend on it too."""
-        resource = "jobs" if isinstance(item, RemoteJob) else "datasets"
-        self.request("DELETE", _path(resource, item), with_jobs=with_jobs)
+        self.request("DELETE", _own_path(item), with_jobs=with_jobs)
 
     def subtypes(self, job: str | RemoteJob, **filters: Any) -> "pd.DataFrame":
         """A search's subtypes. Takes the route's filters, such as `verdict`, `gene` and `sort`."""

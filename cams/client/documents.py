@@ -27,6 +27,7 @@ class RemoteJob(_Document):
     """An analysis on the server. `conclusion` is its verdict as a sentence."""
 
     kind: str
+    name: str = ""
     dataset_id: str
     parameters: dict[str, Any]
     labels: dict[str, str]

@@ -20,9 +20,11 @@ from cams.differential.parameters import DifferentialParameters
 from cams.differential.result import DifferentialResult
 from cams.differential.tables import largest_contrasts
 from cams.jobs.kind import Inputs, Kind, Submitted
+from cams.jobs.preview import Preview, preview_of
 from cams.search.enrichment import GeneSets
 from cams.search.plan import FOLLOWS_SEARCH
 from cams.versions import library_versions
+from cams.wording import counted
 from cams_core.errors import InputError
 from cams_core.mixture.analysis import MixtureAnalysis, MixtureFindings
 from cams_core.mixture.evidence import gene_calls, gene_p
@@ -41,7 +43,7 @@ class DifferentialPlan:
         self.parameters, dataset = parameters, study.dataset
         scales = {part.scale for part in dataset.reading.studies} or {dataset.reading.scale}
         self.log2 = parameters.log2 or "log" not in scales
-        counted = bool(scales & {"counts", "log_counts"}) and not self.selected
+        counts = bool(scales & {"counts", "log_counts"}) and not self.selected
         self.sets = {}
         if dataset.gene_sets and not self.selected:
             symbols = dataset.symbols or [""] * len(dataset.gene_ids)
@@ -51,7 +53,7 @@ class DifferentialPlan:
             study.samples,
             study.layout,
             study.hypothesis,
-            counted if parameters.trend is None else parameters.trend,
+            counts if parameters.trend is None else parameters.trend,
             [np.concatenate(probes) for probes in self.sets.values()],
         )
         self.mixture = MixtureAnalysis(self.experiment, parameters) if parameters.clusters else None
@@ -59,6 +61,13 @@ class DifferentialPlan:
     @property
     def stages(self) -> Sequence[Stage]:
         return [self.experiment.stage, *(self.mixture.stages if self.mixture else [])]
+
+    @property
+    def preview(self) -> Preview:
+        study = self.study
+        sets = [f"{counted(len(self.sets), 'gene set')} will be tested too."] if self.sets else []
+        statement = f"Each gene is tested for whether {study.hypothesis.statement}."
+        return preview_of(study.dataset, study.samples, statement, study.notes + sets)
 
     @property
     def early_stages(self) -> int:

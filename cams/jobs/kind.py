@@ -34,7 +34,7 @@ class Inputs:
 class Plan(Protocol[Answer]):
     """One job, ready to run. Its steps may be called from several threads at once.
 
-    It may have a `statement` of what it will test, which a form shows before the job starts.
+    It may have a `preview` of what it will test, which a form shows before the job starts.
     """
 
     @property

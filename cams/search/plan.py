@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cams.jobs.kind import Follows, Inputs, Kind, Submitted
+from cams.jobs.preview import Preview, preview_of
 from cams.reading.outcome_coding import read_outcome
 from cams.reading.study_column import with_study_column
 from cams.search.cohort_model import cohort_stage, strongest_genes
@@ -15,6 +16,7 @@ from cams.search.enrichment import GeneSets
 from cams.search.family_documents import FollowUp
 from cams.search.follow_up import family_stage, nested_stage
 from cams.search.parameters import SearchParameters
+from cams.search.preview import search_statement
 from cams.search.programs.describing import Describer
 from cams.search.programs.documents import ProgramSummary
 from cams.search.programs.signatures import measured_signatures
@@ -53,6 +55,7 @@ class SearchPlan:
         groups = supplied_groups(
             self.dataset, parameters, parameters.groups, parameters.patient_groups
         )
+        self._given, self._groups = inputs.dataset, groups
         studies = None if self.dataset.studies is None else pd.factorize(self.dataset.studies)[0]
         self.cohort = Cohort(self.dataset.comparable_values, outcome, studies=studies)
         if self.dataset.gene_sets:  # Refuses sets that match no gene.
@@ -82,6 +85,16 @@ class SearchPlan:
                 family_stage(self.cohort, parameters.leading_families, self._searched),
                 cohort_stage(self.cohort, self._searched),
             ]
+
+    @property
+    def preview(self) -> Preview:
+        dataset, own = self.dataset, (self._groups, [one.name for one in self._signatures])
+        statement = search_statement(dataset, self.parameters, self.outcome, self.arms, *own)
+        # Patients of no study, or of too small a one, have left the dataset already.
+        tested = np.isin(self._given.sample_ids, np.take(dataset.sample_ids, self.cohort.tested))
+        notes = dataset.reading.notes[len(self._given.reading.notes) :]
+        notes += self.outcome.notes + self._notes
+        return preview_of(self._given, tested, statement, notes, self.outcome.events)
 
     def _hypotheses(self, groups: Mapping[str, Bools]) -> Hypotheses:
         dataset, lists = self.dataset, self.parameters.signatures

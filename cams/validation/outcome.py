@@ -16,7 +16,8 @@ from cams.reading.events import plain_event, same_answer
 from cams.reading.options import option
 from cams.reading.outcome import OutcomeChoice, OutcomeReading
 from cams.reading.outcome_coding import FEWEST_CONTINUOUS_VALUES, read_outcome
-from cams.wording import counted, listing, quoted
+from cams.reading.statement import adjustment_words, outcome_statement
+from cams.wording import listing, quoted
 from cams_core.errors import InputError
 from cams_core.outcome import Outcome
 from cams_core.outcome_families import BY_RISK_SCALE, OUTCOME_FAMILIES
@@ -83,13 +84,13 @@ def new_outcome(
             f"The search tested a {kind} outcome, but {quoted(column)} is {reading.kind} here. "
             f"Name a like column with {option('outcome')}, or set {option('outcome_type')}."
         )
-    statement = _statement(dataset, choice, reading)
+    statement = outcome_statement(dataset, choice, reading)
     tested = reading.kind, bool(choice.horizon), len(choice.covariates), bool(choice.strata)
     if tested != (searched.kind, bool(search.horizon), len(search.covariates), bool(search.strata)):
         until = f" up to time {search.horizon:g}" if search.horizon else ""
         statement += (
             f" That is not what the search tested: a {searched.kind} outcome{until}, "
-            f"{_adjusted(search.covariates, search.strata)}."
+            f"{adjustment_words(search.covariates, search.strata)}."
         )
     return NewOutcome(outcome, reading, statement, dataset, choice)
 
@@ -179,29 +180,3 @@ def _events(
     if len(levels) >= FEWEST_CONTINUOUS_VALUES:
         message += f"If they are measurements, set {option('outcome_type')} to continuous. "
     raise InputError(f"{message}Name the event with {option('event')}.")
-
-
-def _adjusted(covariates: list[str], strata: list[str]) -> str:
-    parts = [f"adjusted for {listing(covariates, 20)}"] if covariates else []
-    parts += [f"within strata of {listing(strata, 20)}"] if strata else []
-    return " and ".join(parts) or "unadjusted"
-
-
-def _statement(dataset: Dataset, choice: OutcomeChoice, reading: OutcomeReading) -> str:
-    parts = [
-        f"The outcome is {quoted(reading.column)} ({reading.kind}) in "
-        f"{counted(reading.patients, 'patient')}"
-    ]
-    if reading.events is not None:
-        until = f" by time {reading.horizon:g}" if reading.horizon else ""
-        parts.append(
-            f"{reading.events:,} with the event {listing([reading.event, *reading.other_events])}"
-            f"{until} and {reading.non_events:,} without"
-        )
-    if reading.time:
-        parts.append(
-            f"with times from {listing(filter(None, [reading.time, reading.censor_time]))}"
-        )
-    strata = [*filter(None, [dataset.reading.study_column]), *choice.strata]
-    names = ([column_name(dataset, name) for name in role] for role in (choice.covariates, strata))
-    return ", ".join([*parts, _adjusted(*names)]) + "."

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from cams.jobs.kind import Inputs, Kind
+from cams.jobs.preview import Preview, preview_of
 from cams.model.calibration import calibrated
 from cams.model.logarithms import with_log_offset
 from cams.model.parameters import named_model
@@ -86,6 +87,14 @@ class ValidationPlan:
         self.stages = [
             Stage("place", label, seconds, lambda _: 1, self._place, documents=documents)
         ]
+
+    @property
+    def preview(self) -> Preview:
+        if self.outcome is None:
+            return Preview(statement=self.statement)
+        tested, reading = self.outcome.outcome.tested, self.outcome.reading
+        notes = reading.notes + self.notes
+        return preview_of(self.dataset, tested, self.statement, notes, reading.events)
 
     def _outcome(self, choice: OutcomeChoice, searched: SearchedOutcome) -> NewOutcome | None:
         data, fields = self.dataset, set(OutcomeChoice.model_fields)

@@ -7,9 +7,11 @@ import pytest
 import cams
 from cams.jobs.manifest import MANIFEST, files_in, read_manifest
 from cams_store.lifecycle import restart_jobs, start_waiting_jobs
+from cams_store.records import rename
 from cams_store.schema import migrate
 from cams_store.settings import Settings
 from cams_store.store import Store
+from cams_store.submissions import JobRequest, submit_job
 from cams_store.tables import jobs, shards
 from cams_worker.runner import Runner
 from tests.released import reading
@@ -77,3 +79,16 @@ def test_the_releases_unfinished_jobs_start_anew(released, recorded, tmp_path):
         restarted, failed = (row(store, job) for job in ids)
         assert (restarted.state, restarted.verdict) == ("succeeded", "prognostic")
         assert (failed.state, failed.error) == ("failed", "There is no parameter 'since_removed'.")
+
+
+def test_the_releases_jobs_can_be_named_and_their_requests_repeated(released, recorded, tmp_path):
+    shutil.copytree(released / "server", tmp_path / "data")
+    urls = dict.fromkeys(["database_url", "broker_url", "storage_url"], "")
+    with Store(Settings(data_dir=tmp_path / "data", **urls)) as store:
+        migrate(store.database)
+        job = row(store, recorded["ids"]["jobs"]["validation"])
+        assert job.name is None and job.idempotency_key
+        store.database.write(rename, jobs, job.id, "Confirmation")
+        assert row(store, job.id)._asdict() == job._asdict() | {"name": "Confirmation"}
+        request = JobRequest(job.kind, job.dataset_id, job.parameters)
+        assert submit_job(store, job.project_id, request, job.idempotency_key) == job.id

@@ -1,13 +1,17 @@
+from typing import Annotated
+
 import sqlalchemy as sa
-from fastapi import APIRouter
+from fastapi import APIRouter, Depends
 
 from cams_api.access import CallerDep, StoreDep
-from cams_api.datasets.schemas import NewDataset, NewPool, StoredDataset
+from cams_api.datasets.schemas import DatasetChange, NewDataset, NewPool, StoredDataset
 from cams_api.fields import IdempotencyKey, WithJobs
+from cams_api.jobs.endpoints import dependent_jobs
+from cams_api.jobs.schemas import Deletion
 from cams_api.paging import Page, PagingDep
 from cams_store import deletion
 from cams_store.errors import NotFound
-from cams_store.records import is_id
+from cams_store.records import is_id, rename
 from cams_store.submissions import submit_dataset, submit_pool
 from cams_store.tables import datasets, jobs
 
@@ -54,6 +58,28 @@ def get_dataset(store: StoreDep, caller: CallerDep, dataset_id: str) -> StoredDa
     for row in store.database.rows(query) if is_id(dataset_id) else ():
         return StoredDataset.of(row)
     raise NotFound("dataset")
+
+
+DatasetDep = Annotated[StoredDataset, Depends(get_dataset)]
+
+
+@router.patch("/{dataset_id}")
+def rename_dataset(
+    store: StoreDep, caller: CallerDep, dataset: DatasetDep, change: DatasetChange
+) -> StoredDataset:
+    """Give the dataset another name."""
+    store.database.write(rename, datasets, dataset.id, change.name)
+    return get_dataset(store, caller, dataset.id)
+
+
+@router.get("/{dataset_id}/deletion")
+def preview_dataset_deletion(store: StoreDep, caller: CallerDep, dataset: DatasetDep) -> Deletion:
+    """What would go with the dataset, and where its data would stay. Nothing is deleted."""
+    return Deletion(
+        jobs=dependent_jobs(store, dataset.id),
+        files=store.database.run(deletion.own_files, dataset.id),
+        kept_by=store.database.run(deletion.keepers, caller.project_id, dataset.id),
+    )
 
 
 @router.delete("/{dataset_id}", status_code=204)

@@ -50,6 +50,12 @@ class NewPool(Body):
     )
 
 
+class DatasetChange(Body):
+    """What can be changed about a dataset."""
+
+    name: Name = Field(description="Pools that were made of it keep its old name as a study's.")
+
+
 class StoredDataset(BaseModel):
     """A cohort and the account of its reading."""
 

@@ -68,9 +68,16 @@ async def upload_file(
 
 
 @router.get("")
-def list_files(store: StoreDep, caller: CallerDep, paging: PagingDep) -> Page[File]:
+def list_files(
+    store: StoreDep,
+    caller: CallerDep,
+    paging: PagingDep,
+    unused: Annotated[bool, Query(description="Only those that no dataset uses.")] = False,
+) -> Page[File]:
     """The project's uploads, newest first."""
-    return paging.of_project(store, files, caller.project_id, File.model_validate)
+    own = files.select().where(files.c.project_id == caller.project_id)
+    rows, token = paging.newest_first(store, files, own.where(deletion.UNUSED) if unused else own)
+    return Page(items=[File.model_validate(row) for row in rows], next_page_token=token)
 
 
 @router.get("/{file_id}")

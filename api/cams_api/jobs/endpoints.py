@@ -10,18 +10,28 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.sse import EventSourceResponse
 from pydantic import Field
 
+from cams.jobs.preview import Preview
 from cams.search.parameters import SEARCH
 from cams_api.access import CHANGES_NOTHING, CallerDep, StoreDep, identify
 from cams_api.fields import IdempotencyKey, Name, WithJobs
-from cams_api.jobs.schemas import LABEL_NAME, Estimate, Job, JobState, NewJob
+from cams_api.jobs.schemas import (
+    LABEL_NAME,
+    Deletion,
+    DependentJob,
+    Estimate,
+    Job,
+    JobChange,
+    JobState,
+    NewJob,
+)
 from cams_api.paging import Page, PagingDep
 from cams_core.stages import peak_bytes, total_seconds
 from cams_store import deletion, lifecycle, submissions
 from cams_store.errors import Conflict, NotFound
 from cams_store.projects import UNFINISHED, quotas_of
-from cams_store.records import find
+from cams_store.records import find, rename
 from cams_store.store import Store
-from cams_store.tables import READ, Record, jobs, labels
+from cams_store.tables import READ, Record, datasets, jobs, labels
 
 router = APIRouter(prefix="/jobs", tags=["jobs"])
 
@@ -40,7 +50,17 @@ def _views(store: Store, rows: list[Record]) -> list[Job]:
     query = labels.select().where(labels.c.job_id.in_([row.id for row in rows]))
     for label in store.database.rows(query):
         named[label.job_id][label.name] = label.value
-    return [Job.of(row, named[row.id]) for row in rows]
+    read = sa.select(datasets.c.id, datasets.c.name)
+    read = read.where(datasets.c.id.in_({row.dataset_id for row in rows}))
+    names = {dataset.id: dataset.name for dataset in store.database.rows(read)}
+    return [Job.of(row, named[row.id], names.get(row.dataset_id, "")) for row in rows]
+
+
+def dependent_jobs(store: Store, job_id: str) -> list[DependentJob]:
+    """`job_id` may be a dataset's."""
+    query = jobs.select().where(jobs.c.id.in_(store.database.run(deletion.dependents, job_id)))
+    found = _views(store, store.database.rows(query.order_by(jobs.c.created_at)))
+    return [DependentJob.model_validate(job) for job in found]
 
 
 @router.post("", status_code=202)
@@ -58,7 +78,7 @@ def submit_job(
 
 @router.post("/estimate", openapi_extra=CHANGES_NOTHING)
 def estimate_job(store: StoreDep, caller: CallerDep, new: NewJobBody) -> Estimate:
-    """Check a job and estimate its cost, without queuing it."""
+    """Check a job, and say what it would test and cost, without queuing it."""
     plan = submissions.checked_plan(store, caller.project_id, new.request())
     if plan is None:
         raise Conflict("The dataset is still being read.")
@@ -67,7 +87,8 @@ def estimate_job(store: StoreDep, caller: CallerDep, new: NewJobBody) -> Estimat
         estimated_seconds=total_seconds(plan.stages),
         estimated_bytes=round(peak_bytes(plan.stages)),
         limit_seconds=limit,
-        statement=getattr(plan, "statement", None),
+        parameters=new.parameters.model_dump(mode="json"),
+        **dict(getattr(plan, "preview", Preview())),
     )
 
 
@@ -110,9 +131,19 @@ def get_job(store: StoreDep, caller: CallerDep, job_id: str) -> Job:
     return _views(store, [store.database.run(find, jobs, caller.project_id, job_id)])[0]
 
 
+JobDep = Annotated[Job, Depends(get_job)]
+
+
+@router.patch("/{job_id}")
+def rename_job(store: StoreDep, caller: CallerDep, job: JobDep, change: JobChange) -> Job:
+    """Give the job another name, in any state."""
+    store.database.write(rename, jobs, job.id, change.name)
+    return get_job(store, caller, job.id)
+
+
 @router.get("/{job_id}/events", response_class=EventSourceResponse)
 async def follow_job(
-    request: Request, store: StoreDep, caller: CallerDep, job: Annotated[Job, Depends(get_job)]
+    request: Request, store: StoreDep, caller: CallerDep, job: JobDep
 ) -> AsyncIterable[Job]:
     """The job as a server-sent event, now and after each change.
 
@@ -133,7 +164,7 @@ async def follow_job(
             row = await run_in_threadpool(look_again)
         except (NotFound, HTTPException, sa.exc.SQLAlchemyError):
             return
-        if (latest := Job.of(row, job.labels)) != job:
+        if (latest := Job.of(row, job.labels, job.dataset_name)) != job:
             yield (job := latest)
 
 
@@ -142,6 +173,12 @@ def cancel_job(store: StoreDep, caller: CallerDep, job_id: str) -> Job:
     """Stop the job. 409 if it has succeeded or failed already."""
     store.database.write(lifecycle.cancel_job, caller.project_id, job_id)
     return get_job(store, caller, job_id)
+
+
+@router.get("/{job_id}/deletion")
+def preview_job_deletion(store: StoreDep, job: JobDep) -> Deletion:
+    """What would go with the job. Nothing is deleted."""
+    return Deletion(jobs=dependent_jobs(store, job.id))
 
 
 @router.delete("/{job_id}", status_code=204)

@@ -62,10 +62,11 @@ def sign_out(request: Request, response: Response) -> None:
 
 @link_router.get("/sign-in")
 def follow_link(request: Request, code: str = "") -> Response:
-    """The link that `cams serve` prints. A stale one leads to the start page all the same."""
-    response = RedirectResponse(f"{request.scope['root_path']}/", 303)
-    caller = keyring(request).by_session(code)
+    """The link that `cams serve` prints. A stale one leads to a page that says so."""
+    start, caller = f"{request.scope['root_path']}/", keyring(request).by_session(code)
     # A key's session must not work here, or its holder could lure uploads into their project.
-    if caller and caller.key_id is None:
-        _sign_in(request, response, None)
+    if caller is None or caller.key_id is not None:
+        return RedirectResponse(f"{start}#/?link=expired", 303)
+    response = RedirectResponse(start, 303)
+    _sign_in(request, response, None)
     return response
