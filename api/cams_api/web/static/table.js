@@ -9,11 +9,11 @@ import { number } from "./words.js";
 const alignment = (column) => ({ class: column.numeric ? "number" : null });
 const unsigned = (sort) => sort?.replace(/^-/, "");
 
-export const tableRow = (columns, row) =>
+export const tableRow = (columns, row, neighbours) =>
   h(
     "tr",
     {},
-    columns.map((column) => h("td", alignment(column), column.cell(row))),
+    columns.map((column) => h("td", alignment(column), column.cell(row, neighbours))),
   );
 
 function frame(name, headings, body) {
@@ -37,6 +37,13 @@ export function plainTable(name, columns, rows) {
   );
 }
 
+// Replaces only the cells that have changed, so that the focus and a selection stay where they are.
+function update(body, rows) {
+  const shown = [...body.querySelectorAll("td")];
+  for (const [i, cell] of rows.flatMap((row) => [...row.cells]).entries())
+    if (!cell.isEqualNode(shown[i])) shown[i].replaceWith(cell);
+}
+
 // One page of a list at a time: the server sorts and filters, so its length does not matter.
 // `filters` are fields by name, and `query` makes the request's parameters of their values.
 // The filters, the sort and the page are kept in the address, under the table's name.
@@ -50,7 +57,7 @@ export function pagedTable(settings) {
   const previous = h("button", { onclick: () => turn(tokens.slice(0, -1)) }, "Previous");
   const next = h("button", { onclick: () => turn([...tokens, following]) }, "Next");
   const saved = file && download("", "", "Download table");
-  let [tokens, sort, following, pending] = [kept.page?.split(",") ?? [], kept.sort];
+  let [tokens, sort, following, pending, listed] = [kept.page?.split(",") ?? [], kept.sort];
 
   const fields = group(filters);
   fields.element.className = "filters";
@@ -92,10 +99,10 @@ export function pagedTable(settings) {
       [tokens, following] = [wanted, page.next_page_token];
       const [first, count] = [tokens.length * size, page.items.length];
       const total = page.total == null ? "" : ` of ${number(page.total)}`;
-      fill(
-        body,
-        page.items.map((row) => tableRow(columns, row)),
-      );
+      const rows = page.items.map((row) => tableRow(columns, row, page.items));
+      const ids = page.items.map(({ id }) => id).join("");
+      (ids && ids === listed ? update : fill)(body, rows);
+      listed = ids;
       fill(status, count ? `${number(first + 1)} to ${number(first + count)}${total}` : empty);
       previous.disabled = !tokens.length;
       next.disabled = !following;
@@ -106,6 +113,7 @@ export function pagedTable(settings) {
     } catch (error) {
       if (signal.aborted) return;
       fill(body);
+      listed = null;
       fill(status, alertBox(error.message));
       element.ariaBusy = false;
     }
