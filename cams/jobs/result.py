@@ -109,7 +109,7 @@ class Result(ABC, Generic[Document]):
         if fault:
             warnings.warn(f"The result is saved, but its report failed: {fault!r}", stacklevel=2)
 
-    def write(self, folder: Path) -> Exception | None:
+    def write(self, folder: Path, dataset_name: str | None = None) -> Exception | None:
         """Fill a new folder, but for the dataset. Returns the fault if the report failed.
 
         The report then holds the verdict alone: a drawing must not cost the user the analysis.
@@ -117,7 +117,7 @@ class Result(ABC, Generic[Document]):
         self._write(folder, self.summary.model_copy(update={"format_version": FORMAT_VERSION}))
         fault = None
         try:
-            self.write_report(folder / "report.html")
+            self.write_report(folder / "report.html", dataset_name)
         except Stopped:
             raise
         except Exception as error:
@@ -128,9 +128,11 @@ class Result(ABC, Generic[Document]):
         (folder / MANIFEST).write_text(manifest.model_dump_json(indent=2), "utf-8")
         return fault
 
-    def write_report(self, path: str | PathLike[str]) -> None:
-        """Write its self-contained HTML report."""
-        write_page(Path(path), self.title, self.page())
+    def write_report(self, path: str | PathLike[str], dataset_name: str | None = None) -> None:
+        """Write its self-contained HTML report, which by default names the data by their files."""
+        reading: Reading | None = getattr(self.summary, "reading", None)
+        data = quoted(dataset_name) if dataset_name else reading.name if reading else None
+        write_page(Path(path), self.title, self.page(), data)
 
     @classmethod
     def load(cls, folder: str | PathLike[str], dataset_folder: Path | None = None) -> Self:

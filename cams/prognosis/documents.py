@@ -7,6 +7,8 @@ from pydantic import Field, field_validator
 from cams.jobs.manifest import Summary
 from cams.model.documents import Accuracy, NestedAccuracy, Prognosis
 from cams.model.remark.documents import Appraisal
+from cams.reading.dataset import Reading
+from cams.reading.outcome import OutcomeReading
 
 PrognosisVerdict = Literal["prognostic", "not_shown", "too_few"]
 
@@ -20,6 +22,8 @@ class PrognosisSummary(Appraisal, Summary):
         "of `accuracy` lies above 0.5."
     )
     outcome: str = Field(description="The outcome column.")
+    tested: OutcomeReading | None = Field(None, description="How the search coded it.")
+    reading: Reading | None = Field(None, description="How the search's data were read.")
     accuracy: Accuracy | None = Field(
         None,
         description="This model's on held-out patients; with covariates, of the part of its risk "

@@ -91,6 +91,8 @@ class PrognosisPlan:
             **dict(fit["appraisal"]),
             **conclude(self.study, fit["prognosis"], nested, fit["appraisal"].added_value),
             outcome=self.search.summary.outcome.column,
+            tested=self.search.summary.outcome,
+            reading=self.search.summary.reading,
             honest=nested,
             prognosis=fit["prognosis"],
         )

@@ -65,6 +65,8 @@ class Reading(BaseModel):
     genes: int = Field(description="Rows of the matrix.")
     samples: int = Field(description="Columns of the matrix.")
     missing: int = Field(description="Cells without a value.")
+    name: str | None = Field(None, description="The expression files or studies, as reports say.")
+    simulated: bool = Field(False, description="Whether the data were declared simulated.")
     format: str = Field("array", description="The format of the expression file.")
     orientation: Orientation = Field("genes_in_rows", description="How the file was laid out.")
     scale: Scale = Field("log", description="What the file's values were taken to be.")

@@ -77,6 +77,7 @@ class ReadOptions(BaseModel):
     encoding: str | None = Field(
         None, description="The encoding of text files, if not Unicode or Windows-1252."
     )
+    simulated: bool = Field(False, description="The data are simulated, and results must say so.")
 
     @field_validator("encoding")
     @classmethod

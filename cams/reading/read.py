@@ -15,6 +15,7 @@ from cams.reading.formats.detect import read_text_file
 from cams.reading.formats.file_sets import read_expression
 from cams.reading.gene_sets import read_gmt
 from cams.reading.options import DEFAULTS, ReadOptions
+from cams.wording import listing
 from cams_core.errors import InputError
 
 File = str | PathLike[str]
@@ -48,12 +49,22 @@ def read_dataset(
     for study in studies.values():
         check_not_swapped(study.table, tables, options)
     dataset = assemble_studies(studies, found + tables, symbols, options, account)
+    dataset.reading.name = listing(dict.fromkeys(map(_chosen_name, _paths(expression))), 3)
     return replace(dataset, gene_sets=sets)
+
+
+def _paths(given: File | Sequence[File] | None) -> Sequence[File]:
+    return [given] if isinstance(given, str | PathLike) else given or ()
+
+
+def _chosen_name(path: File) -> str:
+    """That of the file or the folder that the user chose."""
+    return path.name.partition("/")[0] if isinstance(path, NamedFile) else Path(path).name
 
 
 def _files(given: File | Sequence[File] | None, unpacker: Unpacker) -> list[NamedFile]:
     """The files themselves, and those that hold the data of any folders and archives."""
-    paths = [given] if isinstance(given, str | PathLike) else given or ()
+    paths = _paths(given)
     uploads = [path for path in paths if isinstance(path, NamedFile)]
     if len(uploads) > 1:
         uploads = [f for f in uploads if not f.found] + data_files([f for f in uploads if f.found])

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from contextlib import suppress
+from datetime import date
 from functools import cache
 from importlib.metadata import version
 from importlib.resources import files
@@ -70,10 +71,11 @@ def vega_script() -> str:
     return script
 
 
-def write_page(path: Path, title: str, page: str) -> None:
-    """One file that needs no other, and no network."""
+def write_page(path: Path, title: str, page: str, data: str | None) -> None:
+    """One file that needs no other, and no network. `data` names the dataset."""
     style, script = ((STATIC / name).read_text("utf-8") for name in ("page.css", "figures.js"))
+    heading = {"title": title, "data": data, "day": date.today()}
     html = render(
-        "report.html", title=title, page=page, style=style, vega=vega_script(), script=script
+        "report.html", **heading, page=page, style=style, vega=vega_script(), script=script
     )
     path.write_text(html, "utf-8")

@@ -11,6 +11,8 @@ from cams.tables import write_table
 from cams_core.simulate import Simulated, background, plant_program, plant_subtype
 
 GENES = 3000
+ANSWER_KEY = "planted"
+"""The clinical column that holds the truth, which no search sees."""
 _BRISK = {"shuffles": 1, "max_subtypes": 50}
 """A first look should not take long, and the first one also compiles the kernels."""
 Signal = Literal["genes", "program"]
@@ -28,7 +30,7 @@ class Demo:
 
 
 def demo_files(folder: Path, signal: Signal = "genes") -> Demo:
-    """Write a cohort. The clinical column `planted` holds the truth, which no search sees."""
+    """Write a cohort's expression and its clinical table."""
     random = np.random.default_rng(0)
     cohort, outcome, name, parameters = _COHORTS[signal](random)
     genes, patients = cohort.expression.shape
@@ -42,7 +44,7 @@ def demo_files(folder: Path, signal: Signal = "genes") -> Demo:
             "age": random.normal(62, 9, len(samples)).astype(int),
             "sex": random.choice(["female", "male"], patients),
             "batch": random.choice(["A", "B", "C"], patients),
-            "planted": np.where(cohort.members, "inside", "outside"),
+            ANSWER_KEY: np.where(cohort.members, "inside", "outside"),
         }
     )
     folder.mkdir(parents=True, exist_ok=True)

@@ -17,8 +17,9 @@ from cams_store.outputs import StoredState, load_parts, save_output
 from cams_store.planning import check_cost, make_plan
 from cams_store.projects import UNFINISHED, find_project, quotas_of
 from cams_store.recent import Recent
+from cams_store.records import find
 from cams_store.store import Store
-from cams_store.tables import READ, Record, jobs
+from cams_store.tables import READ, Record, datasets, jobs
 from cams_store.trash import job_prefix
 from cams_worker.reading import read_uploads
 
@@ -102,9 +103,10 @@ class Steps:
 
     def _write(self, lease: Lease, plan: Plan[Any], state: State) -> None:
         job = self._row(lease.job_id)
+        dataset = self._store.database.run(find, datasets, job.project_id, job.dataset_id)
         with self._store.cache.scratch(job.id) as folder:
             result = plan.result(state)
-            if fault := result.write(folder):
+            if fault := result.write(folder, dataset.name):
                 if is_storage_fault(fault):  # The report is worth waiting for room.
                     raise fault
                 log.error("report failed", extra=lease.place, exc_info=fault)

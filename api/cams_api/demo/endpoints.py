@@ -40,7 +40,7 @@ def start_demo(store: Store, project_id: str, signal: Signal = "genes") -> str:
         }.items():
             with path.open("rb") as content:
                 file_ids[role] = [store_file(store, project_id, path.name, content).id]
-    dataset_id = submit_dataset(store, project_id, demo.name, file_ids, {})
+    dataset_id = submit_dataset(store, project_id, demo.name, file_ids, {"simulated": True})
     request = JobRequest(SUBTYPE_SEARCH.name, dataset_id, demo.parameters, {label: "true"})
     return submit_job(store, project_id, request)
 

@@ -91,6 +91,7 @@ def assemble(
         genes=len(values),
         samples=values.shape[1],
         missing=gaps,
+        simulated=options.simulated,
         format=table.format,
         orientation=orientation,
         scale=scale,

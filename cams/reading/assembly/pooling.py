@@ -114,6 +114,8 @@ def pooled(
         genes=len(genes),
         samples=len(sample_ids),
         missing=int(np.asarray(missing)[kept].sum()),
+        name=listing(names),
+        simulated=any(own.simulated for own in readings),
         format=" and ".join(dict.fromkeys(own.format for own in readings)),
         orientation=readings[0].orientation,
         scale=next((own.scale for own in readings if own.scale != "log"), "log"),
