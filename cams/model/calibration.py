@@ -58,9 +58,11 @@ class ModelValues:
         row_of = {id(gene): row for row, gene in enumerate(self.genes)}
         return np.array([row_of[id(gene)] for gene in genes], int)
 
-    def score(self, genes: Sequence[WeightedGene], intercept: float = 0) -> LinearScore:
+    def score(
+        self, genes: Sequence[WeightedGene], intercept: float = 0, limit: float | None = None
+    ) -> LinearScore:
         weights, centres = np.array([(gene.weight, gene.centre) for gene in genes]).T
-        return LinearScore(self.rows(genes), weights, centres, intercept)
+        return LinearScore(self.rows(genes), weights, centres, intercept, limit)
 
 
 def calibrated(

@@ -86,7 +86,9 @@ class SignatureGene(BaseModel):
 
     gene: str
     symbol: str | None
-    coefficient: float = Field(description="Per unit of expression; positive raises the risk.")
+    coefficient: float = Field(
+        description="Per unit of expression (a blend's at the mean); positive raises the risk."
+    )
     standardised: float = Field(description="Per standard deviation within the subtype.")
     selected: float = Field(
         description="The share of the refits that kept the gene; in a blend, among their 100 "

@@ -49,6 +49,7 @@ def export_model(study: GroupModel) -> SubtypeModel:
             scale=outcome.family.risk_scale,
             signature=weighted(made.risk),
             intercept=made.risk.intercept,
+            limit=made.risk.limit,
             informative=study.fitted and study.fitted.informative,
             threshold=outcome.family.poor_from(outcome.values),
         )

@@ -17,7 +17,8 @@ from cams_core.outcome import Outcome
 from cams_core.outcome_families import OutcomeFamily
 from cams_core.prognosis.accuracy import Concordance
 from cams_core.prognosis.curves import at_risk, hazard_ratio, kaplan_meier, log_rank
-from cams_core.prognosis.nested import FOLD_DEPENDENCE, NestedFigures
+from cams_core.prognosis.folds import FOLD_DEPENDENCE
+from cams_core.prognosis.nested import NestedFigures
 
 
 def accuracy(

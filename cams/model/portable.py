@@ -74,6 +74,12 @@ class Risk(BaseModel):
     scale: RiskScale
     signature: list[WeightedGene] = Field(min_length=1, max_length=MAX_MODEL_GENES)
     intercept: Number
+    limit: float | None = Field(
+        None,
+        ge=1e-30,
+        le=1e30,
+        description="If given, limit * tanh(z / limit) stands for z in the signature and the side.",
+    )
     threshold: Number = Field(description="The risk from which the prognosis is poor.")
     informative: bool | None = Field(
         None, description="Whether it beat a model without genes in cross-validation."

@@ -19,9 +19,10 @@ from cams_core.prognosis.accuracy import concordance
 from cams_core.prognosis.added import CrossFitting
 from cams_core.prognosis.blend import fit_blend
 from cams_core.prognosis.fitting import LeftOut, Tuned, as_fitted, left_out, tune
+from cams_core.prognosis.folds import FOLD_DEPENDENCE
 from cams_core.prognosis.lasso import Lasso, LassoSignature
 from cams_core.prognosis.models import Fitted
-from cams_core.prognosis.nested import FOLD_DEPENDENCE, outer_folds
+from cams_core.prognosis.nested import outer_folds
 
 _STRONGEST = 100
 

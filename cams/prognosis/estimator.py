@@ -29,8 +29,8 @@ class PrognosticModel(BaseEstimator):
 
     Attributes:
         outcome_type_: "survival", "binary" or "continuous".
-        coef_: Shape (genes,), per unit of expression, with `intercept_`. If the genes' effects
-            depend on a subtype, these are the ones outside it.
+        coef_: Shape (genes,), per unit of expression. The lasso is linear, with `intercept_`. A
+            blend's are the slopes at the genes' `means_`, outside any subtype that changes them.
         model_: The whole model. Its `side` is None unless they do.
     """
 
@@ -54,7 +54,8 @@ class PrognosticModel(BaseEstimator):
         own, self.outcome_type_ = self.model_.signature, outcome.kind
         self.coef_ = np.zeros(len(values))
         self.coef_[own.genes] = own.coefficients
-        self.intercept_ = own.intercept - own.coefficients @ own.means - self.coef_ @ self.means_
+        at_means = own.scores(np.zeros((len(values), 1)), np.arange(1))[0]
+        self.intercept_ = at_means - self.coef_ @ self.means_
         return self
 
     def predict(self, X: Any) -> Floats:

@@ -81,11 +81,12 @@ class Placement:
             rule = seen.score(model.markers, model.membership.intercept)
             self.placed &= rule.share(seen.z) >= _least_share(model)
             self.p_member = rule.p_member(seen.z)
-        if model.risk:
-            self.scores = seen.score(model.signature, model.risk.intercept).linear_predictor(seen.z)
-            if side := model.risk.side:
-                rule = seen.score(side.rule, side.intercept)
-                self.scores += seen.score(side.difference).difference(seen.z, rule)
+        if risk := model.risk:
+            signature = seen.score(risk.signature, risk.intercept, risk.limit)
+            self.scores = signature.linear_predictor(seen.z)
+            if side := risk.side:
+                rule = seen.score(side.rule, side.intercept, risk.limit)
+                self.scores += seen.score(side.difference, 0, risk.limit).difference(seen.z, rule)
                 self.scores[rule.share(seen.z) < LEAST_SHARE] = np.nan
         if not self.placed.any():
             raise InputError(" ".join(self._unplaced()))

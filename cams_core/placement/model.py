@@ -1,6 +1,6 @@
 """The numbers of a portable model: how they are made from a cohort, and how they score patients."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import expit
@@ -11,7 +11,8 @@ from cams_core.placement.centroids import fit_rule
 from cams_core.placement.replication import coherence
 from cams_core.placement.scaling import Reference, choose_anchors
 from cams_core.prepare import Prepared
-from cams_core.prognosis.models import Fitted
+from cams_core.prognosis.lasso import LassoSignature
+from cams_core.prognosis.models import LIMIT, BoundedSignature, Fitted, bounded
 
 LEAST_SHARE = 0.5
 """Of the markers' weight, for a placement; and of the signature's, for a risk."""
@@ -19,12 +20,16 @@ LEAST_SHARE = 0.5
 
 @dataclass(frozen=True)
 class LinearScore:
-    """`intercept + weights @ (z[genes] - centres)`, for z of shape (genes, patients)."""
+    """`intercept + weights @ (z[genes] - centres)`, for z of shape (genes, patients).
+
+    With a `limit`, z is `bounded` first.
+    """
 
     genes: Ints
     weights: Floats
     centres: Floats
     intercept: float
+    limit: float | None = None
 
     def share(self, z: Floats) -> Floats:
         """For each patient, the share of the weight that is on genes with a value."""
@@ -32,7 +37,8 @@ class LinearScore:
         return sizes @ np.isfinite(z[self.genes]) / max(sizes.sum(), 1e-300)
 
     def _sum(self, z: Floats) -> Floats:
-        return self.weights @ np.nan_to_num(z[self.genes] - self.centres[:, None])
+        z = bounded(z[self.genes], self.limit) if self.limit else z[self.genes]
+        return self.weights @ np.nan_to_num(z - self.centres[:, None])
 
     def linear_predictor(self, z: Floats) -> Floats:
         """Missing genes stand at their centres. NaN for a patient who lacks too many."""
@@ -77,6 +83,12 @@ def make_portable(prepared: Prepared, members: Bools, fitted: Fitted | None, see
         deviations[genes] = own = values[genes].std(axis=1, dtype=float)
         return LinearScore(genes, weights * own, centres / own, intercept)
 
+    def exported(one: LassoSignature) -> LinearScore:
+        score = in_z(one.genes, one.coefficients, one.means, one.intercept)
+        if isinstance(one, BoundedSignature):
+            return replace(score, centres=one.centres, limit=LIMIT)
+        return score
+
     membership = accuracy = together = risk = side = None
     effects = np.zeros(len(values))
     if not members.all():
@@ -86,10 +98,7 @@ def make_portable(prepared: Prepared, members: Bools, fitted: Fitted | None, see
     taken = np.isfinite(deviations)
     if fitted:
         more = [fitted.side.rule, fitted.side.difference] if fitted.side else []
-        risk, *parts = (
-            in_z(one.genes, one.coefficients, one.means, one.intercept)
-            for one in (fitted.signature, *more)
-        )
+        risk, *parts = map(exported, (fitted.signature, *more))
         side = (parts[0], parts[1]) if parts else None
         if fitted.penalty is None:  # A blend may weigh every gene, so its lightest must do.
             effects[risk.genes] = np.hypot(effects[risk.genes], risk.weights)

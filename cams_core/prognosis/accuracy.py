@@ -51,6 +51,17 @@ def _comparable(outcome: Outcome, blocks: Ints | None) -> Iterator[tuple[slice, 
         yield rows[0], worse
 
 
+def rank_scores(outcome: Outcome) -> Floats:
+    """Gehan's scores: the share of a patient's stratum known to fare better, less that known to
+    fare worse. A risk that follows them has a high concordance."""
+    scores = np.zeros(len(outcome.values))
+    for rows, worse in _comparable(outcome, None):
+        scores[rows] += worse.sum(axis=1)
+        scores -= worse.sum(axis=0)
+    strata = np.zeros(len(scores), int) if outcome.strata is None else outcome.strata
+    return scores / np.bincount(strata)[strata]
+
+
 def concordance(risk: Floats, outcome: Outcome, blocks: Ints | None = None) -> Concordance | None:
     """Compare pairs within a block and a stratum. None if there is no such pair.
 

@@ -1,8 +1,9 @@
 """The default prognostic model: broad programs, leading genes and any dependence on a subtype.
 
-Each part is a linear score of the genes, fitted in closed form to the outcome's residuals. A
-regression on the parts' held-out values then weighs them. The broad and the leading part always
-enter, with equal spread, because few cohorts can tell which is better; any other must earn it.
+Each part is a ridge regression of the outcome's ranks on the genes, and differs from the others
+only in the prior variance that it gives each gene. Weights that are learned from few events are
+noise, so the main part has fixed ones, and any other part must earn its place on inner folds.
+The same folds give the slope that turns the score into a risk.
 """
 
 from dataclasses import dataclass, replace
@@ -13,184 +14,181 @@ import scipy
 from cams_core.arrays import Bools, Floats, Ints, random_stream
 from cams_core.labelings import orthonormal
 from cams_core.outcome import Outcome
-from cams_core.prognosis.folds import outcome_folds, training_sets
-from cams_core.prognosis.lasso import LassoSignature
-from cams_core.prognosis.models import Fitted, Side, fit_terms
+from cams_core.prognosis.accuracy import rank_scores
+from cams_core.prognosis.folds import FOLD_DEPENDENCE, outcome_folds, training_sets
+from cams_core.prognosis.models import BoundedSignature, Fitted, Side, bounded, fit_terms
 from cams_core.stages import checkpoint
 from cams_core.streams import Stream
 
-_BROAD_GENES, _AXES, _LEADING_GENES = 2000, 400, 100
-_FEW_GENES = (10, 50)
+_VARIABLE_GENES, _LEADING_GENES = 2000, 200
+"""A fit takes the most variable genes, and those that correlate most with its outcomes."""
+_WIDEST = 3.0
+"""A gene's prior effect grows with its deviation, up to this multiple of the median gene's."""
+_PENALTY = 6.0
+"""The prior ratio of noise to what the genes explain."""
 _SIDE_AXES, _SIDE_GENES, _SMALLEST_SIDE = 5, 100, 0.15
-
-_BREADTH = 1.25
-"""An axis's prior share of the signal is its variance to this power. Ridge regression has 1."""
-_EXPLAINED = np.array([0.01, 0.02, 0.04, 0.07, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.65])
-"""The shares of the residuals' variance that the genes may explain, all alike beforehand."""
-_INFORMATIVE, _ENTRY, _SIDE_ENTRY = 2.5, 3.5, 4.5
+_INFORMATIVE, _ENTRY, _SIDE_ENTRY = 2.5, 3.0, 4.5
 """The held-out z from which the model beats chance, and from which a further part enters.
 
 Folds share patients, so in noise such a z has a standard deviation of about 1.5.
 """
-_FARTHEST_Z = 2.5
-"""Genes are ranked on clipped values, so that no outlying patient can choose them."""
 _BLOCK = 2048
 
 
 class _Genes:
-    """The training patients' genes, less what covariates and strata explain.
+    """The genes that any fit takes, bounded, and less what covariates and strata explain.
 
     Attributes:
-        scales: Shape (genes,). Dividing by the root of a gene's deviation, not by the deviation,
-            gives the genes that hardly vary less say.
-        broad: The rows of the most variable genes.
-        axes: Their orthonormal principal axes, shape (patients, axes), the strongest first.
-        loadings: Shape (broad genes, axes): the weights that give those axes.
+        responses: Shape (fits, patients): the outcome's ranks, and 0 outside each fit's `training`.
+        terms: Shape (genes, patients), each row of unit length.
+        variances: Shape (genes,), their prior variances before any outcome is seen, in proportion.
+        variable: Which of them are among the most variable.
+        taken: Shape (fits, genes): which of them each fit takes.
     """
 
-    def __init__(self, values: Floats, outcome: Outcome, patients: Ints) -> None:
-        self._values, self._patients = values, patients
+    def __init__(self, values: Floats, outcome: Outcome, patients: Ints, training: Bools) -> None:
+        self._values, self._patients, self.training = values, patients, training
         strata = np.zeros(len(patients)) if outcome.strata is None else outcome.strata
-        terms = [strata[:, None] == np.unique(strata)]
+        design = [strata[:, None] == np.unique(strata)]
         if outcome.covariates is not None:
-            terms.append(outcome.covariates - outcome.covariates.mean(axis=0))
-        self._terms, self._strata = np.hstack(terms).astype(float), terms[0].shape[1]
-        self.nuisance = orthonormal(self._terms).astype(np.float32)
-        self.clipped = np.empty((len(values), len(patients)), np.float32)
-        deviations = np.empty(len(values))
+            design.append(outcome.covariates - outcome.covariates.mean(axis=0))
+        self._design, self._strata = np.hstack(design).astype(float), design[0].shape[1]
+        self._nuisance = orthonormal(self._design).astype(np.float32)
+        self.ranks = self._adjusted(rank_scores(outcome).astype(np.float32))
+        self.responses = self.within_folds(self.ranks)
+
+        spreads, pulls = np.empty(len(values)), np.empty((len(training), len(values)))
         for start in range(0, len(values), _BLOCK):
+            checkpoint()
             rows = slice(start, start + _BLOCK)
-            self.clipped[rows], deviations[rows] = self._standardised(self.raw(rows))
-        self.scales = np.sqrt(deviations)
-        varying = np.flatnonzero(np.isfinite(deviations))
-        self.broad = np.sort(varying[np.argsort(-deviations[varying])[:_BROAD_GENES]])
-        self.axes, self.variances, self.loadings = _principal(self.scaled(self.broad))
+            terms, spreads[rows], _ = self._terms(rows)
+            pulls[:, rows] = np.abs(self.responses @ terms.T)
+        variable = _largest(spreads, _VARIABLE_GENES)
+        taken = variable | _largest(pulls, _LEADING_GENES)
+        self._rows = rows = np.flatnonzero(taken.any(axis=0))
+        self.terms, spreads, self._lengths = self._terms(rows)
+        self.variable, self.taken = variable[rows], taken[:, rows]
+        typical = np.median(spreads[self.variable]) if len(rows) else 1
+        self.variances = np.minimum(spreads / typical, _WIDEST) ** 2
 
-    def raw(self, rows: Ints | slice) -> Floats:
-        return self._values[rows].take(self._patients, axis=1)
+    def _adjusted(self, block: Floats) -> Floats:
+        return block - np.dot(block @ self._nuisance, self._nuisance.T)
 
-    def scaled(self, rows: Ints) -> Floats:
-        return np.divide(self._adjusted(self.raw(rows)), self.scales[rows, None].astype(np.float32))
+    def _terms(self, rows: Ints | slice) -> tuple[Floats, Floats, Floats]:
+        """Rows of unit length, their spreads before the bound, and their lengths after it.
+
+        A gene that the covariates and strata explain gets a spread of 0, and is never taken.
+        """
+        own, deviations = self._centred(rows)
+        spreads = _lengths(self._adjusted(own))
+        spreads[spreads <= 1e-5 * _lengths(own)] = 0
+        terms = self._adjusted(bounded(own / np.maximum(deviations, 1e-30)[:, None]))
+        lengths = np.where(spreads > 0, np.maximum(_lengths(terms), 1e-3), np.inf)
+        terms /= lengths[:, None]
+        return terms, spreads, lengths
+
+    def _centred(self, rows: Ints | slice) -> tuple[Floats, Floats]:
+        """The patients' values and the genes' deviations. A z is the whole matrix's, as it is in an
+        exported model."""
+        block = self._values[rows]
+        block = block - block.mean(axis=1, keepdims=True, dtype=float).astype(np.float32)
+        return block.take(self._patients, axis=1), _lengths(block) / block.shape[1] ** 0.5
+
+    def within_folds(self, response: Floats) -> Floats:
+        means = (self.training @ response / self.training.sum(axis=1))[:, None]
+        return ((response - means) * self.training).astype(np.float32)
+
+    def signature(self, weights: Floats) -> tuple[BoundedSignature, Floats]:
+        """Weights of `terms` as a model of expression, and the patients' scores."""
+        kept = np.flatnonzero(weights)
+        rows, (own, deviations) = self._rows[kept], self._centred(self._rows[kept])
+        coefficients = weights[kept] / self._lengths[kept] / deviations
+        means = self._values[rows].mean(axis=1, dtype=float)
+        centres = bounded(own / deviations[:, None]).mean(axis=1, dtype=float)
+        signature = BoundedSignature(rows, coefficients, means, deviations, 0.0, centres)
+        return signature, signature.scores(self._values, self._patients)
 
     def on_covariates(self, scores: Floats) -> Floats:
         """The slopes of the patients' `scores` on the covariates, within strata."""
-        return np.linalg.lstsq(self._terms, scores)[0][self._strata :]
-
-    def _adjusted(self, block: Floats) -> Floats:
-        return block - np.dot(block @ self.nuisance, self.nuisance.T)
-
-    def _standardised(self, block: Floats) -> tuple[Floats, Floats]:
-        """Clipped rows of unit length, and their deviations; infinite where there is none."""
-        z = self._adjusted(block)
-        lengths = _lengths(z)
-        lengths[lengths <= 1e-5 * _lengths(block)] = np.inf
-        deviations = lengths / z.shape[1] ** 0.5
-        z /= deviations[:, None]
-        np.clip(z, -_FARTHEST_Z, _FARTHEST_Z, out=z)
-        z /= np.maximum(_lengths(z), 1e-20)[:, None]
-        return z, deviations
+        return np.linalg.lstsq(self._design, scores)[0][self._strata :]
 
 
 def _lengths(rows: Floats) -> Floats:
     return np.sqrt(np.einsum("ij,ij->i", rows, rows))
 
 
-def _principal(rows: Floats) -> tuple[Floats, Floats, Floats]:
-    """Axes (patients, axes), their sums of squares, and loadings (rows, axes)."""
-    wide = rows.shape[1] > len(rows)
-    sums, vectors = np.linalg.eigh(rows @ rows.T if wide else rows.T @ rows)
-    kept = np.flatnonzero(sums > 1e-5 * sums.max(initial=0))[::-1][:_AXES]
-    sums, vectors = sums[kept], vectors[:, kept]
-    if wide:
-        return rows.T @ vectors / np.sqrt(sums), sums, vectors / np.sqrt(sums)
-    return vectors, sums, rows @ vectors / sums
+def _largest(sizes: Floats, count: int) -> Bools:
+    """Along the last axis, up to `count` that are above 0."""
+    chosen = np.zeros(sizes.shape, bool)
+    np.put_along_axis(chosen, np.argsort(-sizes, kind="stable")[..., :count], True, axis=-1)
+    return chosen & (sizes > 0)
 
 
-def _ridge(axes: Floats, shares: Floats, responses: Floats, training: Bools) -> Floats:
-    """Coefficients of orthonormal `axes`, shape (fits, responses, axes), by empirical Bayes.
+def _shares(sizes: Floats) -> Floats:
+    return sizes / np.maximum(sizes.sum(axis=-1, keepdims=True), 1e-30)
 
-    `responses` has shape (fits, responses, patients), and is 0 outside each fit's `training`.
-    Among four fifths of the patients the axes are taken to be orthogonal still.
+
+def _ridge(genes: _Genes, responses: Floats, prior: Floats) -> Floats:
+    """Each fit's weights, in the shape of its `prior` variances, (..., fits, genes).
+
+    So large a penalty leaves the kernel well conditioned, and conjugate gradients solve all fits in
+    about ten passes over the genes.
     """
-    counts = training.sum(axis=1)[:, None, None]
-    part = counts / len(axes)
-    along = responses @ axes / np.sqrt(part)
-    signal = (_EXPLAINED / (1 - _EXPLAINED))[:, None] * shares / shares.sum() * counts
-    kept = signal / (1 + signal)
-    total = np.square(responses).sum(axis=-1, keepdims=True) + 1e-30
-    left = np.maximum(total - np.square(along) @ kept.mT, 0.05 * total)
-    evidence = -(np.log1p(signal).sum(axis=-1)[:, None] + counts * np.log(left)) / 2
-    return along * (scipy.special.softmax(evidence, axis=-1) @ kept)
+    patients = genes.terms.shape[1]
+    prior = (_shares(prior * genes.taken) * patients / _PENALTY).astype(np.float32)
+
+    def weights(duals: Floats) -> Floats:
+        return (duals.reshape(-1, patients) @ genes.terms.T).reshape(prior.shape) * prior
+
+    def kernel(duals: Floats) -> Floats:
+        checkpoint()
+        scores = weights(duals).reshape(-1, len(genes.terms)) @ genes.terms
+        return duals + (scores.reshape(responses.shape) * genes.training).ravel()
+
+    system = scipy.sparse.linalg.LinearOperator((responses.size,) * 2, kernel, dtype=np.float32)
+    return weights(scipy.sparse.linalg.cg(system, responses.ravel(), rtol=1e-2, maxiter=100)[0])
 
 
 @dataclass(frozen=True)
 class _Part:
-    """A score of unit spread: `weights` for all genes, and each patient's `held_out` value."""
+    """A score of unit spread: `weights` of the `terms`, and each patient's `held_out` value."""
 
     weights: Floats
     held_out: Floats
 
-    def plus(self, other: "_Part", sign: int = 1) -> "_Part":
-        return _Part(self.weights + sign * other.weights, self.held_out + sign * other.held_out)
-
-
-class _Parts:
-    """The parts for each of some `responses`, shape (responses, patients)."""
-
-    def __init__(self, genes: _Genes, responses: Floats, training: Bools) -> None:
-        self._genes, self._training = genes, training
-        inside = training[:, None]
-        means = (responses * inside).sum(axis=-1, keepdims=True) / inside.sum(-1, keepdims=True)
-        self._responses = ((responses - means) * inside).astype(np.float32)
-        flat = self._responses.reshape(-1, responses.shape[1])
-        self._pulls = (flat @ genes.clipped.T).reshape(len(training), len(responses), -1)
-        self._along = _ridge(genes.axes, genes.variances**_BREADTH, self._responses, training)
-
-    def broad(self, response: int) -> _Part:
-        genes, along = self._genes, self._along[:, response].astype(np.float32)
-        weights = np.zeros(len(genes.scales))
-        weights[genes.broad] = genes.loadings @ along[0]
-        return self._part(weights, along @ genes.axes.T)
-
-    def leading(self, response: int, count: int, jointly: bool = False) -> _Part:
-        """The genes that correlate most, weighted by their lead over the next or `jointly`."""
-        weights, scores = np.zeros(len(self._genes.scales)), []
-        for fit, pulls in enumerate(self._pulls[:, response]):
-            sizes = np.append(np.abs(pulls), 0)
-            order = np.argpartition(-sizes, most := min(count, len(pulls)))
-            rows = order[:most][sizes[order[:most]] > 0]
-            own, scaled = sizes[rows] - sizes[order[most]], self._genes.scaled(rows)
-            if jointly and own.any():
-                seen, prior = scaled[:, self._training[fit]] * own[:, None] ** 0.5, own**0.5
-                gram = (seen @ seen.T).astype(float)
-                gram += np.eye(len(rows)) * 4 * gram.trace() / seen.shape[1]
-                own = prior * np.linalg.solve(
-                    gram, prior * (scaled @ self._responses[fit, response])
-                )
-            else:
-                own *= np.sign(pulls[rows])
-            scores.append(own @ scaled)
-            if not fit:
-                weights[rows] = own
-        return self._part(weights, np.array(scores))
-
-    def _part(self, weights: Floats, scores: Floats) -> _Part:
-        """`scores` has shape (fits, patients). The first fit is that of everyone."""
+    @classmethod
+    def of(cls, genes: _Genes, weights: Floats) -> "_Part":
+        """`weights` has shape (fits, genes). The first fit is that of everyone."""
+        scores = weights @ genes.terms
         spread = scores.std(axis=1, dtype=float)
         spread[spread == 0] = np.inf
-        return _Part(weights / spread[0], (scores / spread[:, None] * ~self._training).sum(axis=0))
+        return cls(weights[0] / spread[0], (scores / spread[:, None] * ~genes.training).sum(axis=0))
 
 
-def _sides(genes: _Genes) -> list[tuple[LassoSignature, Bools]]:
+def _shared_parts(genes: _Genes) -> list[_Part]:
+    """The main part, and that of a few genes which stand out."""
+    responses, variances = genes.responses, genes.variances * genes.taken
+    broad = _ridge(genes, responses, variances)
+    # A gene's link with the outcome alone, and its link with what the other genes leave.
+    alone, given = responses @ genes.terms.T, broad / genes.variances
+    prior = 4 * _shares(variances * alone**2) + 2 * _shares(variances * given**2)
+    prior += _shares(variances)
+    # The chance that a gene is an outlier among the others, if about one is.
+    count = np.maximum(genes.taken.sum(axis=1, keepdims=True), 1)
+    outlying = scipy.special.expit(0.4 * count * _shares(given**2) - np.log(count))
+    return [_Part.of(genes, _ridge(genes, responses, one)) for one in (prior, outlying)]
+
+
+def _sides(genes: _Genes) -> list[tuple[BoundedSignature, Bools]]:
     """A rule for the two-means split of each leading axis, and its members. No outcome is seen."""
-    sides = []
-    for loadings in genes.loadings.T[:_SIDE_AXES]:
-        strongest = np.argsort(-np.abs(loadings))[:_SIDE_GENES]
-        weights = np.zeros(len(genes.scales))
-        weights[genes.broad[strongest]] = loadings[strongest]
-        rule, scores = _signature(genes, weights)
-        ordered, count = np.sort(scores), len(scores)
-        below = np.arange(1, count)
+    scales = (genes.variable * genes.variances**0.5).astype(np.float32)[:, None]
+    scaled, sides, count = genes.terms * scales, [], genes.terms.shape[1]
+    axes = scaled[genes.variable][: 2 * _SIDE_AXES].T
+    for _ in range(4):  # Subspace iteration.
+        axes = np.linalg.svd(scaled.T @ (scaled @ axes), full_matrices=False)[0]
+    for loadings in (scaled @ axes[:, :_SIDE_AXES] * scales).T:
+        rule, scores = genes.signature(loadings * _largest(np.abs(loadings), _SIDE_GENES))
+        ordered, below = np.sort(scores), np.arange(1, count)
         between = np.cumsum(ordered)[:-1] ** 2 / (below * (count - below))
         cut = np.argmax(between * (np.minimum(below, count - below) >= _SMALLEST_SIDE * count))
         threshold = float(ordered[cut : cut + 2].mean())
@@ -198,75 +196,65 @@ def _sides(genes: _Genes) -> list[tuple[LassoSignature, Bools]]:
     return sides
 
 
-def _signature(genes: _Genes, weights: Floats) -> tuple[LassoSignature, Floats]:
-    """Weights of scaled genes as coefficients of expression, and the patients' scores."""
-    rows = np.flatnonzero(weights)
-    raw, coefficients = genes.raw(rows), weights[rows] / genes.scales[rows]
-    means = raw.mean(axis=1, dtype=float)
-    raw -= means[:, None].astype(np.float32)
-    deviations = _lengths(raw) / raw.shape[1] ** 0.5
-    signature = LassoSignature(rows, coefficients, means, deviations, 0.0)
-    return signature, coefficients.astype(np.float32) @ raw
+def _side_parts(genes: _Genes, contrasts: Floats) -> list[_Part]:
+    """How the genes' effects differ along each of the `contrasts`, shape (sides, patients)."""
+    responses = np.array([genes.within_folds(contrast * genes.ranks) for contrast in contrasts])
+    fits = _ridge(genes, responses, genes.variances * (responses @ genes.terms.T) ** 2)
+    parts = (_Part.of(genes, weights) for weights in fits)
+    return [_Part(p.weights, p.held_out * c) for p, c in zip(parts, contrasts, strict=True)]
 
 
-def _admitted(outcome: Outcome, held_out: Floats, entries: Floats) -> list[int]:
-    """The first part, and then in turn whichever passes its entry by most."""
-    chosen = [0]
-    while others := [part for part in range(len(held_out)) if part not in chosen]:
+def _admitted(outcome: Outcome, held_out: Floats, entries: Floats) -> Floats:
+    """Each part's share. The first is in, and then in turn whichever passes its entry by most."""
+    chosen, shares = [0], np.ones(1)
+    while others := [part for part in np.flatnonzero(np.isfinite(entries)) if part not in chosen]:
         fit = fit_terms(outcome, held_out[[[*chosen, part] for part in others]], prior=1.0)
-        z = fit.coefficients[:, -1] / fit.errors[:, -1]
-        # Only the balance of the first two parts may tip either way.
-        lead = np.where(np.equal(others, 1), np.abs(z), z) - entries[others]
+        lead = fit.coefficients[:, -1] / fit.errors[:, -1] - entries[others]
         if lead.max() < 0:
             break
         chosen.append(others[lead.argmax()])
+        # No part drops out for a chance result.
+        shares = np.maximum(fit.coefficients, fit.errors)[lead.argmax()]
         if entries[chosen[-1]] == _SIDE_ENTRY:
             entries = np.where(entries == _SIDE_ENTRY, np.inf, entries)
-    return chosen
+    return np.bincount(chosen, shares, len(held_out))
+
+
+def _posterior_slope(estimate: float, error: float, prior: float) -> float:
+    """The mean under a half-normal prior of this scale, so even a weak model ranks patients."""
+    kept = 1 / (1 + FOLD_DEPENDENCE * (error / prior) ** 2)
+    mean, deviation = kept * estimate, prior * np.sqrt(1 - kept)
+    return mean + deviation * np.sqrt(2 / np.pi) / scipy.special.erfcx(-mean / deviation / 2**0.5)
 
 
 def fit_blend(values: Floats, outcome: Outcome, patients: Ints, seed: int) -> Fitted:
     """`values` has shape (genes, all patients), and `outcome` is that of all patients."""
     outcome = outcome.take(patients)
-    genes = _Genes(values, outcome, patients)
-    checkpoint()
-    residuals = outcome.scores()
-    residuals = residuals - genes.nuisance @ (genes.nuisance.T @ residuals)
-    sides = _sides(genes)
-    if not sides:
-        return Fitted.without_genes(outcome)
-    contrasts = np.array([inside - inside.mean() for _, inside in sides])
     training = training_sets(outcome_folds(random_stream(seed, Stream.PENALTY), outcome))
-    made = _Parts(genes, np.vstack([residuals, contrasts * residuals]), training)
-    broad, leading = made.broad(0), made.leading(0, _LEADING_GENES)
-    parts = [broad.plus(leading), broad.plus(leading, -1)]
-    parts += [made.leading(0, count, jointly=True) for count in _FEW_GENES]
+    genes = _Genes(values, outcome, patients, training)
+    if not len(genes.terms) or not genes.ranks.any():
+        return Fitted.without_genes(outcome)
+    parts, sides = _shared_parts(genes), _sides(genes)
     shared = len(parts)
-    for side, contrast in enumerate(contrasts, 1):
-        own = made.broad(side).plus(made.leading(side, _LEADING_GENES))
-        parts.append(_Part(own.weights, own.held_out * contrast))
-    checkpoint()
+    parts += _side_parts(genes, np.array([inside - inside.mean() for _, inside in sides]))
 
     held_out = np.array([part.held_out for part in parts])
-    chosen = _admitted(outcome, held_out, np.repeat([_ENTRY, _SIDE_ENTRY], [shared, len(sides)]))
-    fit = fit_terms(outcome, held_out[None, chosen], prior=1.0)
-    shares, error = fit.coefficients[0].copy(), fit.errors[0, 0]
-    z = shares[0] / error
-    # Its posterior mean given that it is positive, so that even a weak model ranks patients.
-    shares[0] += error * np.sqrt(2 / np.pi) / scipy.special.erfcx(-z / np.sqrt(2))
+    shares = _admitted(outcome, held_out, np.repeat([_ENTRY, _SIDE_ENTRY], [shared, len(sides)]))
+    shares /= (shares @ held_out).std() or 1
+    fit = fit_terms(outcome, (shares @ held_out)[None, None], prior=1.0)
+    estimate, error = fit.coefficients[0, 0], fit.errors[0, 0]
+    shares *= _posterior_slope(estimate, error, outcome.family.loss_scale(outcome.values) ** 0.5)
 
-    weights, split, inside_only = np.zeros(len(values)), None, 0.0
-    for part, share in zip(chosen, shares, strict=True):
-        if part < shared:
-            weights += share * parts[part].weights
-            continue
-        rule, inside = sides[part - shared]
-        weights -= inside.mean() * share * parts[part].weights
-        difference, scores = _signature(genes, share * parts[part].weights)
+    weights = shares[:shared] @ np.array([part.weights for part in parts[:shared]])
+    split, inside_only = None, 0.0
+    for part in shared + np.flatnonzero(shares[shared:]):
+        (rule, inside), own = sides[part - shared], shares[part] * parts[part].weights
+        weights -= inside.mean() * own
+        difference, scores = genes.signature(own)
         split, inside_only = Side(rule, difference), float((scores * inside).mean())
-    signature, scores = _signature(genes, weights)
+    signature, scores = genes.signature(weights)
     # The parts were free of the covariates, but a patient's genes are not.
     clinical = fit.clinical[0] - genes.on_covariates(scores)
-    level = outcome.family.intercept(outcome.values, shares @ held_out[chosen]) - inside_only
-    informative = bool(z > _INFORMATIVE or len(chosen) > 1)
+    level = outcome.family.intercept(outcome.values, shares @ held_out) - inside_only
+    informative = bool(estimate > _INFORMATIVE * error)
     return Fitted(replace(signature, intercept=level), split, clinical, informative)

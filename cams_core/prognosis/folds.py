@@ -6,6 +6,11 @@ from cams_core.arrays import Bools, Floats, Ints
 from cams_core.outcome import Outcome
 
 FOLDS = 5
+FOLD_DEPENDENCE = 2.0
+"""Folds are not independent: one patient helps to predict another, who helps to predict the first.
+
+That can double the variance of a cross-validated figure, so its interval allows for as much.
+"""
 
 
 def deal(random: np.random.Generator, *classes: Floats | Ints | Bools) -> Ints:

@@ -9,6 +9,30 @@ from cams_core.outcome import Outcome
 from cams_core.prognosis.lasso import LassoSignature
 from cams_core.regression import regress
 
+LIMIT = 0.7
+"""In standard deviations. Real genes have heavy tails, and how far out a value is says little."""
+
+
+def bounded(z: Floats, limit: float = LIMIT) -> Floats:
+    return limit * np.tanh(z / limit)
+
+
+@dataclass(frozen=True)
+class BoundedSignature(LassoSignature):
+    """Each gene counts by its `bounded` z, so its coefficient is the slope at its mean.
+
+    Attributes:
+        centres: The mean of each gene's bounded z in the training patients.
+    """
+
+    centres: Floats
+
+    def scores(self, values: Floats, patients: Ints) -> Floats:
+        means, deviations = np.array([self.means, self.deviations], np.float32)[..., None]
+        z = (values[self.genes].take(patients, axis=1) - means) / deviations
+        weights = self.coefficients * self.deviations
+        return self.intercept - weights @ self.centres + np.einsum("g,gp->p", weights, bounded(z))
+
 
 @dataclass(frozen=True)
 class Side:

@@ -20,12 +20,6 @@ from cams_core.prognosis.fitting import fit_model
 from cams_core.prognosis.folds import FOLDS, outcome_folds
 from cams_core.streams import Stream
 
-FOLD_DEPENDENCE = 2.0
-"""Folds are not independent: one patient helps to predict another, who helps to predict the first.
-
-That can double the variance of a cross-validated figure, so its interval allows for as much.
-"""
-
 
 @dataclass(frozen=True)
 class NestedFigures:

@@ -29,8 +29,11 @@ def test_a_pipeline_is_cross_validated_on_a_survival_array():
 def test_coefficients_give_the_predictions_and_the_score_is_the_auc():
     values, outcome, _ = planted("broad", "binary")
     x, y = 8 + values.T.astype(float), outcome.values > 0
-    model = PrognosticModel().fit(x[:200], y[:200])
+    model = PrognosticModel("lasso").fit(x[:200], y[:200])
     assert model.predict(x) == pytest.approx(x @ model.coef_ + model.intercept_)
+    model = PrognosticModel().fit(x[:200], y[:200])
+    near = model.means_ + (x - model.means_) / 100
+    assert model.predict(near) == pytest.approx(near @ model.coef_ + model.intercept_, abs=1e-4)
     assert model.score(x, y) == pytest.approx(roc_auc_score(y, model.predict(x)))
 
 

@@ -10,7 +10,7 @@ from cams_core.arrays import Floats
 from cams_core.outcome import Outcome
 from cams_core.prognosis.accuracy import Z_95, concordance, concordance_gain
 from cams_core.prognosis.added import HeldOut, apparent
-from cams_core.prognosis.nested import FOLD_DEPENDENCE
+from cams_core.prognosis.folds import FOLD_DEPENDENCE
 
 
 def compared(held: HeldOut) -> dict[Compared, Floats]:

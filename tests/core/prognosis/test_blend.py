@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 from cams_core.outcome import Outcome
-from cams_core.prognosis.accuracy import concordance
+from cams_core.prognosis.accuracy import concordance, rank_scores
 from cams_core.prognosis.added import CrossFitting
 from cams_core.prognosis.fitting import fit_model
+from cams_core.prognosis.models import fit_terms
 from cams_core.prognosis.nested import outer_folds
 
 OLD, NEW = np.arange(250), np.arange(250, 900)
@@ -44,14 +45,39 @@ def test_it_comes_near_the_truth(signal):
     assert (fitted.side is not None) == (signal == "subtype")
 
 
-@pytest.mark.parametrize(("kind", "unit"), [("survival", 1), ("binary", 1), ("continuous", 1000)])
-def test_its_scores_are_on_the_outcomes_scale(kind, unit):
-    values, outcome, truth = planted("broad", kind)
-    scores = fit_model("blend", values, outcome, OLD, 0).scores(values, NEW)
-    assert np.polyfit(scores, unit * truth[NEW], 1)[0] == pytest.approx(1, abs=0.35)
-    if kind != "survival":
-        risk = outcome.family.risk(scores).mean()
-        assert risk == pytest.approx(outcome.values[NEW].mean(), abs=0.15 * unit)
+def calibration(signal, kind, patients, seeds):
+    """In new patients, the cohorts' slopes weighted by precision, and their mean excess risk."""
+    slopes, weights, gaps = [], [], []
+    for values, outcome, _ in (planted(signal, kind, seed) for seed in seeds):
+        scores = fit_model("blend", values, outcome, OLD[:patients], 0).scores(values, NEW)
+        fit, new = fit_terms(outcome.take(NEW), scores[None, None]), outcome.values[NEW]
+        slopes.append(fit.coefficients[0, 0])
+        weights.append(fit.errors[0, 0] ** -2)
+        gaps.append((outcome.family.risk(scores) - new).mean() / new.std())
+    return np.average(slopes, weights=weights), np.mean(gaps)
+
+
+def test_its_risks_are_calibrated_in_new_patients():
+    kinds = enumerate(["survival", "binary", "continuous"])
+    found = [calibration("broad", kind, 120, range(8 * n, 8 * n + 8)) for n, kind in kinds]
+    slopes, gaps = np.transpose(found)
+    # One cohort's slope has a standard deviation of about 0.3.
+    assert slopes == pytest.approx(1, abs=0.35)
+    assert slopes.mean() == pytest.approx(1, abs=0.15)
+    assert gaps[1:] == pytest.approx(0, abs=0.1)
+
+
+def test_a_wild_value_counts_as_a_high_one():
+    values, outcome, _ = planted("broad")
+    fitted = fit_model("blend", values, outcome, OLD, 0)
+    high, wild = (fitted.scores(values + shift, NEW) for shift in (10, 1000))
+    assert wild == pytest.approx(high, abs=1e-3)
+
+
+def test_rank_scores_count_the_patients_known_to_fare_otherwise():
+    event, time = np.array([1.0, 0, 1, 0, 1, 0]), np.array([1.0, 2, 3, 3, 1, 9])
+    outcome = Outcome("survival", event, time, None, np.array([0, 0, 0, 0, 1, 1]))
+    assert rank_scores(outcome) == pytest.approx([3 / 4, -1 / 4, 0, -2 / 4, 1 / 2, -1 / 2])
 
 
 def test_noise_seldom_passes_for_a_signal():
