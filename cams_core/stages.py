@@ -5,11 +5,13 @@ a pure function of the inputs, the earlier stages' merged outputs and the shard'
 number of workers, their order and any repeats never change a result.
 """
 
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import chain
 from threading import Event
 from typing import Any
@@ -17,7 +19,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import TypeAdapter
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from cams_core.errors import InputError
 from cams_core.machine import available_cores, check_memory, memory_limit, slowness
@@ -146,11 +148,17 @@ def checkpoint() -> None:
         raise Stopped
 
 
-def one_blas_thread() -> threadpool_limits:
+@lru_cache(1)
+def _thread_pools(modules: int) -> ThreadpoolController:
+    """The search takes milliseconds, and only an import can add to what it finds."""
+    return ThreadpoolController()
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
     """Hold BLAS to one thread: its own pool fights the workers', and changes rounding."""
     import scipy.linalg  # noqa: F401  (SciPy has its own BLAS, which must be loaded to be limited)
 
-    return threadpool_limits(limits=1)
+    return _thread_pools(len(sys.modules)).limit(limits=1)  # type: ignore[no-any-return]
 
 
 def run_stages(

@@ -9,11 +9,13 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import pandas as pd
 
 import cams
+from cams_cli import app
 
 REPEATS = 7
 
@@ -45,9 +47,9 @@ if __name__ == "__main__":
         ours = statistics.median(cpu_seconds(table) for _ in range(REPEATS))
         print(f"Library {ours:.3f}, limma {limma:.3f}: a ratio of {ours / limma:.2f}.")
         print(f"{len(called):,} genes are called, {'' if same else 'not '}the same as by limma.")
-        start_up = command_seconds(
-            "-c", "import cams_cli, cams.differential.plan, cams.client.client"
-        )
         words = ["de", values, "--design", design, "--treatment", "leukemia", "--no-clusters"]
-        whole = command_seconds("-m", "cams", *words, "--out", Path(name, "out"))
-        print(f"The command, with its report, {whole:.2f}; its main imports alone {start_up:.2f}.")
+        words = [*map(str, words), "--out", str(Path(name, "out"))]
+        whole = command_seconds("-m", "cams", *words)
+        with redirect_stdout(None):
+            warm = min(cpu_seconds(lambda: app(words, standalone_mode=False)) for _ in range(2))
+        print(f"The command, with its report, {whole:.2f}; without its start-up {warm:.2f}.")

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import asdict
 
 import numpy as np
-import scipy
 
 from cams.differential import wording
 from cams.differential.design import DesignedStudy, designed_study, subtype_study
@@ -155,25 +154,28 @@ class DifferentialPlan:
         dataset, hypothesis = self.study.dataset, self.study.hypothesis
         tests = self.experiment.tests(state)
         p = gene_p(tests, hypothesis)
-        calls = (found and found.calls) or gene_calls(tests, hypothesis, p)
+        own = gene_calls(tests, hypothesis, p)
+        calls = (found and found.calls) or own
         considered = (
             np.arange(len(dataset.gene_ids)) if self.study.genes is None else self.study.genes
         )
         lacking = self.experiment.lacking(tests.genes)
-        cells, lacks = np.array([cell.name for cell in self.study.layout.cells]), [""] * len(p)
-        for gene in np.flatnonzero(lacking.any(axis=1)):
-            lacks[gene] = "|".join(cells[lacking[gene]])
+        cells, gappy = (
+            np.array([cell.name for cell in self.study.layout.cells]),
+            lacking.any(axis=1),
+        )
+        lacks = np.array(["", *("|".join(cells[row]) for row in lacking[gappy])])
         by_gene: Arrays = {
             "rows": considered[tests.genes],
             "fdr": calls.fdr,
             "probability": calls.probabilities,
             "f": tests.f,
             "p": p,
-            "gene_fdr": scipy.stats.false_discovery_control(p),
+            "gene_fdr": own.fdr,
             "estimate": calls.effects,
             "lower": calls.lower,
             "upper": calls.upper,
-            "lacks": np.array(lacks),
+            "lacks": lacks[gappy * gappy.cumsum()],
         }
         others: Arrays = {}
         if found:
@@ -198,11 +200,9 @@ class DifferentialPlan:
             others["set_tests"] = state["genes"]["sets"]
         ranked = {name: array[calls.order] for name, array in by_gene.items()}
         listed = np.concatenate([ranked["rows"], np.delete(considered, tests.genes)])
-        names = {
-            "ids": np.array(dataset.gene_ids)[listed],
-            "symbols": np.array(dataset.symbols or [""] * len(dataset.gene_ids))[listed],
-        }
-        return ranked | names | others
+        ids = np.array(dataset.gene_ids)[listed]
+        symbols = np.array(dataset.symbols)[listed] if dataset.symbols else np.full(len(ids), "")
+        return ranked | {"ids": ids, "symbols": symbols} | others
 
 
 def plan_differential(inputs: Inputs, parameters: DifferentialParameters) -> DifferentialPlan:

@@ -6,6 +6,7 @@ from typing import get_args
 
 import numpy as np
 import pandas as pd
+from pandas.api.extensions import ExtensionArray
 from pydantic import BaseModel
 
 from cams.differential.documents import (
@@ -64,20 +65,25 @@ class DifferentialTables(Result[DifferentialSummary]):
         arrays, effects, count = self.arrays, self.summary.effects, len(self.arrays["ids"])
         largest, estimate = largest_contrasts(arrays["estimate"], effects)
         at_largest = np.arange(len(largest)), largest
-        names = np.array([[one.name, one.numerator, one.denominator] for one in effects], object)
-        name, numerator, denominator = np.where(np.isnan(estimate), None, names[largest].T)  # type: ignore[call-overload]
 
-        def column(values: np.ndarray | None, fill: float | None = np.nan) -> np.ndarray:
+        def column(values: np.ndarray | None, fill: float = np.nan) -> np.ndarray:
             """The tested genes' values, if there are any, and `fill` for the rest."""
-            whole = np.full(count, fill, object if fill is None else float)
+            whole = np.full(count, fill)
             if values is not None:
                 whole[: len(values)] = values
             return whole
 
-        def text(values: np.ndarray | None) -> pd.Series:
-            cells = column(values, None)
-            return pd.Series(np.where(cells == "", None, cells), dtype="str")  # type: ignore[call-overload]
+        def text(words: list[str | None], places: Ints | None) -> ExtensionArray:
+            """Each gene's word by its place among them, or none for -1."""
+            return pd.array(words, "str").take(column(places, -1), allow_fill=True)
 
+        def own_text(name: str) -> ExtensionArray:
+            filled = arrays.get(name, np.array([""])) != ""
+            words = arrays[name][filled].tolist() if filled.any() else []
+            return text(words, np.where(filled, filled.cumsum() - 1, -1))
+
+        contrast = np.where(np.isnan(estimate), -1, largest)
+        sides = [side for one in effects for side in (one.denominator, one.numerator)]
         fdr = column(arrays["fdr"], np.nan if self.verdict == "modules" else 1.0)
         return pd.DataFrame(
             {
@@ -85,18 +91,19 @@ class DifferentialTables(Result[DifferentialSummary]):
                 "rank": np.arange(1, count + 1),
                 "fdr": fdr,
                 "cluster": pd.array(column(arrays.get("cluster")), "Int64"),
-                "symbol": text(arrays["symbols"]),
+                "symbol": own_text("symbols"),
                 "called": fdr <= self.summary.parameters["fdr"],
                 "probability": column(arrays["probability"]),
                 "squared_effect": column(arrays.get("q")),
-                "contrast": text(name),
+                "contrast": text([effect.name for effect in effects], contrast),
                 "effect": column(estimate),
                 "lower": column(arrays["lower"][at_largest]),
                 "upper": column(arrays["upper"][at_largest]),
                 **{score: column(arrays.get(score)) for score in SCORES},
-                "higher": text(np.where(estimate > 0, numerator, denominator)),
-                "lacks": text(arrays.get("lacks")),
-            }
+                "higher": text(sides, np.where(contrast < 0, -1, 2 * contrast + (estimate > 0))),
+                "lacks": own_text("lacks"),
+            },
+            copy=False,
         )
 
     @property

@@ -20,6 +20,7 @@ _MOST_RESULTS = 30
 _DASHES = str.maketrans("\u2013\u2014\u2212", "---")
 _PLUS = re.compile(r"\(?[0-4]? ?\++\)?|\+ ?/ ?-|-/\+|\u00b1|pos(itive)?")
 _NOT_NULL = re.compile(r"wt|wild.?type|non.?null|present|het(ero\w*)?|mis.?sense")
+_PUNCTUATION = re.compile(r"[\W_]+")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 
 
@@ -86,7 +87,7 @@ def float32_text(values: Iterable[object]) -> list[str | None]:
 
 def plain(name: str) -> str:
     """A column name without case and punctuation, to look it up among known names."""
-    return re.sub(r"[\W_]+", "", name).casefold()
+    return _PUNCTUATION.sub("", name).casefold()
 
 
 def distinct(names: Iterable[str]) -> list[str]:

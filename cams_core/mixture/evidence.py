@@ -55,7 +55,8 @@ def gene_probabilities(data: OwnTests, hypothesis: Hypothesis) -> Floats:
 
 
 def gene_calls(data: OwnTests, hypothesis: Hypothesis, p: Floats) -> Calls:
-    margins = data.errors * stdtrit(data.degrees[:, None], 0.975)
+    distinct, places = np.unique(data.degrees, return_inverse=True)
+    margins = data.errors * stdtrit(distinct, 0.975)[places, None]
     order, fdr = np.lexsort((-data.f, p)), scipy.stats.false_discovery_control(p)
     effects, probabilities = data.estimates, gene_probabilities(data, hypothesis)
     return Calls(order, fdr, probabilities, effects, effects - margins, effects + margins)

@@ -71,7 +71,7 @@ class Experiment:
 
     def lacking(self, genes: Ints) -> Bools:
         """Shape (genes, cells): the groups of the hypothesis in which a gene has no value."""
-        seen = np.isfinite(self.values[np.ix_(genes, self.samples)])
+        seen = np.isfinite(self.values)[genes][:, self.samples]
         lacks = seen.astype(np.float32) @ self.layout.members == 0
         asked = self.group_weights[self.hypothesis.rows("tested") + self.hypothesis.rows("alike")]
         return lacks & asked[:, : lacks.shape[1]].any(axis=0)

@@ -43,8 +43,9 @@ def moderate(fits: Fits, scales: Floats | None = None) -> Moderated:
     """
     noisy = fits.within > 0
     usual = np.ones(len(noisy)) if scales is None else scales**2
-    half, logs = fits.degrees[noisy] / 2, log_variances(fits) - np.log(usual[noisy])
-    excess = logs.var(ddof=1) - polygamma(1, half).mean()
+    logs = log_variances(fits) - np.log(usual[noisy])
+    distinct, counts = np.unique(fits.degrees[noisy], return_counts=True)
+    excess = logs.var(ddof=1) - np.average(polygamma(1, distinct / 2), weights=counts)
     excess = np.clip(excess, *polygamma(1, SHAPE_RANGE[::-1]))
     shape = brentq(lambda a: polygamma(1, a) - excess, SHAPE_RANGE[0] / 2, SHAPE_RANGE[1] * 2)
     rate = float(np.exp(logs.mean() + digamma(shape)))

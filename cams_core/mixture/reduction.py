@@ -83,10 +83,12 @@ def spanned(columns: Floats) -> tuple[Floats, Floats, Floats]:
 
 def by_pattern(values: Floats) -> Iterator[tuple[Ints, Bools]]:
     """The genes that lack the same samples, and a mask of the samples that they have."""
-    patterns = np.unique(np.packbits(np.isfinite(values), axis=1), axis=0, return_inverse=True)[1]
+    seen = np.isfinite(values)
+    gappy, patterns = ~seen.all(axis=1), np.full(len(values), len(values))
+    patterns[gappy] = np.unique(np.packbits(seen[gappy], axis=1), axis=0, return_inverse=True)[1]
     for (rows,) in scipy.ndimage.value_indices(patterns).values():
         checkpoint()
-        yield rows, np.isfinite(values[rows[0]])
+        yield rows, seen[rows[0]]
 
 
 def fit_genes(values: Floats, frame: Frame) -> Fits:
@@ -101,22 +103,24 @@ def fit_genes(values: Floats, frame: Frame) -> Fits:
     lost: dict[int, tuple[Floats, Floats]] = {}
 
     for rows, seen in by_pattern(values):
-        y = np.where(seen, values[rows], 0).astype(float)
-        y -= seen * y[:, [seen.argmax()]]  # Exact for constant genes, which must give W = 0.
+        y = values[rows].astype(float)
+        y -= y[:, [seen.argmax()]]  # Exact for constant genes, which must give W = 0.
+        y[:, ~seen] = 0
         nuisance = orth(frame.nuisance * seen[:, None], 1e-6)
         basis = frame.basis * seen[:, None]
         basis -= nuisance @ (nuisance.T @ basis)
         left, singular, right = spanned(basis)
         untested = spanned(basis[:, frame.tested :])[0]
         scores, inverse_root = y @ left, right / singular[:, None]
-        errors = y - scores @ left.T - (y @ nuisance) @ nuisance.T
-        squares = (errors**2).sum(axis=1)
-        squares[squares <= 1e-20 * (y**2).sum(axis=1)] = 0
+        fitted = np.hstack([nuisance, left])
+        errors = y - (y @ fitted) @ fitted.T
+        squares = np.vecdot(errors, errors)
+        squares[squares <= 1e-20 * np.vecdot(y, y)] = 0
 
         z[rows], within[rows] = scores @ inverse_root, squares
         degrees[rows] = degrees_of_freedom = seen.sum() - nuisance.shape[1] - len(singular)
-        tested_part = scores @ (left.T - (left.T @ untested) @ untested.T)
-        tested_squares[rows] = (tested_part**2).sum(axis=1)
+        tested_part = scores - scores @ (left.T @ untested) @ (untested.T @ left)
+        tested_squares[rows] = np.vecdot(tested_part, tested_part)
         tested_degrees[rows] = len(singular) - untested.shape[1]
         unseen = np.linalg.norm(frame.weights - frame.weights @ right.T @ right, axis=1)
         effect_variances[rows] = np.where(
@@ -126,8 +130,8 @@ def fit_genes(values: Floats, frame: Frame) -> Fits:
         )
         z_noise += len(rows) * inverse_root.T @ inverse_root
         if (noisy := squares > 0).any():
-            residuals[rows[noisy]] = errors[noisy] / np.sqrt(squares[noisy, None])
-            fitted = np.hstack([nuisance, left])
+            errors /= np.sqrt(np.where(noisy, squares, np.inf))[:, None]
+            residuals[rows] = errors
             scatter += noisy.sum() / degrees_of_freedom * (np.diag(seen) - fitted @ fitted.T)
         if not seen.all():
             losses, directions = np.linalg.eigh(np.eye(p) - basis.T @ basis)

@@ -137,7 +137,7 @@ def _uneven(matrix: Matrix) -> bool:
 
 
 def _check_one_scale(samples: list[str], some: Floats) -> None:
-    if len(some) < 20:
+    if len(some) < 20 or not (some > 4 * HIGHEST_LOG).any():
         return
     ordered = np.sort(np.nan_to_num(some), axis=0)
     upper = ordered[int(0.9 * len(some))]

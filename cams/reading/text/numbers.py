@@ -17,7 +17,7 @@ _SIGN = "[+\\-\u2212]?"
 _SPACES = " \u00a0\u202f'\u2019"
 _NUMERIC = re.compile(rf"{_SIGN}(([.,]?\d[\d.,{_SPACES}]*)([eE][+-]?\d+)?|inf|Inf|Infinity)")
 _OPEN = re.compile(rf"{_SIGN}[1-9]\d{{0,2}}[.,]\d{{3}}")  # 1,234 is a thousand, or just over one.
-_DECIMAL = {mark: re.compile(rf"{_SIGN}\d*[{mark}]\d+([eE][+-]?\d+)?") for mark in ".,"}
+_DECIMAL = re.compile(rf"{_SIGN}\d*([.,])\d+(?:[eE][+-]?\d+)?")
 _GROUPED = {
     mark: re.compile(rf"{_SIGN}[1-9]\d{{0,2}}([{other}{_SPACES}]\d{{3}})+([{mark}]\d+)?")
     for mark, other in (".,", ",.")
@@ -89,8 +89,8 @@ def number_style(
                 open_cells.append(cell)
             elif cell.isdigit():
                 whole |= len(cell) > 1
-            elif marks := [mark for mark in ".," if _DECIMAL[mark].fullmatch(cell)]:
-                votes[marks[0]] += 1
+            elif decimal := _DECIMAL.fullmatch(cell):
+                votes[decimal[1]] += 1
             elif len(marks := [mark for mark in ".," if _GROUPED[mark].fullmatch(cell)]) == 1:
                 votes[marks[0]] += 1
                 grouped[marks[0]] = True

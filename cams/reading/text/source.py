@@ -32,7 +32,8 @@ class TextSource:
         self.encoding = encoding or _encoding(head, self.name)
         self._bytes = self._unpacked()
         # UTF-8 with LF or CRLF goes to the parser as it is; decoding it would double the time.
-        as_is = self.encoding == "utf-8" and head[:-1].count(b"\r") <= head.count(b"\r\n")
+        bare_cr = b"\r" in head and head[:-1].count(b"\r") > head.count(b"\r\n")
+        as_is = self.encoding == "utf-8" and not bare_cr
         self._text = None if as_is else io.TextIOWrapper(self._bytes, self.encoding)
 
     def _unpacked(self) -> BinaryIO:
