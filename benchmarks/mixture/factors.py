@@ -45,7 +45,8 @@ def shared_factors(values):
     How far each differs between the groups is a robust regression of the genes' differences on
     their loadings, in which truly changed genes are outliers.
     """
-    contrast = (TREATED - 0.5) / np.linalg.norm(TREATED - 0.5)
+    half = values.shape[1] // 2
+    contrast = np.repeat([-1, 1], half) / np.sqrt(2 * half)
 
     def unit_residuals(rows):
         left = rows - rows.mean(axis=1, keepdims=True) - np.outer(rows @ contrast, contrast)
@@ -57,7 +58,7 @@ def shared_factors(values):
     rng = np.random.default_rng(0)
     shuffled = [unit_residuals(rng.permuted(residuals, axis=1))[0] for _ in range(19)]
     beaten = strengths <= np.linalg.svd(np.array(shuffled), compute_uv=False).max(axis=0)
-    axes = axes[: min(beaten.argmax(), HALF - 1)]
+    axes = axes[: min(beaten.argmax(), half - 1)]
     loadings, differences = residuals @ axes.T, values @ contrast / lengths
     roots = np.ones(len(values))
     for _ in range(30):  # Tukey's bisquare.
