@@ -24,9 +24,9 @@ def outcome_statement(dataset: Dataset, choice: OutcomeChoice, reading: OutcomeR
             f"{until} and {reading.non_events:,} without"
         )
     if reading.time:
-        parts.append(
-            f"with times from {listing(filter(None, [reading.time, reading.censor_time]))}"
-        )
+        columns = listing(filter(None, [reading.time, reading.censor_time]))
+        untimed = reading.kind == "binary" and not reading.horizon
+        parts.append(f"with times from {columns}{' for its curves alone' * untimed}")
     strata = [*filter(None, [dataset.reading.study_column]), *choice.strata]
     names = ([column_name(dataset, name) for name in role] for role in (choice.covariates, strata))
     return ", ".join([*parts, adjustment_words(*names)]) + "."

@@ -33,12 +33,14 @@ def page(browser):
     page.refusals = []
 
     def on_console(message):
-        if not any(f"status of {status}" in message.text for status in page.refusals):
-            faults.append(message.text)
+        said = message.text
+        if not any(
+            f": {status}" in said or f"status of {status}" in said for status in page.refusals
+        ):
+            faults.append(said)
 
     def on_dialog(dialog):
-        if dialog.type != "confirm":
-            faults.append(f"dialog: {dialog.message}")
+        faults.append(f"dialog: {dialog.message}")
         dialog.accept()
 
     def on_request(request):

@@ -15,8 +15,17 @@ def field(page, label):
     return page.get_by_label(label, exact=True)
 
 
-def sign_in(page, url, token):
-    page.goto(url)
+def pick(page, label, *names):
+    """Find each column by typing its name."""
+    for name in names:
+        field(page, label).fill(name)
+        field(page, label).press("Enter")
+
+
+def sign_in(page, url, token, reason="Sign in"):
+    if url:
+        page.goto(url)
+    expect(page.get_by_role("dialog")).to_contain_text(reason)
     expect(field(page, "API key")).to_be_focused()
     page.keyboard.type(token)
     page.keyboard.press("Enter")

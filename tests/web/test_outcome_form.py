@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from tests.reading.tables import expression, write
 from tests.report.cohorts import QUICK
-from tests.web.steps import add_data, field, sign_in, start, verdict
+from tests.web.steps import add_data, field, pick, sign_in, start, verdict
 
 pytestmark = pytest.mark.slow
 
@@ -31,14 +31,15 @@ def test_two_studies_with_a_third_status_and_two_times(page, embedded, project, 
     add_data(page, files)
     expect(page.get_by_role("main")).to_contain_text("east with 30, west with 30")
     expect(field(page, "One study")).to_be_attached()
-    expect(field(page, "Outcome")).to_contain_text("but sample east:AD30 has “old”")
+    field(page, "Outcome").click()
+    expect(page.get_by_role("listbox")).to_contain_text("but sample east:AD30 has “old”")
 
-    field(page, "Outcome").select_option("status")
+    pick(page, "Outcome", "status")
     field(page, "Event").select_option("relapse")
     field(page, "Other values").select_option("censor")
-    field(page, "Survival time").select_option("relapse_day")
+    pick(page, "Survival time", "relapse_day")
     expect(page.locator(".estimate")).to_contain_text("left out depends on the outcome")
-    field(page, "Last follow-up").select_option("seen_day")
+    pick(page, "Last follow-up", "seen_day")
     start(page, **QUICK)
 
     expect(verdict(page)).to_be_visible()

@@ -8,7 +8,7 @@ from threading import Thread
 from playwright.sync_api import expect
 
 from tests.service.installation import Installation
-from tests.web.steps import field, press, sign_in, verdict
+from tests.web.steps import field, follow, press, sign_in, verdict
 
 
 def test_the_printed_link_opens_onto_the_demo_under_a_path_prefix(page, tmp_path):
@@ -33,6 +33,20 @@ def test_a_wrong_key_and_an_unknown_address_are_explained(page, embedded, projec
     field(page, "API key").fill(project.token)
     press(page, "Sign in")
     expect(page.get_by_role("alert")).to_contain_text("There is no such")
+
+
+def test_an_expired_link_or_session_says_so_and_loses_no_work(
+    page, embedded, project, small_cohort
+):
+    page.refusals += [401]
+    sign_in(page, f"{embedded.url}/sign-in?code=stale", project.token, "link has expired")
+    follow(page, "Add data")
+    page.locator("input[type=file]").first.set_input_files(small_cohort)
+    field(page, "Name").fill("Pilot")
+    page.context.clear_cookies()
+    press(page, "Read the files")
+    sign_in(page, None, project.token, "Your session has ended.")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Pilot")
 
 
 def test_a_read_only_key_is_offered_no_changes(page, embedded, searched):

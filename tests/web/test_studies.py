@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from tests.studies.cohorts import SIGNATURES, study
-from tests.web.steps import drawn, field, follow, press, sign_in, start, verdict
+from tests.web.steps import drawn, field, follow, pick, press, sign_in, start, verdict
 
 
 def uploaded(client, folder, name, expression, clinical):
@@ -27,16 +27,17 @@ def test_datasets_are_pooled_searched_and_validated(page, embedded, project, tmp
     field(page, "Pool north").check()
     field(page, "Pool south").check()
     press(page, "Pool the ticked datasets")
-    field(page, "Outcome").select_option("status")
+    pick(page, "Outcome", "status")
     field(page, "Event").select_option("1")
-    field(page, "Survival time").select_option("months")
+    pick(page, "Survival time", "months")
     expect(page.locator(".estimate")).to_contain_text("The studies code 'status' differently")
-    page.get_by_text("A study has another outcome column or coding").click()
+    page.locator("summary", has_text="Outcomes by study").click()
     field(page, "south: event").fill("2")
-    page.get_by_role("group", name="Your own groups").get_by_label("er", exact=True).check()
+    pick(page, "Your own groups", "er")
     field(page, "Your own signatures").set_input_files(tmp_path / "lists.gmt")
     page.get_by_text("More settings").click()
-    page.get_by_role("group", name="Proposers").get_by_label("trees").check()
+    for proposer in ("modules", "splits"):
+        field(page, proposer).uncheck()
     field(page, "Programs").select_option("false")
     field(page, "Follow up").select_option("false")
     page.get_by_text("More settings").click()

@@ -25,6 +25,7 @@ from tests.web.steps import (
     drawn,
     field,
     follow,
+    pick,
     press,
     sign_in,
     start,
@@ -38,12 +39,13 @@ def test_from_upload_to_a_subtype_and_on_to_new_patients(page, embedded, project
     expect(page.get_by_role("heading", level=1)).to_have_text("<b id=injected>.tsv")
     expect(page.locator(".facts")).to_contain_text("Genes600Samples80Missing values1")
 
-    field(page, "Outcome").select_option(label="relapse: no (40), yes (40)")
+    field(page, "Outcome").click()
+    expect(page.get_by_role("listbox")).to_contain_text(ODD_COLUMN)
+    page.get_by_role("option", name="relapse no (40), yes (40)").click()
     expect(field(page, "Event")).to_have_value("yes")
-    field(page, "Survival time").select_option("months")
-    page.get_by_role("group", name="Adjust for").get_by_label("age").check()
-    page.get_by_role("group", name="Strata").get_by_label("batch").check()
-    expect(page.get_by_role("group", name="Strata")).to_contain_text(ODD_COLUMN)
+    pick(page, "Survival time", "months")
+    pick(page, "Adjust for", "age")
+    pick(page, "Strata", "batch")
     start(page, **QUICK)
 
     expect(verdict(page)).to_contain_text("A subtype was found")
@@ -81,7 +83,10 @@ def test_from_upload_to_a_subtype_and_on_to_new_patients(page, embedded, project
     add_data(page, write(tmp_path, ["new.tsv", "new_clinical.tsv"], cohort(seed=1)))
     planned = page.locator(".estimate")
     expect(planned).to_contain_text("times from 'months', adjusted for 'age' and within strata")
-    field(page, "Strata").select_option(label="Nothing")
+    expect(field(page, "Survival time")).to_have_attribute(
+        "placeholder", "As in the search: months"
+    )
+    press(page, "Remove batch")
     expect(planned).to_contain_text("adjusted for 'age'. That is not what the search tested")
     start(page)
     expect(verdict(page)).to_contain_text("The subtype and its prognosis replicate")
@@ -119,9 +124,9 @@ def test_a_misread_experiment_is_corrected_and_analysed(page, embedded, project,
     field(page, "Id column").clear()
     field(page, "The samples are").select_option("all")
     press(page, "Read again")
-    field(page, "Treatment").select_option("treatment")
+    pick(page, "Treatment", "treatment")
     assert len(project.http.get("/v1/datasets").json()["items"]) == 1
-    field(page, "Time").select_option("time")
+    pick(page, "Time", "time")
     page.refusals += [409]  # The page asks whether the gene list is known before the chains end.
     start(page, chains=2, burn_in=20, sweeps=60, extensions=0)
 
@@ -138,10 +143,12 @@ def test_a_job_is_refused_changed_cancelled_and_deleted(page, embedded, project,
     page.refusals += [422]
     sign_in(page, embedded.url, project.token)
     add_data(page, small_cohort)
-    field(page, "Outcome").select_option("relapse")
-    page.get_by_role("group", name="Adjust for").get_by_label("relapse").check()
-    expect(page.locator(".estimate.error")).to_contain_text("relapse")
-    page.get_by_role("group", name="Adjust for").get_by_label("relapse").uncheck()
+    pick(page, "Outcome", "relapse")
+    pick(page, "Last follow-up", "months")
+    expect(page.locator(".estimate .error")).to_contain_text(
+        "Name their column with “Survival time”"
+    )
+    pick(page, "Last follow-up", "")
     start(page, permutations=99_999)
 
     expect(page.get_by_role("progressbar", name="Progress")).to_be_visible()
@@ -150,6 +157,7 @@ def test_a_job_is_refused_changed_cancelled_and_deleted(page, embedded, project,
     follow(page, "Change and rerun")
     expect(field(page, "Permutations")).to_have_value("99999")
     press(page, "Delete")
+    press(page, "Delete for good")
     expect(page.get_by_text("No datasets yet.")).to_be_visible()
     assert project.http.get("/v1/jobs").json()["items"] == []
 

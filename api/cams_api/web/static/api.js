@@ -2,12 +2,17 @@
 
 export class Problem extends Error {
   constructor(status, detail) {
-    super(detail ?? `The server answered with status ${status}.`);
+    const isAway = [0, 502, 503, 504].includes(status);
+    super(detail ?? (isAway ? UNREACHABLE : `The server answered with status ${status}.`));
     this.status = status;
   }
 }
 
-const UNREACHABLE = "The server cannot be reached. Check that it is running, and try again.";
+const UNREACHABLE = "The server cannot be reached. Check your connection, and try again.";
+
+// A request that finds the session ended waits for `signIn()`, and is then sent again.
+let signIn;
+export const whenSignedOut = (act) => (signIn = act);
 
 export function address(path, query = {}) {
   const given = Object.entries(query).filter(([, value]) => (value ?? "") !== "");
@@ -20,8 +25,12 @@ export async function send(method, path, { query, body, key, signal } = {}) {
   if (key) headers.set("Authorization", `Bearer ${key}`);
   const request = { method, headers, signal, body: body && JSON.stringify(body) };
   const response = await fetch(address(path, query), request).catch((error) => {
-    throw signal?.aborted ? error : new Problem(0, UNREACHABLE);
+    throw signal?.aborted ? error : new Problem(0);
   });
+  if (response.status === 401 && (method === "GET" || path !== "session")) {
+    await signIn();
+    return send(method, path, { query, body, signal });
+  }
   if (!response.ok) {
     throw new Problem(response.status, (await response.json().catch(() => ({}))).detail);
   }
@@ -52,10 +61,11 @@ export function upload(file, onProgress, name = file.name) {
     request.responseType = "json";
     request.upload.onprogress = (event) => onProgress(event.loaded / event.total);
     request.onerror = () => {
-      reject(new Problem(0, `${name} could not be sent. It may be too large.`));
+      reject(new Problem(0, `The connection was lost while ${name} was being sent. Try again.`));
     };
     request.onload = () => {
       if (request.status === 201) resolve(request.response);
+      else if (request.status === 401) resolve(signIn().then(() => upload(file, onProgress, name)));
       else reject(new Problem(request.status, request.response?.detail));
     };
     request.send(file);
@@ -64,8 +74,7 @@ export function upload(file, onProgress, name = file.name) {
 
 let reference;
 
-const schemas = async () =>
-  (reference ??= (await (await fetch("openapi.json")).json()).components.schemas);
+const schemas = async () => (reference ??= (await get("../openapi.json")).components.schemas);
 
 // A request body's fields, with the descriptions, defaults and limits that the server checks.
 export const fieldsOf = async (model) => (await schemas())[model].properties;

@@ -1,5 +1,7 @@
 // Elements. Strings always become text nodes, so no name can turn into markup.
 
+import { labelOf, withLabels } from "./labels.js";
+
 export function h(tag, attributes = {}, ...children) {
   const element = document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {
@@ -19,13 +21,54 @@ export function fill(element, ...children) {
 export const link = (href, ...text) => h("a", { href }, text);
 export const download = (href, name, text) =>
   h("a", { class: "button", href, download: name }, text);
-export const alertBox = (...text) => h("p", { class: "error", role: "alert" }, text);
-export const sentences = (lines) =>
+
+function unfold(element) {
+  for (let at = element; (at = at.parentElement?.closest("details"));) at.open = true;
+}
+
+// A field's label, which leads to the field however deeply it is folded away.
+export function fieldLink(field) {
+  const onclick = () => {
+    const control = field.querySelector("input, select, textarea");
+    unfold(control);
+    control.focus();
+  };
+  const label = field.querySelector("label, legend, summary").textContent;
+  return h("button", { type: "button", class: "quiet", onclick }, `“${label}”`);
+}
+
+// A message of the server's, with the labels of the fields in `scope` in place of the API's names.
+export const explained = (message, scope) =>
+  withLabels(message, (name) => {
+    const wanted = `[data-name="${name}"]`;
+    const field = scope?.querySelector(wanted) ?? document.querySelector(wanted);
+    return field?.hasChildNodes() ? fieldLink(field) : `“${labelOf(name)}”`;
+  });
+
+export const alertBox = (message, scope) =>
+  h("p", { class: "error", role: "alert" }, explained(message, scope));
+export const sentences = (lines, scope) =>
   h(
     "ul",
     { class: "notes" },
-    lines.map((l) => h("li", {}, l)),
+    lines.map((line) => h("li", {}, explained(line, scope))),
   );
+export const facts = (pairs) =>
+  h(
+    "dl",
+    { class: "facts" },
+    pairs.map(([name, value]) =>
+      h("div", {}, h("dt", {}, name), h("dd", { class: "value" }, value)),
+    ),
+  );
+
+// News of work that went on after the user had left its page.
+function notify(content) {
+  const close = h("button", { class: "quiet", onclick: () => notice.remove() }, "Close");
+  const notice = h("div", {}, content, close);
+  notice.querySelector("a")?.addEventListener("click", () => notice.remove());
+  document.querySelector("#notices").append(notice);
+}
 
 export function pageTitle(kicker, title, ...actions) {
   document.title = `${title} · CAMS`;
@@ -45,7 +88,9 @@ export async function attempt(control, act) {
   try {
     await act();
   } catch (error) {
-    place.append(alertBox(error.message));
+    const alert = alertBox(error.message, place);
+    if (place.isConnected) place.append(alert);
+    else notify(alert);
   } finally {
     control.disabled = false;
   }
@@ -64,7 +109,22 @@ export function form(onSubmit, ...children) {
     attempt(element.querySelector("[type=submit]"), onSubmit);
   };
   const element = h("form", { onsubmit }, children);
+  // The browser can only point at a wrong field that is in sight.
+  element.addEventListener("invalid", ({ target }) => unfold(target), true);
   return element;
+}
+
+export const dialog = (title, ...content) =>
+  h("dialog", { "aria-label": title }, h("h2", {}, title), content);
+
+// A question in front of the page. `act` must lead to another page, or draw this one anew.
+export function ask(title, yes, content, act) {
+  const no = h("button", { type: "button", onclick: () => box.close() }, "Cancel");
+  const buttons = [no, h("button", { type: "submit", class: "primary" }, yes)];
+  const box = dialog(title, form(act, content, h("div", { class: "submit" }, buttons)));
+  box.onclose = () => box.remove();
+  currentPage().append(box);
+  box.showModal();
 }
 
 export function debounced(act, milliseconds = 250) {
@@ -78,4 +138,14 @@ export function debounced(act, milliseconds = 250) {
 export function go(place) {
   if (location.hash === place) dispatchEvent(new HashChangeEvent("hashchange"));
   else location.hash = place;
+}
+
+const currentPage = () => document.querySelector("main > div");
+
+// Goes to the place that `work` ends in. Someone who has moved on meanwhile only gets the `news`.
+export async function goAfter(work, news) {
+  const page = currentPage();
+  const place = await work;
+  if (page.isConnected) go(place);
+  else if (news) notify(h("p", {}, news, " ", link(place, "Open it")));
 }

@@ -1,72 +1,90 @@
 // The list of analyses, which is the start page.
 
-import { get, kinds, post, send } from "./api.js";
-import { action, fill, go, h, link, pageTitle } from "./dom.js";
-import { choice, group } from "./fields.js";
-import { pagedTable } from "./table.js";
-import { isUnfinished, jobState, moment } from "./words.js";
+import { get, kinds, post } from "./api.js";
+import { action, fill, goAfter, h, link, pageTitle } from "./dom.js";
+import { choice } from "./fields.js";
+import { labelOf, valueWords } from "./labels.js";
+import { liveTable } from "./live.js";
+import { deleteAction, renameAction } from "./managing.js";
+import { jobState, moment, tag } from "./words.js";
 
 const STATES = ["queued", "running", "succeeded", "failed", "cancelled"];
 
-const datasets = new Map();
+export const datasetLink = (job) => link(`#/datasets/${job.dataset_id}`, job.dataset_name);
 
-export function datasetLink({ dataset_id: id }) {
-  if (!datasets.has(id))
-    datasets.set(
-      id,
-      get(`datasets/${id}`).then(
-        ({ name }) => name,
-        () => id,
-      ),
-    );
-  const element = link(`#/datasets/${id}`, "…");
-  datasets.get(id).then((name) => fill(element, name));
-  return element;
-}
-
-export function jobActions({ id, kind, dataset_id, source_job_id }) {
-  const remove = action("Delete", async () => {
-    if (!confirm("Delete this analysis and those that build on it? This cannot be undone.")) return;
-    await send("DELETE", `jobs/${id}`, { query: { with_jobs: true } });
-    go("#/");
-  });
+export function jobActions({ id, name, kind, dataset_id, source_job_id }) {
   const href = `#/datasets/${dataset_id}?like=${id}`;
   const again = h("a", { class: "button writes", href }, "Change and rerun");
-  return [(kind === "validation" || !source_job_id) && again, remove];
+  return [
+    (kind === "validation" || !source_job_id) && again,
+    renameAction(`jobs/${id}`, name),
+    deleteAction(`jobs/${id}`, name, "#/"),
+  ];
+}
+
+// A job's settings. Those in which it differs from like jobs on the page come first, in bold.
+function settings(job, neighbours) {
+  const alike = neighbours.filter(
+    ({ kind, dataset_id }) => kind === job.kind && dataset_id === job.dataset_id,
+  );
+  const own = (one, name) => JSON.stringify(one.parameters[name]);
+  const differs = (name) => alike.some((other) => own(other, name) !== own(job, name));
+  const value = (name) => {
+    const given = job.parameters[name];
+    if (name === "model" && given?.subtype_id) return `exported, of ${given.subtype_id}`;
+    return valueWords(given);
+  };
+  const words = (name) => `${labelOf(name, job.kind)}: ${value(name)}`;
+  const names = Object.keys(job.parameters).filter((name) => !job.name.endsWith(` ${value(name)}`));
+  const parts = [
+    ...names.filter(differs).map((name) => h("strong", {}, words(name))),
+    ...names.filter((name) => !differs(name)).map(words),
+  ];
+  return h("small", {}, parts.flatMap((part) => [" · ", part]).slice(1));
+}
+
+const BENEFITS = {
+  depends_on_subtype: ["specific", "depends on the subtype"],
+  depends_on_program: ["specific", "depends on a program"],
+  uniform: ["associated", "an overall effect"],
+  none: ["", "no effect shown"],
+};
+const benefits = new Map();
+
+// A search's own verdict is about the prognosis, and would hide what it found about a treatment.
+function result(job) {
+  const { id, kind, state, parameters } = job;
+  if (kind !== "subtype_search" || state !== "succeeded" || !parameters.treatment)
+    return jobState(job);
+  const benefit = h("div", {}, "Treatment: …");
+  if (!benefits.has(id)) benefits.set(id, get(`jobs/${id}/summary`));
+  benefits.get(id).then(
+    ({ treatment }) => fill(benefit, "Treatment: ", tag(...BENEFITS[treatment.verdict])),
+    () => benefits.delete(id),
+  );
+  return [benefit, h("div", {}, "Prognosis: ", jobState(job))];
 }
 
 const COLUMNS = [
-  { heading: "Analysis", cell: (job) => link(`#/jobs/${job.id}`, job.name) },
-  { heading: "Result", cell: jobState },
+  {
+    heading: "Analysis",
+    cell: (job, neighbours) => [link(`#/jobs/${job.id}`, job.name), settings(job, neighbours)],
+  },
+  { heading: "Result", cell: result },
   { heading: "Dataset", cell: datasetLink },
   { heading: "Started", cell: (job) => moment(job.created_at) },
   { heading: "Id", cell: (job) => h("span", { class: "muted" }, job.id) },
 ];
 
-export function jobTable(selection, signal) {
-  const query = selection instanceof Function ? selection : () => selection;
-  const table = pagedTable({
-    name: "Analyses",
-    path: "jobs",
-    columns: COLUMNS,
-    query,
-    empty: "No analyses.",
-  });
-  // Redrawing the rows would take the focus from someone who is tabbing through them.
-  const watch = (page) => {
-    if (!page?.items.some(isUnfinished)) return;
-    setTimeout(async () => {
-      if (!signal.aborted)
-        watch(table.element.matches(":focus-within") ? page : await table.refresh());
-    }, 2000);
-  };
-  table.loaded.then(watch);
-  return table;
+export function jobTable(selection, signal, filters) {
+  const query = (chosen) => ({ ...selection, ...chosen });
+  const listed = { name: "Analyses", path: "jobs", columns: COLUMNS, empty: "No analyses." };
+  return liveTable({ ...listed, filters, query }, signal);
 }
 
 export async function homePage({ root, signal }) {
   const add = (style) => h("a", { class: `button writes ${style}`, href: "#/new" }, "Add data");
-  const start = (path) => async () => go(`#/jobs/${(await post(path)).id}`);
+  const start = (path) => () => goAfter(post(path).then(({ id }) => `#/jobs/${id}`));
   const demo = action("Run the demo", start("demo"));
   const programDemo = action("Run the program demo", start("demo?signal=program"));
   if (!(await get("jobs", { page_size: 1 }, signal)).items.length) {
@@ -97,12 +115,9 @@ export async function homePage({ root, signal }) {
     );
     return;
   }
-  const filters = group({
+  const table = jobTable({}, signal, {
     kind: choice("Kind", [["", "All"], ...(await kinds())]),
     state: choice("State", [["", "All"], ...STATES.map((state) => [state, state])]),
   });
-  const table = jobTable(filters.read, signal);
-  filters.element.className = "filters";
-  filters.element.addEventListener("change", table.restart);
-  fill(root, pageTitle(null, "Analyses", demo, programDemo, add("primary")), filters.element, table.element);
+  fill(root, pageTitle(null, "Analyses", demo, programDemo, add("primary")), table.element);
 }

@@ -1,12 +1,13 @@
 // Signs in, and shows the page that the address names.
 
-import { get, send } from "./api.js";
-import { datasetPage, datasetsPage, uploadPage } from "./datasets.js";
-import { alertBox, fill, form, h, link, pageTitle } from "./dom.js";
-import { text } from "./fields.js";
+import { get } from "./api.js";
+import { datasetPage } from "./dataset.js";
+import { datasetsPage, uploadPage } from "./datasets.js";
+import { alertBox, fill, h, link, pageTitle } from "./dom.js";
 import { homePage } from "./jobs.js";
 import { modelPage } from "./prognosis.js";
 import { jobPage, subtypePage } from "./results.js";
+import { openSession, signOut } from "./session.js";
 
 const PAGES = [
   [/^\/?$/, homePage],
@@ -19,45 +20,7 @@ const PAGES = [
 ];
 
 const main = document.querySelector("main");
-const nav = document.querySelector("nav");
-let session;
 let visit;
-
-function setSession(current) {
-  session = current;
-  nav.hidden = !session;
-  document.body.classList.toggle("read-only", Boolean(session?.read_only));
-  const rights = session?.read_only ? " (read-only)" : "";
-  fill(document.querySelector("#project"), session && `Project: ${session.project.name}${rights}`);
-}
-
-function signInPage(root) {
-  const key = text("API key", {
-    type: "password",
-    required: true,
-    autocomplete: "off",
-    pattern: "\\s*[!-~]+\\s*",
-  });
-  const signIn = async () => {
-    setSession(await send("POST", "session", { key: key.read() }));
-    show();
-  };
-  const button = h("button", { type: "submit", class: "primary" }, "Sign in");
-  root.className = "sign-in";
-  fill(
-    root,
-    pageTitle(null, "Sign in"),
-    h(
-      "p",
-      {},
-      "Open the link that ",
-      h("code", {}, "cams serve"),
-      " printed, or paste a key from whoever runs this server.",
-    ),
-    form(signIn, key.element, h("div", { class: "submit" }, button)),
-  );
-  root.querySelector("input").focus();
-}
 
 async function show() {
   visit?.abort();
@@ -66,32 +29,29 @@ async function show() {
   const root = h("div");
   fill(main, root);
   scrollTo(0, 0);
-  if (!session) return signInPage(root);
-  main.focus({ preventScroll: true });
-
-  const [path, search] = location.hash.slice(1).split("?");
-  const [pattern, page] = PAGES.find(([one]) => one.test(path)) ?? [];
   try {
+    await openSession();
+    signal.throwIfAborted();
+    main.focus({ preventScroll: true });
+    const [path, search] = location.hash.slice(1).split("?");
+    const [pattern, page] = PAGES.find(([one]) => one.test(path)) ?? [];
     if (!page) throw new Error("There is no such page.");
     await page({ root, id: pattern.exec(path)[1], query: new URLSearchParams(search), signal });
   } catch (error) {
     if (signal.aborted) return;
-    if (error.status === 401) {
-      setSession(null);
-      return signInPage(root);
-    }
+    const mayPass = error.status === 0 || error.status >= 429;
+    const again = mayPass && h("button", { onclick: show }, "Try again");
     const back = h("p", {}, link("#/", "Back to the analyses"));
-    fill(root, pageTitle(null, "This page cannot be shown"), alertBox(error.message), back);
+    fill(root, pageTitle(null, "This page cannot be shown", again), alertBox(error.message), back);
   }
 }
 
-document.querySelector("#sign-out").addEventListener("click", async () => {
-  await send("DELETE", "session").catch((error) => error.status === 401 || alert(error.message));
-  location.reload();
-});
+document.querySelector("#sign-out").addEventListener("click", signOut);
 // A file that misses the drop zone must not replace the app.
 for (const type of ["dragover", "drop"]) addEventListener(type, (event) => event.preventDefault());
-
-setSession("cookie" in document.body.dataset ? await get("session").catch(() => null) : null);
+// The browser would not say why a download failed, so the app checks the session beside it.
+addEventListener("click", ({ target }) => {
+  if (target.closest("a[download][href^='v1/']")) get("session").catch(() => {});
+});
 addEventListener("hashchange", show);
 show();

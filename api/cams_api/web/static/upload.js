@@ -1,11 +1,12 @@
 // The form that turns files into a dataset, or reads a dataset's files again in another way.
 
 import { everything, fieldsOf, get, post, send, upload } from "./api.js";
-import { fill, form, h } from "./dom.js";
-import { choice, remaining, text } from "./fields.js";
+import { fill, form, goAfter, h } from "./dom.js";
+import { choice, group, remaining, text } from "./fields.js";
 import { dropped, picked } from "./folders.js";
+import { labelOf } from "./labels.js";
 import { plainTable } from "./table.js";
-import { number } from "./words.js";
+import { fileSize } from "./words.js";
 
 const ROLES = {
   expression_file: "Expression",
@@ -39,7 +40,7 @@ async function filesOf(dataset) {
 }
 
 function fileChooser(entries) {
-  const list = h("div");
+  const list = h("div", { class: "stacked" });
   const show = () => fill(list, entries.length > 0 && plainTable("Files", columns, entries));
   const roleOf = (entry) =>
     h(
@@ -59,7 +60,7 @@ function fileChooser(entries) {
   };
   const columns = [
     { heading: "File", cell: ({ name }) => name },
-    { heading: "Size", numeric: true, cell: ({ size }) => `${number(Math.ceil(size / 1000))} kB` },
+    { heading: "Size", numeric: true, cell: ({ size }) => fileSize(size) },
     { heading: "It holds", cell: roleOf },
     {
       heading: "Upload",
@@ -123,10 +124,11 @@ function fileChooser(entries) {
     picker,
   );
   show();
-  return [zone, h("p", {}, chooseFolder), list];
+  return h("fieldset", {}, zone, h("p", {}, chooseFolder), list);
 }
 
-async function uploaded(entries) {
+// Adds the id of each new upload to `loose`.
+async function uploaded(entries, loose) {
   const holding = (role) => entries.filter((entry) => entry.role === role);
   if (!holding("expression_file").length) throw new Error("Add a file that holds the expression.");
   for (const [role, words] of Object.entries(ROLES)) {
@@ -134,8 +136,9 @@ async function uploaded(entries) {
       throw new Error(`Only one file can be “${words}”.`);
     }
   }
-  for (const entry of entries) {
-    entry.id ??= (await upload(entry.file, (share) => (entry.bar.value = share), entry.name)).id;
+  for (const entry of entries.filter(({ id }) => !id)) {
+    entry.id = (await upload(entry.file, (share) => (entry.bar.value = share), entry.name)).id;
+    loose.add(entry.id);
   }
   const used = Object.keys(ROLES).filter((role) => holding(role).length);
   const ids = (role) => holding(role).map(({ id }) => id);
@@ -144,46 +147,119 @@ async function uploaded(entries) {
   );
 }
 
-// An `earlier` dataset is replaced, unless an analysis rests on it.
-export async function datasetForm(onRead, earlier) {
-  const entries = earlier ? await filesOf(earlier) : [];
-  const name = text("Name", {
-    value: earlier?.name,
-    maxlength: 200,
-    placeholder: "The expression file's name",
-  });
-  const samples = choice(
-    "The samples are",
-    [
-      ["", "Tell from the data"],
-      ["one_per_patient", "Patients: keep one tumour sample of each"],
-      ["all", "A designed experiment: keep them all"],
-    ],
-    { value: earlier?.options.keep_samples },
+// The reading goes on without the browser, so a lost connection only delays the answer.
+export async function whenRead(dataset, signal) {
+  for (let pause = 100; dataset.state === "reading"; pause = Math.min(1.3 * pause, 2000)) {
+    await new Promise((resolve) => setTimeout(resolve, pause));
+    dataset = await get(`datasets/${dataset.id}`, {}, signal).catch((error) => {
+      if (error.status === 0 || error.status > 500) return dataset;
+      throw error;
+    });
+  }
+  return dataset;
+}
+
+// A name for a further reading that its `relatives` do not have.
+function numbered(name, relatives) {
+  const stem = name.replace(/ \(reading \d+\)$/, "").slice(0, 180);
+  for (let count = 2; relatives.some((other) => other.name === name); count++)
+    name = `${stem} (reading ${count})`;
+  return name;
+}
+
+// The earlier dataset goes only once the new one is read, and not if an analysis rests on it. Up to
+// then the new one has a name of its own, so that no interruption leaves two that look alike.
+async function readAgain(earlier, request, create) {
+  const path = `datasets/${earlier.id}`;
+  const relatives = [earlier, ...(await get(`${path}/deletion`)).kept_by];
+  const made = await whenRead(
+    await create({ ...request, name: numbered(request.name, relatives) }),
   );
-  const options = remaining(await fieldsOf("ReadOptions"), ["keep_samples"], earlier?.options);
+  if (made.state === "failed" && earlier.state === "ready") {
+    await send("DELETE", `datasets/${made.id}`);
+    return { refusal: `${made.error}\nThe dataset stays as it was.` };
+  }
+  if ((await get(`${path}/deletion`)).jobs.length) return made;
+  await send("DELETE", path);
+  return send("PATCH", `datasets/${made.id}`, { body: { name: request.name } });
+}
+
+const KEEPING = [
+  ["", "Tell from the data"],
+  ["one_per_patient", "One per patient: keep one tumour sample of each"],
+  ["all", "All: a designed experiment, keep every sample"],
+];
+
+// `placeFor(dataset)` is where the user goes next. An `earlier` dataset is to be read again.
+export async function datasetForm(placeFor, signal, earlier) {
+  const entries = earlier ? await filesOf(earlier) : [];
+  const fileName = () => entries.find(({ role }) => role === "expression_file")?.name;
+  const main = group({
+    // A name that only repeats the file's follows the file.
+    name: text("Name", {
+      maxlength: 200,
+      value: earlier?.name !== fileName() && earlier.name,
+      placeholder: "The expression file's name",
+    }),
+    keep_samples: choice(labelOf("keep_samples"), KEEPING, {
+      value: earlier?.options.keep_samples,
+    }),
+  });
+  const more = remaining(await fieldsOf("ReadOptions"), ["keep_samples"], earlier?.options);
+  const chooser = fileChooser(entries);
+  const status = h("span", { role: "status" });
+
+  // Uploads that no dataset has taken serve the next try, and are deleted when the user leaves.
+  const loose = new Set();
+  function tidy() {
+    if (!signal.aborted || chooser.disabled) return;
+    for (const id of loose) send("DELETE", `files/${id}`).catch(() => {});
+  }
+  signal.addEventListener("abort", tidy);
+  async function create(request) {
+    const dataset = await post("datasets", request);
+    for (const { id } of entries) loose.delete(id);
+    return dataset;
+  }
 
   async function read() {
-    const chosen = { ...options.read(), keep_samples: samples.read() };
-    const dataset = await post("datasets", {
-      name: name.read(),
-      ...(await uploaded(entries)),
-      options: chosen,
-    });
-    if (earlier && !(await get("jobs", { dataset_id: earlier.id })).items.length) {
-      await send("DELETE", `datasets/${earlier.id}`);
-    }
-    onRead(dataset);
+    const { name = fileName(), keep_samples } = main.read();
+    const options = { ...more.read(), keep_samples };
+    fill(status, "Uploading…");
+    const request = { name, options, ...(await uploaded(entries, loose)) };
+    fill(status, "Reading the files…");
+    const dataset = await (earlier ? readAgain(earlier, request, create) : create(request));
+    if (!dataset.refusal) return placeFor(dataset);
+    for (const entry of entries) if (entry.file) entry.id = null; // They went with the failed try.
+    throw new Error(dataset.refusal);
   }
+  async function submit() {
+    const warn = (event) => event.preventDefault();
+    addEventListener("beforeunload", warn);
+    chooser.disabled = true;
+    await goAfter(read(), `${fileName()} is uploaded.`).finally(() => {
+      removeEventListener("beforeunload", warn);
+      chooser.disabled = false;
+      fill(status);
+      tidy();
+    });
+  }
+
+  const replacing =
+    "The new reading replaces this one once it has succeeded. If this one has analyses, it stays " +
+    "for them, and the new one is added under a name of its own.";
+  const words = earlier ? "Read again" : "Read the files";
   return form(
-    read,
-    fileChooser(entries),
-    h("div", { class: "fields" }, name.element, samples.element),
-    h("details", { open: Boolean(earlier) }, h("summary", {}, "Reading options"), options.element),
+    submit,
+    chooser,
+    main.element,
     h(
-      "div",
-      { class: "submit" },
-      h("button", { type: "submit", class: "primary" }, earlier ? "Read again" : "Read the files"),
+      "details",
+      { open: earlier?.state === "failed" },
+      h("summary", {}, "Reading options"),
+      more.element,
     ),
+    earlier?.state === "ready" && h("p", { class: "muted" }, replacing),
+    h("div", { class: "submit" }, h("button", { type: "submit", class: "primary" }, words), status),
   );
 }

@@ -12,6 +12,7 @@ export const decimal = orAbsent((value) =>
     .replace("-", "−"),
 );
 export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+export const fileSize = (bytes) => `${number(Math.ceil(bytes / 1000))} kB`;
 
 // As in reports, rounding never makes a p-value the 0.05 or 0.1 that it is not.
 export const pValue = orAbsent((value) => {
@@ -46,12 +47,13 @@ const VERDICTS = {
   not_replicated: ["", "not shown to replicate"],
   subtype_only: ["associated", "prognosis not confirmed"],
   failed: ["failed"],
+  queued: ["unfinished"],
 };
 
 export const tag = (style, text) => h("span", { class: `tag ${style}` }, text);
 
 export function jobState({ state, verdict, progress }) {
-  if (state === "running") return tag("", `running, ${Math.floor(100 * progress)}%`);
+  if (state === "running") return tag("unfinished", `running, ${Math.floor(100 * progress)}%`);
   const word = verdict ?? state;
   const [style = "", text = word.replaceAll("_", " ")] = VERDICTS[word] ?? [];
   return tag(style, text);
