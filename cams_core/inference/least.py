@@ -5,6 +5,8 @@ reduced to its sum with the contrast in each bundle, and one more with the membe
 with any flipped contrast, freed of the membership, is a weighted sum of those.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from cams_core.arrays import Floats
@@ -13,35 +15,49 @@ from cams_core.kernel import TILE, TOP, insert, inverse_lengths
 from cams_core.stages import checkpoint
 
 
+class Scales(NamedTuple):
+    """The genes on further scales.
+
+    Attributes:
+        values: Shape (genes, scales, patients).
+        terms: Shape (scales, 2, patients): the contrast and the membership on each.
+        limits: Shape (scales, 2): a gene's z counts up to the first times its z on that scale,
+            plus the second.
+    """
+
+    values: Floats
+    terms: Floats
+    limits: Floats
+
+
 def top_least(
-    tiles: Floats, other_scales: Floats, terms: Floats, flips: Floats
+    tiles: Floats, terms: Floats, flips: Floats, scales: Scales, checked: int
 ) -> tuple[Floats, Floats, Floats]:
     """With z = x'f / sqrt(sum c^2 x^2), each flip's `TOP` largest of the genes' least z.
 
-    The other scales are looked at only where the first puts a gene among the largest so far.
-
     Args:
         tiles: The genes on the first scale.
-        other_scales: Shape (genes, scales, patients).
         terms: Shape (2, patients): the contrast c, and the membership.
         flips: Shape (flips, bundles + 1): the weights that make each f of those.
+        scales: Looked at only where the first puts a gene among the largest so far.
+        checked: How many flips, from the first on, take them into account.
 
     Returns:
         The largest, ascending, shape (flips, TOP); each flip's sum of z^2 on the first scale; and
         for the first flip every gene's least z, or 0 if it was never among them.
     """
-    top, first = np.zeros((len(flips), TOP), np.float32), np.zeros(len(other_scales), np.float32)
+    top, first = np.zeros((len(flips), TOP), np.float32), np.zeros(len(scales.values), np.float32)
     floor, squares = np.zeros((2, len(flips)), np.float32)
     columns = np.ascontiguousarray(flips.T)
-    others = np.empty((other_scales.shape[1], len(columns)), np.float32)
+    others = np.empty((len(scales.limits), len(columns)), np.float32)
     for index, tile in enumerate(tiles):
         checkpoint()
         genes = slice(index * TILE, (index + 1) * TILE)
         sums = np.zeros((len(columns) + 1, TILE), np.float32)
         _reduce_tile(tile, terms, sums)
         z = (sums[:-1] * inverse_lengths(sums[-1])).T @ columns
-        kept = top, floor, squares, first[genes]
-        _keep_least(z, other_scales[genes], terms, flips, others, kept)
+        own, kept = (scales.values[genes], *scales[1:]), (top, floor, squares, first[genes])
+        _keep_least(z, own, flips[:checked], others, kept)
     return top, squares, first
 
 
@@ -80,30 +96,29 @@ def _reduce_gene(values: Floats, terms: Floats, sums: Floats) -> None:
 @loop
 def _keep_least(
     products: Floats,
-    other_scales: Floats,
-    terms: Floats,
-    flips: Floats,
+    scales: tuple[Floats, Floats, Floats],
+    checked: Floats,
     others: Floats,
     kept: tuple[Floats, Floats, Floats, Floats],
 ) -> None:
     """Merge one tile's genes into what is `kept`. `floor` repeats the first column of `top`."""
+    values, terms, limits = scales
     top, floor, squares, first = kept
-    for gene in range(len(other_scales)):
-        z, above = products[gene], 0
+    for gene in range(len(values)):
+        z, above, reduced = products[gene], 0, 0
         for j in range(len(z)):
             squares[j] += z[j] * z[j]
             above += abs(z[j]) > floor[j]
-        if not above:
-            continue
-        for scale in range(len(others)):
-            _reduce_gene(other_scales[gene, scale], terms, others[scale])
-        for j in range(len(z)):
+        for j in range(len(z) if above else 0):
             least, scale = abs(z[j]), 0
-            while least > floor[j] and scale < len(others):
-                other, sums, flip = np.float32(0), others[scale], flips[j]
+            while least > floor[j] and j < len(checked) and scale < len(others):
+                other, sums, flip = np.float32(0), others[scale], checked[j]
+                if scale == reduced:
+                    _reduce_gene(values[gene, scale], terms[scale], sums)
+                    reduced += 1
                 for b in range(len(flip)):
                     other += sums[b] * flip[b]
-                other = other if z[j] > 0 else -other
+                other = limits[scale, 0] * (other if z[j] > 0 else -other) + limits[scale, 1]
                 least, scale = other if other < least else least, scale + 1
             if least > floor[j]:
                 floor[j] = insert(top[j], least)

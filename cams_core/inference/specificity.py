@@ -12,7 +12,7 @@ import numpy as np
 from cams_core.arrays import Bools, Floats, Ints
 from cams_core.cohort import Cohort
 from cams_core.genes import gene_tests
-from cams_core.inference.least import top_least
+from cams_core.inference.least import Scales, top_least
 from cams_core.kernel import TILE, TOP, inverse_lengths, to_tiles
 from cams_core.labelings import orthonormal, unit_residuals
 from cams_core.ranks import normal_scores
@@ -24,7 +24,9 @@ CONTRAST = "contrast"
 
 _FEWEST = 6
 """A contrast must rest on this many patients in effect, or there are too few signs to flip."""
-_BUNDLES = 200
+_BUNDLES = 63
+_LIMITS = (1, 0), (1, 0), (2, 1.25)
+"""As in `Scales`: for the data's own scale, for equal variances, and for genes not whitened."""
 
 
 def bundle_count(patients: int) -> int:
@@ -43,13 +45,16 @@ class Contrasts:
     class that stretches all of a gene's deviations. A gene therefore counts with its smallest z on
     three scales: these, the data's own, and that on which the classes' variances are equal.
 
+    Whitening takes from each gene what the others predict of it. If a class stretches some markers
+    of a subtype, that gives the other markers an interaction which they do not have. So a gene's z
+    also counts only so far beyond that of its residuals as they are.
+
     With `cautious`, the flips are scored on the first scale alone and as they are, which makes the
-    p-values too large. The preset `paper` does so, since its results are fixed. So does every large
-    cohort, where the sharper null takes a few outlying patients for a subtype.
+    p-values too large. The preset `paper` does so.
     """
 
     def __init__(self, cohort: Cohort, cautious: bool = False) -> None:
-        self.cohort, self.cautious = cohort, cautious or len(cohort.tested) > LARGE_COHORT
+        self.cohort, self.cautious = cohort, cautious
         design, everyone = cohort.design, cohort.group()
         self.removed = orthonormal(np.column_stack([everyone.basis, design.scores]))
         genes = np.arange(len(cohort.prepared.genes))
@@ -61,7 +66,7 @@ class Contrasts:
         self.whiten, self.tiles = whitened_cohort(tiles, self.removed)
         levels = design.family.classes(design.scores, design.events)
         classes = levels == np.unique(levels)[:, None]
-        self.other_scales = np.empty((len(genes), 2, len(levels)), np.float32)
+        self.other_scales = np.empty((len(genes), 3, len(levels)), np.float32)
         for block in np.split(genes, range(TILE, len(genes), TILE)):
             checkpoint()
             plain = self._residuals(block)
@@ -69,6 +74,7 @@ class Contrasts:
             equalised = unit_residuals(plain / np.maximum(spread, 1e-12), self.removed)
             for scale, values in enumerate((plain, equalised)):
                 self.other_scales[block, scale] = values.astype(np.float32) @ self.whiten
+            self.other_scales[block, 2] = plain
 
     def _residuals(self, genes: Ints) -> Floats:
         values = self.cohort.prepared.values[genes].take(self.cohort.tested, axis=1).astype(float)
@@ -81,24 +87,23 @@ class Contrasts:
         Also returns the genes behind the observed score, padded with -1.
         """
         genes = np.full(TOP, -1, np.int32)
-        contrast, membership = self._contrast(members)
+        plain, contrast, membership = self._contrast(members)
         weights = contrast**2
         if not 0 < weights @ weights <= 1 / _FEWEST:
             return np.zeros(len(signs)), genes
         every = signs if observed else np.vstack([np.ones(signs.shape[1]), signs])
         flips = self._flips(contrast, membership, every)
-        terms = np.stack([contrast, membership]).astype(np.float32)
-        checked = flips[:1] if self.cautious else flips
-        top, totals, z = top_least(self.tiles, self.other_scales, terms, checked)
+        terms = np.array([*2 * [(contrast, membership)], (plain, 0 * plain)], np.float32)
+        scales = Scales(self.other_scales, terms, np.array(_LIMITS, np.float32))
+        checked = int(observed) if self.cautious else len(flips)
+        top, totals, z = top_least(self.tiles, terms[0], flips, scales, checked)
         best = strongest(z, min(TOP, int(np.count_nonzero(z))))
         genes[: len(best)] = best
-        # Whitening leans the contrast towards the axes on which genes vary least, and flipping
-        # signs undoes that. So a flip is held to the data's mean z^2, unless signal has raised it.
-        excess = np.maximum(totals / max(totals[0], 1e-30), 1)
-        squares = np.square(top, dtype=float) / excess[:, None]
-        if self.cautious:
-            plain = top_least(self.tiles, self.other_scales[:, :0], terms, flips[1:])[0]
-            squares = np.vstack([squares, plain**2])
+        squares = np.square(top, dtype=float)
+        if not self.cautious:
+            # Whitening leans the contrast towards the axes on which genes vary least, and flipping
+            # signs undoes that. So a flip is held to the data's mean z^2, unless signal raised it.
+            squares /= np.maximum(totals / max(totals[0], 1e-30), 1)[:, None]
         squares = squares[-len(signs) :]
         # A z that rests on few patients is bounded; this restores its normal tail to second order.
         return (squares * (1 + squares * (weights @ weights) / 2)).mean(axis=1), genes
@@ -109,15 +114,14 @@ class Contrasts:
         The genes are free of the removed terms already, so those only change the length.
         """
         basis = np.column_stack([self.removed, membership])
-        in_bundles = np.zeros((signs.shape[1], basis.shape[1]))
-        np.add.at(in_bundles, np.arange(len(basis)) % len(in_bundles), contrast[:, None] * basis)
-        along = signs @ in_bundles
+        bundles = np.arange(len(basis)) % signs.shape[1]
+        along = signs @ np.transpose([np.bincount(bundles, contrast * term) for term in basis.T])
         left = 1 - np.square(along).sum(axis=1, keepdims=True)
         flips = np.column_stack([signs, -along[:, -1]]) * inverse_lengths(left * (left > 1e-10))
         return flips.astype(np.float32)
 
-    def _contrast(self, members: Bools) -> tuple[Floats, Floats]:
-        """The whitened unit contrast (zero if there is none), and the same of membership."""
+    def _contrast(self, members: Bools) -> tuple[Floats, Floats, Floats]:
+        """The unit contrast (zero if there is none), that whitened, and the same of membership."""
         design, membership = self.cohort.design, members[self.cohort.tested]
         contrast: Floats = np.zeros(len(membership))
         sides = self.cohort.group(members), self.cohort.group(~members)
@@ -132,7 +136,7 @@ class Contrasts:
         # W leaves the span of the removed terms as it is, so they need no whitening.
         whitened = unit_residuals((self.whiten @ membership).astype(float), self.removed)
         basis = np.column_stack([self.removed, whitened])
-        return unit_residuals(contrast @ self.whiten, basis), whitened
+        return contrast, unit_residuals(contrast @ self.whiten, basis), whitened
 
     def larger_effect(self, members: Bools, genes: Ints) -> Bools:
         """Whether most of the genes have the larger effect inside, and whether most do outside.

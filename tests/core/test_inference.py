@@ -14,8 +14,8 @@ from cams_core.outcome import Outcome
 from cams_core.outcome_families import Binary
 from cams_core.overlap import follow_leaders
 from cams_core.settings import SearchSettings
-from cams_core.simulate import background
-from tests.core.judged import search_subtypes
+from cams_core.simulate import background, random_outcome
+from tests.core.judged import judge, search_subtypes
 
 
 def test_ties_within_rounding_count_against_the_observed_score():
@@ -91,3 +91,19 @@ def test_each_subtype_joins_the_first_close_leader():
         expected.append(leaders[close[0]] if len(close) else index)
         leaders += [index] * (not len(close))
     assert follow_leaders(groups, 0.7).tolist() == expected
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_markers_that_a_class_stretches_lend_the_others_no_interaction(seed):
+    """Genes come in tight modules of ten, and the group is the high side of the first."""
+    random = np.random.default_rng(seed)
+    levels, outcome = random.standard_normal((125, 700)), random_outcome(random, 700)
+    values = levels.repeat(10, axis=0) + random.normal(0, 0.3, (1250, 700))
+    values[:3] *= 1 + outcome
+    values[10::10] += outcome
+    groups = {"high": levels[0] > 0, "low": levels[0] <= 0}
+
+    found = judge(values, outcome, groups, proposers=[], programs=False, permutations=99)
+
+    assert found.judgement.verdict == "cohort_wide"
+    assert (found.judgement.p_specific > 0.05).all()

@@ -43,7 +43,12 @@ def flipped_contrasts(genes, outcome, members, signs):
     plain = residuals(genes, removed)
     spreads = [np.sqrt(np.mean(plain[:, outcome == level] ** 2, axis=1)) for level in outcome]
     scales = (x @ w for x in (scores, plain, residuals(plain / np.transpose(spreads), removed)))
-    z = np.array([flipped @ x.T / np.sqrt(x**2 @ contrast[0] ** 2) for x in scales])
+    z = [flipped @ x.T / np.sqrt(x**2 @ contrast[0] ** 2) for x in scales]
+    # The flips of the contrast that was never whitened are only as long as the others.
+    own = residuals(outcome[None] * members, np.column_stack([removed, members]))
+    lengths = np.linalg.norm(residuals(contrast * signs, nuisance), axis=1, keepdims=True)
+    unwhitened = (own * signs / lengths) @ plain.T / np.sqrt(plain**2 @ own[0] ** 2)
+    z = np.array([*z, 2 * unwhitened + 1.25 * np.sign(z[0])])
     spread = np.mean(z[0] ** 2, axis=1, keepdims=True)
     z2 = (z * np.sign(z[0])).min(axis=0).clip(0) ** 2 * np.minimum(spread[0] / spread, 1)
     return np.sort(z2 + z2**2 * (contrast**4).sum() / 2, axis=1)[:, -10:].mean(axis=1)

@@ -32,6 +32,8 @@ def test_a_search(name, released, recorded, tmp_path):
     now = json.loads(json.dumps(now).replace(*prefixes))
     # Only the paper's preset keeps the release's null distributions for these.
     redrawn = set() if name == "paper" else {"n01_p", "n01_q", "p_specific"}
+    # A gene that differs only after whitening no longer adds to this score.
+    redrawn |= set() if name == "paper" else {"contrast_score"}
     assert_kept(tables(then) | {"result.json": then["result.json"]}, now, OF_THE_RUN | redrawn)
 
 
