@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.special import ndtri
 
 from cams_core.arrays import Floats, Ints
-from cams_core.programs.axes import principal_axes
+from cams_core.lowrank import principal_axes
 from cams_core.studies import FEWEST_TO_SCALE, study_members
 
 FEWEST_GENES, _MOST_GENES, _AXES = 100, 1500, 20

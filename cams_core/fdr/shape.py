@@ -9,12 +9,15 @@ from scipy.special import chdtri
 from cams_core.arrays import Floats
 from cams_core.cohort import Cohort, Group
 from cams_core.labelings import unit_residuals
+from cams_core.lowrank import leading_span
 
 _TOO_WIDE = 0.05
 """Where the paper's null stops on average: the middle of the widest 5 of 50 permutations."""
 _QUANTILES = (np.arange(8) + 0.5) / 8
 _GENES, _PAIRED_GENES, _COMPONENTS = 1500, 150, 4
 """Few enough to cost about as much as the 50 permutations that the paper's null takes."""
+_PATIENTS = 500
+"""The shape is that of the genes' true correlations, which so many patients show well enough."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,10 @@ class NullShape:
 
 
 def null_shape(cohort: Cohort, group: Group) -> NullShape:
-    """From evenly spaced genes and their leading principal components, whatever the seed."""
+    """From the leading principal components of evenly spaced genes and patients, for any seed."""
+    if len(group.patients) > _PATIENTS:
+        spaced = group.patients[np.linspace(0, len(group.patients) - 1, _PATIENTS).astype(int)]
+        group = Group(spaced, cohort.design.basis(spaced))
     values, d = cohort.prepared.values, group.degrees_of_freedom + 1
     some = values[:: -(-len(values) // _GENES)].take(cohort.tested[group.patients], axis=1)
     genes = unit_residuals(some, group.basis.astype(np.float32))
@@ -41,9 +47,8 @@ def null_shape(cohort: Cohort, group: Group) -> NullShape:
     if len(genes) < _PAIRED_GENES or d <= _COMPONENTS:
         return NullShape(np.inf, np.ones(len(_QUANTILES)))
     paired = genes[:: len(genes) // _PAIRED_GENES]
-    axes = paired[:: len(paired) // _COMPONENTS][:_COMPONENTS].T
-    for _ in range(3):  # Subspace iteration.
-        axes = np.linalg.qr(genes.T @ (genes @ axes))[0]
+    start = paired[:: len(paired) // _COMPONENTS][:_COMPONENTS].T
+    axes = leading_span(lambda span: genes.T @ (genes @ span), start, 3)
     loadings = genes @ axes
     shares, turn = np.linalg.eigh(loadings.T @ loadings / len(genes))
     rest = paired - paired @ axes @ axes.T

@@ -6,12 +6,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cams_core.arrays import Floats, Ints
+from cams_core.lowrank import principal_axes
+from cams_core.stages import checkpoint
 from cams_core.studies import in_all_studies, study_members
 
 MOST_GENES, COMPONENTS = 5000, 60
 _FARTHEST_Z = 4
 """Clipping here keeps an outlying array from making an axis of its own."""
-_BLOCK = 2048
+_BLOCK_CELLS = 2**20
 
 
 @dataclass(frozen=True)
@@ -57,27 +59,24 @@ def _parts(studies: Ints | None) -> list[slice | Ints]:
 
 
 def _centred(values: Floats, studies: Ints | None) -> Floats:
+    checkpoint()
     centred = values.copy()
     for patients in _parts(studies):
         centred[:, patients] -= values[:, patients].mean(axis=1, keepdims=True)
     return centred
 
 
-def principal_axes(values: Floats, count: int) -> tuple[Floats, Floats]:
-    """Genes by components, and components by patients; fewer if the rank is lower."""
-    from sklearn.utils.extmath import randomized_svd
-
-    loadings, sizes, scores = randomized_svd(values, min(count, *values.shape), random_state=0)
-    kept = sizes > 1e-3 * sizes[0]
-    return loadings[:, kept], sizes[kept, None] * scores[kept]
+def _blocks(values: Floats) -> list[Floats]:
+    return np.array_split(values, -(-values.size // _BLOCK_CELLS))
 
 
 def find_axes(values: Floats, studies: Ints | None = None) -> Axes:
     """`values` is genes by patients without gaps, and `studies` has a code for each patient."""
-    blocks = np.array_split(values, -(-len(values) // _BLOCK))
-    deviations = np.concatenate([_centred(block, studies).std(axis=1) for block in blocks])
+    deviations = np.concatenate([_centred(block, studies).std(axis=1) for block in _blocks(values)])
     # A gene that some study lacks would make an axis of the platforms.
     shared = np.flatnonzero(in_all_studies(values, studies))
     genes = np.sort(shared[np.argsort(-deviations[shared], kind="stable")[:MOST_GENES]])
-    z = _centred(standardised(values[genes], studies).clip(-_FARTHEST_Z, _FARTHEST_Z), studies)
+    z = values[genes]
+    for block in _blocks(z):
+        block[:] = _centred(standardised(block, studies).clip(-_FARTHEST_Z, _FARTHEST_Z), studies)
     return Axes(genes, deviations[genes], z, *principal_axes(z, COMPONENTS))

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from cams_core.arrays import Floats, Ints, random_stream
-from cams_core.programs.axes import Axes, principal_axes
+from cams_core.lowrank import principal_axes
+from cams_core.programs.axes import Axes
 from cams_core.stages import checkpoint
 from cams_core.streams import Stream
 from cams_core.whitening import strongest

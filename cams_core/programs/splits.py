@@ -7,8 +7,9 @@ import numpy as np
 from scipy.cluster.vq import kmeans, vq
 
 from cams_core.arrays import Bools, Floats, Ints, random_stream
+from cams_core.lowrank import principal_axes
 from cams_core.overlap import jaccard
-from cams_core.programs.axes import Axes, correlations, principal_axes
+from cams_core.programs.axes import Axes, correlations
 from cams_core.programs.discovery import (
     KEPT_PATIENTS,
     MOST_LEADING,

@@ -60,7 +60,7 @@ def test_the_null_follows_the_centre_up_to_what_permutations_reach(spread):
     assert curves.null_share[0] == pytest.approx(0.99 * (0.774 if spread == 2 else 1), abs=0.015)
 
 
-@pytest.mark.parametrize(("patients", "factors"), [(30, 12), (150, 2), (80, 0)])
+@pytest.mark.parametrize(("patients", "factors"), [(30, 12), (150, 2), (80, 0), (1200, 12)])
 def test_one_permutation_in_twenty_is_wider_than_the_widest_null(patients, factors):
     random = np.random.default_rng(0)
     cohort = cohort_of(background(random, 1000, patients, factors), np.arange(patients) % 3 == 0)
