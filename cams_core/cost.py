@@ -6,6 +6,7 @@ Seconds are those of the reference machine; `benchmarks.search.large` checks the
 
 from dataclasses import dataclass
 
+from cams_core.inference.atoms import groups_at_once
 from cams_core.inference.specificity import bundle_count
 from cams_core.kernel import TILE
 from cams_core.proposers.base import chunk_count
@@ -55,16 +56,15 @@ class Cost:
         return whitening + shards + self.always_tested * cells * 1e-9
 
     def association(self, labelings: int) -> float:
-        """One subtype, on one block of labelings."""
+        """Both sides of one split, on one block of labelings."""
         genes, size = self._padded, 0.47 * self.tested
         if self.tested <= LARGE_COHORT:
             whitening = 1e-3 + size**2 * (2.2e-7 + 2 * genes * _PRODUCT) + 3e-9 * genes * size
-            return whitening + labelings * (
-                4e-6 + 4e-8 * size + genes * (2 * size * _PRODUCT + 1e-9)
-            )
+            each = 4e-6 + 4e-8 * size + genes * (2 * size * _PRODUCT + 1e-9)
+            return (whitening + labelings * each) / _SPLITS
         products = (size * (genes + RANK) + genes * RANK) * _PRODUCT
         each = 8e-6 + products + 6e-9 * size + 3e-9 * genes
-        return _SPLITS * (1e-3 + genes * (6e-7 + 1.6e-9 * size) + labelings * each)
+        return 1e-3 + genes * (6e-7 + 1.6e-9 * size) + labelings * each
 
     def specificity(self, labelings: int) -> float:
         """One split, on one block of flips."""
@@ -95,9 +95,15 @@ class Cost:
         return max(tree * bool(self._tree_shards), modules, 4 * self.genes * self.patients)
 
     @staticmethod
-    def per_shard(seconds: float) -> int:
-        """How many subtypes make a shard, if each takes this long. Complements come in pairs."""
-        return max(2, min(_MOST_PER_SHARD, 2 * round(_SHARD_SECONDS / seconds / 2)))
+    def per_shard(seconds: float, multiple: int = 1) -> int:
+        """How many pieces of work make a shard, if each takes this long."""
+        return multiple * max(1, round(min(_MOST_PER_SHARD, _SHARD_SECONDS / seconds) / multiple))
+
+    @property
+    def splits_per_shard(self) -> int:
+        """Of the association test, in which a large cohort's are scored a few at once."""
+        together = groups_at_once(self.tested) if self.tested > LARGE_COHORT else 1
+        return self.per_shard(self.association(250), together)
 
     @property
     def _padded(self) -> int:

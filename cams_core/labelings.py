@@ -26,7 +26,7 @@ def unit_residuals(rows: Floats, basis: Floats) -> Floats:
 
     `rows` has shape (..., patients), and the orthonormal `basis` (patients, terms).
     """
-    residuals = rows - (rows @ basis) @ basis.T
+    residuals = rows - np.dot(rows @ basis, basis.T)  # `@` is slow for a single term.
     left = np.einsum("...i,...i->...", residuals, residuals)[..., None]
     whole = np.einsum("...i,...i->...", rows, rows)[..., None]
     return residuals / np.sqrt(np.where(left > 1e-10 * whole, left, np.inf))
@@ -52,9 +52,13 @@ class Labelings:
 
     def enough(self, patients: Ints, least: int = MIN_CLASS) -> Bools:
         """Which labelings have `least` of each class (or events) among these patients."""
-        among = np.zeros(self.scores.shape[1], np.float32)
-        among[patients] = 1
-        events, known = self._counted @ among
+        among = np.zeros((1, self.scores.shape[1]), bool)
+        among[0, patients] = True
+        return self.enough_in(among, least)[0]
+
+    def enough_in(self, groups: Bools, least: int = MIN_CLASS) -> Bools:
+        """The same for masks of shape (groups, patients): groups by labelings."""
+        events, known = groups.astype(np.float32) @ self._counted.mT
         return self.family.enough(events, known, least)
 
     @once
@@ -118,12 +122,16 @@ class Design:
         return Design(self.family, *(array[patients] for array in arrays))  # type: ignore[arg-type]
 
     def permuted(self, count: int, random: np.random.Generator) -> Labelings:
-        """Permuted outcomes; patients are exchanged within strata."""
-        orders = np.empty((count, len(self.scores)), int)
-        for stratum in np.unique(self.strata):
-            patients = np.flatnonzero(self.strata == stratum)
-            orders[:, patients] = random.permuted(np.tile(patients, (count, 1)), axis=1)
+        orders = self.permutations(count, random)
         return Labelings(self.family, self.scores[orders], self.events[orders])
+
+    def permutations(self, count: int, random: np.random.Generator) -> Ints:
+        """Shape (count, patients). Patients are exchanged within strata."""
+        by_stratum = np.argsort(self.strata, kind="stable")
+        orders = np.tile(by_stratum, (count, 1))
+        for part in np.split(orders, np.flatnonzero(np.diff(self.strata[by_stratum])) + 1, axis=1):
+            random.permuted(part, axis=1, out=part)
+        return orders.take(np.argsort(by_stratum), axis=1)
 
 
 def make_design(outcome: Outcome) -> Design:

@@ -1,6 +1,6 @@
 """The subtype search, as stages: propose, test programs and genes, count N01, and rank."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -76,8 +76,8 @@ class SubtypeSearch:
         self._association = PermutationTest(
             name="association",
             label="Testing association",
-            seconds=lambda labelings: cost.subtypes * cost.association(labelings),
-            per_shard=cost.per_shard(cost.association(250)),
+            seconds=lambda labelings: cost.splits * cost.association(labelings),
+            per_shard=cost.splits_per_shard,
             settings=settings,
             scores=(*ASSOCIATION_SCORES, PROGRAM) if self._programs else ASSOCIATION_SCORES,
             groups=self._groups,
@@ -142,10 +142,9 @@ class SubtypeSearch:
         )
 
     def _score_association(
-        self, members: Bools | None, scorer: Scorer, first: bool
-    ) -> tuple[Floats, Arrays]:
-        scores, genes = scorer(members)
-        return scores, {"genes": genes}
+        self, groups: Sequence[Bools | None], scorer: Scorer, first: bool
+    ) -> Iterator[tuple[Floats, Arrays]]:
+        return ((scores, {"genes": genes}) for scores, genes in scorer(groups))
 
     def _splits_if_any_is_associated(self, state: State) -> Sequence[Bools | None]:
         p_best = self._association.scored(state).p_values().min(initial=1)
@@ -164,16 +163,13 @@ class SubtypeSearch:
         return np.vstack([np.ones(signs.shape[1]), signs]) if first else signs
 
     def _score_specificity(
-        self, members: Bools | None, signs: Floats, first: bool
-    ) -> tuple[Floats, Arrays]:
-        assert members is not None
-        scores, genes = self._contrasts.scores(members, signs, first)
-        if not first:
-            return scores[None], {}
-        return scores[None], {
-            "genes": genes[None],
-            "larger": self._contrasts.larger_effect(members, genes),
-        }
+        self, groups: Sequence[Bools | None], signs: Floats, first: bool
+    ) -> Iterator[tuple[Floats, Arrays]]:
+        for members in groups:
+            assert members is not None
+            scores, genes = self._contrasts.scores(members, signs, first)
+            larger = {"larger": self._contrasts.larger_effect(members, genes)} if first else {}
+            yield scores[None], {"genes": genes[None], **larger}
 
     def _contrast(self, state: State) -> tuple[Floats, Ints, Bools]:
         """Each candidate's contrast score, its genes, and whether the effect is larger inside."""

@@ -15,7 +15,7 @@ from cams_core.fdr.corrected import (
     published_curves,
 )
 from cams_core.fdr.shape import null_shape
-from cams_core.fdr.standard import null_share, standard_fdr
+from cams_core.fdr.standard import null_share, standard_calls
 from cams_core.genes import two_sided_p
 from cams_core.kernel import correlations, histograms
 from cams_core.labelings import Labelings, as_columns, unit_residuals
@@ -54,10 +54,12 @@ def can_count(cohort: Cohort, group: Group) -> bool:
 
 def z_histograms(cohort: Cohort, group: Group, labelings: Labelings) -> tuple[Ints, Floats]:
     """The histograms of z, shape (labelings, bins), and the first labeling's r for each gene."""
-    columns = as_columns(unit_residuals(labelings.scores, group.basis))
-    return histograms(
-        cohort.tiles, *group.for_kernel, columns, correlation_edges(group.degrees_of_freedom)
-    )
+    return _histograms(cohort, group, as_columns(unit_residuals(labelings.scores, group.basis)))
+
+
+def _histograms(cohort: Cohort, group: Group, columns: Floats) -> tuple[Ints, Floats]:
+    edges = correlation_edges(group.degrees_of_freedom)
+    return histograms(cohort.tiles, *group.for_kernel, columns, edges)
 
 
 def count_n01(
@@ -78,10 +80,12 @@ def count_n01(
     design = cohort.design.take(group.patients)
     if skip and _plainly_small(z_histograms(cohort, group, design.observed)[0]):
         return None
-    labelings = design.observed + design.permuted(permutations, random)
+    orders = np.arange(len(group.patients)), design.permutations(permutations, random)
     # On real data some labeling nearly always needs the pool, so it shares their product.
-    pool = design.permuted(POOL if published else 0, random)
-    counts, r = z_histograms(cohort, group, labelings + pool)
+    pool = design.permutations(POOL if published else 0, random)
+    columns = as_columns(unit_residuals(design.scores[np.vstack([*orders, pool])], group.basis))
+    needed = 1 if len(cohort.prepared.genes) < MIN_HISTOGRAM else None
+    counts, r = _histograms(cohort, group, columns[:, :needed])
     genes = counts[0].sum()
     if genes == 0:
         return None
@@ -90,10 +94,9 @@ def count_n01(
     )
 
     if genes < MIN_HISTOGRAM:
-        columns = as_columns(unit_residuals(labelings.scores, group.basis))
-        every = correlations(cohort.tiles, *group.for_kernel, columns)
+        every = correlations(cohort.tiles, *group.for_kernel, columns[:, : 1 + permutations])
         p_values = _p_values(every[np.isfinite(every[:, 0])].T, group.degrees_of_freedom)
-        found = (standard_fdr(p_values) < LEVEL).sum(axis=1)
+        found = standard_calls(p_values, LEVEL)
         curve = Curves(counts[0], normal_tails(np.array(1.0)), null_share(p_values[0]))
         return None if skip and found[0] <= 2 else N01(found, float(ratio), curve)
 

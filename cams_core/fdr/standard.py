@@ -3,7 +3,7 @@
 import numpy as np
 import scipy
 
-from cams_core.arrays import Floats
+from cams_core.arrays import Floats, Ints
 
 
 def null_share(p_values: Floats) -> Floats:
@@ -20,3 +20,10 @@ def standard_fdr(p_values: Floats) -> Floats:
     if p_values.shape[-1] == 0:
         return p_values.copy()
     return scipy.stats.false_discovery_control(p_values, axis=-1) * null_share(p_values)[..., None]
+
+
+def standard_calls(p_values: Floats, level: float) -> Ints:
+    """How many of `standard_fdr` are below the level, which needs no gene's own."""
+    ranks = np.arange(1, p_values.shape[-1] + 1)
+    expected = np.sort(p_values) * len(ranks) * null_share(p_values)[..., None]
+    return (ranks * (expected < level * ranks)).max(axis=-1)

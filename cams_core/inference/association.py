@@ -1,6 +1,6 @@
 """Do genes predict the outcome inside this group of patients?"""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -19,14 +19,14 @@ from cams_core.whitening import (
 
 ASSOCIATION_SCORES = ("plain", "whitened")
 
-Scorer = Callable[[Bools | None], tuple[Floats, Ints]]
+Scorer = Callable[[Sequence[Bools | None]], list[tuple[Floats, Ints]]]
 
 
 def association_scorer(cohort: Cohort, labelings: Labelings) -> Scorer:
-    """What scores a mask over all patients, or the whole cohort for None, on these labelings."""
+    """What scores masks over all patients, or the whole cohort for None, on these labelings."""
     if len(cohort.tested) > LARGE_COHORT:
         return SplitScores(cohort, labelings)
-    return lambda members: association_scores(cohort, cohort.group(members), labelings)
+    return lambda groups: [association_scores(cohort, cohort.group(g), labelings) for g in groups]
 
 
 def association_scores(cohort: Cohort, group: Group, labelings: Labelings) -> tuple[Floats, Ints]:

@@ -3,19 +3,20 @@
 Both scores are then correlations with a fixed matrix, and all that they need is a sum over
 patients. The sums are taken over the smaller side of a split; the other side's are the cohort's
 less those; and the whitened genes differ from the plain ones only along a few axes. So one product
-gives both scores of a group and of its complement.
+gives both scores of a group and of its complement, and a few splits share that product.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from cams_core.arrays import Bools, Floats, Ints
 from cams_core.cohort import Cohort
 from cams_core.compiling import loop
+from cams_core.inference.atoms import Atoms, groups_at_once
 from cams_core.kernel import TILE, Leaders, inverse_lengths
 from cams_core.labelings import Labelings, as_columns
+from cams_core.overlap import distinct_splits
 from cams_core.stages import checkpoint
 from cams_core.whitening import MIN_DEGREES_OF_FREEDOM, mean_top, score_genes
 
@@ -23,35 +24,48 @@ from cams_core.whitening import MIN_DEGREES_OF_FREEDOM, mean_top, score_genes
 _CONSTANT = 1e-6
 
 
-@dataclass(frozen=True)
 class _Side:
-    """The labelings among some patients.
+    """One side of a split, which is given its genes' sums a tile at a time."""
 
-    Attributes:
-        to_basis: Turns sums with the cohort's nuisance terms into sums with an orthonormal basis
-            of them among these patients. Shape (terms, terms), with rows of zeros to spare.
-        along: The labelings in that basis, shape (terms, labelings).
-        scale: What gives each labeling's residuals unit length; 0 if it cannot be scored.
-    """
+    def __init__(self, size: int, sums: Sequence[Floats], enough: Bools) -> None:
+        """`sums` are those of `SplitScores._label_sums` among its patients."""
+        products, with_terms, squares = sums
+        sizes, vectors = np.linalg.eigh(products)
+        present = sizes > 1e-12
+        # From sums with the cohort's nuisance terms to those with an orthonormal basis of them
+        # among these patients, with rows of zeros to spare.
+        self._to_basis = (vectors / np.sqrt(np.where(present, sizes, np.inf))).T.copy()
+        along = self._to_basis @ with_terms
+        left = squares - np.square(along).sum(axis=0)
+        self._degrees_of_freedom = int(size - present.sum() - 1)
+        scored = enough & (left > _CONSTANT * squares)
+        scored &= self._degrees_of_freedom >= MIN_DEGREES_OF_FREEDOM
+        self._along, self._scale = along.astype(np.float32), inverse_lengths(left * scored)
+        self._leaders, self._varying = [Leaders(len(left)) for _ in range(2)], 0
 
-    to_basis: Floats
-    along: Floats
-    scale: Floats
-    degrees_of_freedom: int
+    def add(self, products: Sequence[Floats], moments: Floats, whole: Floats) -> None:
+        """The sums of `SplitScores._gene_sums`, of which the products are overwritten.
 
-    def add(self, products: Floats, moments: Floats, whole: Floats, both: list[Leaders]) -> int:
-        """Give each score's leaders a tile's residual sums. Returns how many of its genes vary."""
-        loadings = self.to_basis @ moments[:, 1:]
+        `whole` is the sums of squares that the moments' rounding is in proportion to.
+        """
+        loadings = self._to_basis @ moments[:, 1:]
         left = moments[:, 0] - np.square(loadings).sum(axis=1)
         scales = inverse_lengths(left * (left > _CONSTANT * whole)).astype(np.float32)
-        for score, leaders in enumerate(both):
-            _subtract_product(products[score], loadings[score], self.along)
+        for score, leaders in enumerate(self._leaders):
+            _subtract_product(products[score], loadings[score], self._along)
             leaders.add(products[score], scales[score])
-        return int(np.count_nonzero(scales[0]))
+        self._varying += int(np.count_nonzero(scales[0]))
+
+    def scores(self) -> tuple[Floats, Ints]:
+        top = np.stack([each.top for each in self._leaders]) * self._scale[:, None]
+        return (
+            mean_top(top, self._degrees_of_freedom, self._varying),
+            np.stack([score_genes(each.first * self._scale[0]) for each in self._leaders]),
+        )
 
 
 class SplitScores:
-    """Scores groups on one block of labelings, and remembers their complements' scores.
+    """Scores groups on one block of labelings.
 
     A hidden outcome takes the mean of the cohort's known ones.
     """
@@ -61,97 +75,77 @@ class SplitScores:
         self._cohort, self._labelings = cohort, labelings
         self._terms = np.ascontiguousarray(everyone.basis)
         self._columns = as_columns(labelings.within(everyone.patients, everyone.basis))
-        self._totals = list(self._gene_sums(everyone.patients, self._columns))
-        self._label_totals = self._label_sums(everyone.patients, self._columns)
-        self._complements: dict[bytes, tuple[Floats, Ints]] = {}
+        whole = Atoms(np.ones((1, len(self._terms)), bool))
+        self._totals = [*self._gene_sums(whole, self._columns)]
+        self._label_totals = self._label_sums(whole, self._columns)
 
-    def __call__(self, members: Bools | None) -> tuple[Floats, Ints]:
-        """As `association_scores`, for a mask over all patients; None is the whole cohort."""
+    def __call__(self, groups: Sequence[Bools | None]) -> list[tuple[Floats, Ints]]:
+        """As `association_scores`, for masks over all patients; None is the whole cohort."""
         tested = self._cohort.tested
-        inside = np.ones(len(tested), bool) if members is None else members[tested]
-        if found := self._complements.pop(np.packbits(inside).tobytes(), None):
-            return found
-        # The same side is summed whichever is asked for, so rounding does not depend on the order.
-        is_smaller = 2 * inside.sum() + inside[0] <= len(inside)
-        smaller, larger = self._both_sides(inside == is_smaller)
-        self._complements[np.packbits(~inside).tobytes()] = larger if is_smaller else smaller
-        return smaller if is_smaller else larger
+        everyone = np.ones(len(tested), bool)
+        inside = np.array([everyone if group is None else group[tested] for group in groups])
+        is_smaller = 2 * inside.sum(axis=1) + inside[:, 0] <= len(tested)
+        first, split = distinct_splits(inside)
+        smaller, size = (inside == is_smaller[:, None])[first], groups_at_once(len(tested))
+        batches = np.split(smaller, range(size, len(smaller), size))
+        sides = [both for batch in batches for both in self._both_sides(batch)]
+        return [sides[at][not own].scores() for at, own in zip(split, is_smaller, strict=True)]
 
-    def _gene_sums(self, patients: Ints, columns: Floats) -> Iterator[tuple[Floats, Floats]]:
-        """For each tile, sums over the patients, for the plain and then the whitened genes x.
+    def _gene_sums(self, atoms: Atoms, columns: Floats) -> Iterator[tuple[Floats, Floats, Floats]]:
+        """For each tile, sums over the patients of one group after another.
 
-        Those of x y have shape (2, TILE, labelings). Those of x^2, and then of x times each
-        nuisance term, have shape (2, 1 + terms, TILE).
+        They are those of x y for the plain and for the whitened genes x, each of shape
+        (TILE, labelings); and the moments, of shape (2, 1 + terms, TILE), which for both kinds of
+        genes are the sums of x^2 and then of x times each nuisance term.
         """
-        flat, rows = self._cohort.flattened, np.empty((len(patients), TILE), np.float32)
-        along_axes = flat.axes[patients].T @ columns
+        flat, patients = self._cohort.flattened, atoms.patients
+        along_axes = atoms.products(flat.axes[patients], columns)
+        rows = np.empty((len(patients), TILE), np.float32)
+        work = np.empty((len(atoms), TILE, columns.shape[1]), np.float32)
         for index, tile in enumerate(self._cohort.tiles):
             checkpoint()
-            products = np.empty((2, TILE, columns.shape[1]), np.float32)
-            moments = np.zeros((2, 1 + self._terms.shape[1], TILE))
-            _gather(flat.tiles[index], patients, self._terms, rows, moments[1])
-            _gather(tile, patients, self._terms, rows, moments[0])
-            np.dot(rows.T, columns, products[0])
-            np.dot(flat.loadings[index], along_axes, products[1])
-            products[1] += products[0]
-            yield products, moments
+            moments = np.zeros((len(atoms), 2, 1 + self._terms.shape[1], TILE))
+            _gather(flat.tiles[index], patients, atoms.labels, self._terms, rows, moments, 1)
+            _gather(tile, patients, atoms.labels, self._terms, rows, moments, 0)
+            sums = atoms.products(rows, columns, work), along_axes, atoms.in_groups(moments)
+            for plain, along, own_moments in zip(*sums, strict=True):
+                whitened = flat.loadings[index] @ along
+                whitened += plain
+                yield plain, whitened, own_moments
 
-    def _label_sums(self, patients: Ints, columns: Floats) -> list[Floats]:
-        terms, exact = self._terms[patients], columns.astype(float)
-        return [
-            terms.T @ terms,
-            terms.T @ exact,
-            np.einsum("ij,ij->j", exact, exact),
-        ]
+    def _label_sums(self, atoms: Atoms, columns: Floats) -> list[Floats]:
+        """For each group, the sums of terms by terms, terms by labelings, and labelings squared."""
+        terms, exact = self._terms[atoms.patients], columns.astype(float)
+        sums = [atoms.products(terms, terms), atoms.products(terms, exact)]
+        return [*sums, atoms.products(np.ones((len(terms), 1)), np.square(exact, out=exact))[:, 0]]
 
-    def _side(self, patients: Ints, sums: Sequence[Floats]) -> _Side:
-        products, with_terms, squares = sums
-        sizes, vectors = np.linalg.eigh(products)
-        present = sizes > 1e-12
-        to_basis = (vectors / np.sqrt(np.where(present, sizes, np.inf))).T.copy()
-        along = to_basis @ with_terms
-        left = squares - np.square(along).sum(axis=0)
-        degrees_of_freedom = int(len(patients) - present.sum() - 1)
-        scored = self._labelings.enough(patients) & (left > _CONSTANT * squares)
-        scored &= degrees_of_freedom >= MIN_DEGREES_OF_FREEDOM
-        scale = 1 / np.sqrt(np.where(scored, left, np.inf))
-        return _Side(to_basis, along.astype(np.float32), scale, degrees_of_freedom)
-
-    def _both_sides(self, members: Bools) -> list[tuple[Floats, Ints]]:
-        """The scores and genes of these tested patients, and then those of the others."""
-        patients = np.flatnonzero(members)
-        columns = self._columns[patients]
-        own = self._label_sums(patients, columns)
+    def _both_sides(self, groups: Bools) -> list[tuple[_Side, _Side]]:
+        """For each group of tested patients, its own side and that of the others."""
+        atoms = Atoms(groups)
+        columns = self._columns[atoms.patients]
+        own = self._label_sums(atoms, columns)
         others = [total - part for total, part in zip(self._label_totals, own, strict=True)]
-        sides = self._side(patients, own), self._side(np.flatnonzero(~members), others)
-        leaders = [[Leaders(columns.shape[1]) for _ in range(2)] for _ in sides]
-        varying = [0, 0]
-        tiles = zip(self._gene_sums(patients, columns), self._totals, strict=True)
-        for (products, moments), (all_products, all_moments) in tiles:
-            others_products, others_moments = all_products - products, all_moments - moments
-            varying[0] += sides[0].add(products, moments, moments[:, 0], leaders[0])
-            # A difference is only as exact as the totals that it came from.
-            varying[1] += sides[1].add(
-                others_products, others_moments, all_moments[:, 0], leaders[1]
-            )
-        return [
-            (
-                mean_top(
-                    np.stack([each.top for each in both]) * side.scale[:, None],
-                    side.degrees_of_freedom,
-                    count,
-                ),
-                np.stack([score_genes(each.first * side.scale[0]) for each in both]),
-            )
-            for side, both, count in zip(sides, leaders, varying, strict=True)
-        ]
+        members = np.vstack([groups, ~groups])
+        sums = zip(*map(np.concatenate, zip(own, others, strict=True)), strict=True)
+        sides = [*map(_Side, members.sum(axis=1), sums, self._labelings.enough_in(members))]
+        pairs = [*zip(sides[: len(groups)], sides[len(groups) :], strict=True)]
+        gene_sums = self._gene_sums(atoms, columns)
+        for all_plain, all_whitened, all_moments in self._totals:
+            for inside, outside in pairs:
+                plain, whitened, moments = next(gene_sums)
+                rest = all_plain - plain, all_whitened - whitened
+                inside.add((plain, whitened), moments, moments[:, 0])
+                outside.add(rest, all_moments - moments, all_moments[:, 0])
+        return pairs
 
 
 @loop
-def _gather(tile: Floats, patients: Ints, terms: Floats, rows: Floats, moments: Floats) -> None:
-    """Copy the patients to `rows`, and add their squares and products with terms to `moments`."""
+def _gather(
+    tile: Floats, patients: Ints, atom: Ints, terms: Floats, rows: Floats, out: Floats, kind: int
+) -> None:
+    """Copy the patients to `rows`, and add each one's moments to `out[atom, kind]`."""
     for i in range(len(patients)):
-        source, row = tile[patients[i]], rows[i]
+        source, row, moments = tile[patients[i]], rows[i], out[atom[i], kind]
         weight, squares, sums = terms[patients[i], 0], moments[0], moments[1]
         for g in range(TILE):
             value = np.float64(source[g])

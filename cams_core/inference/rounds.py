@@ -5,7 +5,7 @@ scores a block of subtypes on a block of labelings, and returns only their obser
 labeling's maximum.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from threading import Lock
 from typing import Generic, TypeVar
@@ -14,8 +14,9 @@ import numpy as np
 
 from cams_core.arrays import Bools, Floats, Ints, random_stream
 from cams_core.inference.p_values import min_p
+from cams_core.overlap import distinct_splits
 from cams_core.settings import SearchSettings
-from cams_core.stages import Arrays, Stage, State, checkpoint, concatenate
+from cams_core.stages import Arrays, Stage, State, concatenate
 from cams_core.streams import Stream
 
 FIRST_ROUND = 99
@@ -59,13 +60,13 @@ class PermutationTest(Generic[Draws]):
         label: The stages' label.
         seconds: The CPU time of all groups on a block of this many labelings.
         conditional: Whether the test runs only if an earlier one found something.
-        per_shard: How many groups a shard scores.
+        per_shard: How many splits a shard scores. A group and its complement are one.
         scores: The names of the scores.
         groups: Masks over the patients, with None for the whole cohort; empty to skip the test.
         draw: Gives that many random labelings. In the first round the observed one goes before
             them, and those of training folds may follow, which are scored but not tested.
-        score: For a group and labelings: the scores, shape (scores, labelings), and in the first
-            round what else to keep, with `genes` of shape (scores, TOP).
+        score: For each of some groups, on these labelings: the scores, shape (scores, labelings),
+            and in the first round what else to keep, with `genes` of shape (scores, TOP).
     """
 
     name: str
@@ -76,9 +77,10 @@ class PermutationTest(Generic[Draws]):
     scores: tuple[str, ...]
     groups: Callable[[State], Sequence[Bools | None]]
     draw: Callable[[State, int, np.random.Generator, bool], Draws]
-    score: Callable[[Bools | None, Draws, bool], tuple[Floats, Arrays]]
+    score: Callable[[Sequence[Bools | None], Draws, bool], Iterable[tuple[Floats, Arrays]]]
     conditional: bool = False
     _latest: dict[int, Draws] = field(default_factory=dict, init=False)
+    _dealt: list[dict[int, Bools | None]] = field(default_factory=list, init=False)
     _drawing: Lock = field(default_factory=Lock, init=False)
 
     @property
@@ -134,16 +136,26 @@ class PermutationTest(Generic[Draws]):
                 self._latest[block] = self.draw(state, self._sizes[block], random, block == 0)
             return self._latest[block]
 
+    def _shards(self, state: State) -> list[dict[int, Bools | None]]:
+        """The groups of each block, by their rows. Both sides of a split go to the same one."""
+        with self._drawing:
+            if not self._dealt and (groups := self.groups(state)):
+                patients = max(1 if group is None else len(group) for group in groups)
+                masks = [np.ones(patients, bool) if group is None else group for group in groups]
+                blocks = distinct_splits(np.array(masks))[1] // self.per_shard
+                self._dealt.extend({} for _ in range(blocks.max() + 1))
+                for row, block in enumerate(blocks):
+                    self._dealt[block][row] = groups[row]
+            return self._dealt
+
     def _blocks(self, state: State) -> int:
-        return -(-len(self.groups(state)) // self.per_shard)
+        return len(self._shards(state))
 
     def _block(self, state: State, block: int, labelings: int) -> Arrays:
         """One block of groups on one block of labelings."""
-        groups = self.groups(state)[block * self.per_shard : (block + 1) * self.per_shard]
-        drawn, first, results = self._drawn(state, labelings), labelings == 0, []
-        for members in groups:
-            checkpoint()
-            results.append(self.score(members, drawn, first))
+        dealt, first = self._shards(state)[block], labelings == 0
+        groups = [*dealt.values()]
+        results = [*self.score(groups, self._drawn(state, labelings), first)]
         scores = np.stack([scores for scores, _ in results])
         tested, in_folds = np.split(scores, [first + self._sizes[labelings]], axis=2)
         is_cohort = np.array([members is None for members in groups])
@@ -155,14 +167,18 @@ class PermutationTest(Generic[Draws]):
             return maxima
         kept = {key: np.stack([kept[key] for _, kept in results]) for key in results[0][1]}
         own = {"is_cohort": is_cohort, "observed": tested[:, :, 0], "in_folds": in_folds}
-        return kept | own | maxima
+        return kept | own | maxima | {"rows": np.array([*dealt])}
 
     def _first_shard(self, state: State, index: int) -> Arrays:
         return self._block(state, index, 0)
 
     def _first_merge(self, state: State, parts: Sequence[Arrays]) -> Arrays:
         merged = concatenate(state, parts)
-        return merged and merged | {scope: merged[scope].max(axis=0) for scope in _SCOPES}
+        order = np.argsort(merged.pop("rows", []))
+        return {
+            key: array.max(axis=0) if key in _SCOPES else array[order]
+            for key, array in merged.items()
+        }
 
     def _more_count(self, state: State) -> int:
         # Stopping can only turn a rejection into none, so the test keeps its size; and the p-value

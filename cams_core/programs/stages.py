@@ -116,8 +116,8 @@ class ProgramSearch:
         structure = self.structure(state)
         sides = {side.tobytes() for pair in structure.splits.members for side in pair}
 
-        def scored(members: Bools | None) -> tuple[Floats, Ints]:
-            scores, genes = scorer(members)
+        def added(members: Bools | None, scored: tuple[Floats, Ints]) -> tuple[Floats, Ints]:
+            scores, genes = scored
             own: Floats = np.zeros(len(labelings.scores))
             if members is not None and members.tobytes() in sides:
                 own = program_association(
@@ -125,7 +125,7 @@ class ProgramSearch:
                 )
             return np.vstack([scores, own]), np.vstack([genes, np.full_like(genes[0], -1)])
 
-        return scored
+        return lambda groups: [*map(added, groups, scorer(groups))]
 
     def findings(
         self, state: State, candidates: Candidates, p_any: float, null: Floats

@@ -4,7 +4,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose
 
 from cams_core.cohort import Cohort
 from cams_core.inference.association import association_scorer
@@ -63,10 +63,12 @@ def test_both_sides_of_a_split_score_as_they_would_alone(size, adjusted):
         values, Outcome("binary", random_outcome(random, 400), **terms if adjusted else {})
     )
     labelings = cohort.design.observed + cohort.design.permuted(9, random)
-    scorer = association_scorer(cohort, labelings)
+    # More splits than are summed at once, some with only one side asked for.
+    others = random.random((4, 400)) < np.array([0.1, 0.4, 0.5, 0.8])[:, None]
+    sides = [members, *others, ~members, np.ones(400, bool)]
+    scored = association_scorer(cohort, labelings)([None if s.all() else s for s in sides])
 
-    for side in (members, ~members, np.ones(400, bool)):
-        scores, genes = scorer(None if side.all() else side)
+    for side, (scores, genes) in zip(sides, scored, strict=True):
         nuisance = cohort.design.nuisance[side]
         outcomes = twins.unit(twins.residuals(labelings.scores[:, side], nuisance))
         for score, tiles in enumerate((cohort.tiles, cohort.flattened.tiles)):
@@ -77,7 +79,6 @@ def test_both_sides_of_a_split_score_as_they_would_alone(size, adjusted):
             expected = np.sort(z2, axis=0)[-10:].mean(axis=0)
             assert_allclose(scores[score], expected * labelings.enough(side), rtol=1e-3)
             assert set(genes[score]) == set(varying[np.argsort(z2[:, 0])[-10:]])
-    assert_array_equal(association_scorer(cohort, labelings)(~members)[0], scorer(~members)[0])
 
 
 def test_a_threshold_leaves_enough_on_both_sides_of_a_tie():
