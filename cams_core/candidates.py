@@ -109,14 +109,11 @@ def most_structured(candidates: Candidates, limit: int) -> Candidates:
     along the main axes of variation, so a share of the places is kept for them; they
     come in many versions, and are merged more widely.
     """
-
-    def leaders(structure: Floats, alike: float) -> tuple[Ints, Ints]:
-        order = np.argsort(-structure, kind="stable")
-        leader = follow_leaders(candidates.members[order], alike)
-        found = np.bincount(order[leader], candidates.found[order], len(order))
-        return order[np.unique(leader)], found.astype(int)
-
-    whitened, found = leaders(candidates.structure[:, 0], NEAR_IDENTICAL)
-    broad = leaders(candidates.structure[:, 1], _BROAD_ALIKE)[0][: int(_BROAD_SHARE * limit)]
+    by_markers, by_axes = np.argsort(-candidates.structure, axis=0, kind="stable").T
+    leader = by_markers[follow_leaders(candidates.members[by_markers], NEAR_IDENTICAL)]
+    found = np.bincount(leader, candidates.found[by_markers], len(leader)).astype(int)
+    whitened = by_markers[leader == by_markers]
+    places = follow_leaders(candidates.members[by_axes], _BROAD_ALIKE, int(_BROAD_SHARE * limit))
+    broad = by_axes[places == np.arange(len(places))]
     kept = np.concatenate([broad, whitened[~np.isin(whitened, broad)]])[:limit]
     return replace(candidates.take(kept), found=np.maximum(found, candidates.found)[kept])

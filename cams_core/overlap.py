@@ -1,11 +1,12 @@
 """How alike groups of patients are."""
 
+from itertools import islice
+
 import numpy as np
 
 from cams_core.arrays import Bools, Floats, Ints
 from cams_core.products import product
-
-_BLOCK = 512
+from cams_core.stages import checkpoint
 
 
 def jaccard(groups: Bools, others: Bools) -> Floats:
@@ -17,26 +18,20 @@ def jaccard(groups: Bools, others: Bools) -> Floats:
     return np.divide(both, np.maximum(either, 1, out=either), dtype=float)
 
 
-def follow_leaders(groups: Bools, threshold: float) -> Ints:
+def follow_leaders(groups: Bools, threshold: float, most: int | None = None) -> Ints:
     """Going down the list, each group joins the first leader this close to it, or leads.
 
-    Returns the index of each group's leader, which for a leader is its own.
+    Returns the index of each group's leader, which for a leader is its own. It stops at `most`
+    leaders, and then gives -1 to the groups that are close to none of them.
     """
-    leader = np.arange(len(groups))
-    for start in range(0, len(groups), _BLOCK):
-        block = np.arange(start, min(start + _BLOCK, len(groups)))
-        earlier = np.flatnonzero(leader[:start] == np.arange(start))
-        if len(earlier):
-            close = jaccard(groups[block], groups[earlier]) >= threshold
-            joins = close.any(axis=1)
-            leader[block[joins]] = earlier[close[joins].argmax(axis=1)]
-            block = block[~joins]
-        close = jaccard(groups[block], groups[block]) >= threshold
-        free = np.ones(len(block), bool)
-        for index in range(len(block)):
-            if free[index]:
-                leader[block[free & close[index]]] = block[index]
-                free &= ~close[index]
+    packed = np.packbits(np.pad(groups, [(0, 0), (0, -groups.shape[1] % 64)]), axis=1)
+    words, sizes = np.ascontiguousarray(packed).view(np.uint64).T.copy(), groups.sum(axis=1)
+    leader = np.full(len(groups), -1)
+    for first in islice((at for at in range(len(groups)) if leader[at] < 0), most):
+        checkpoint()
+        both = np.bitwise_count(words[:, first:] & words[:, first, None]).sum(0, np.int32)
+        close = both / np.maximum(sizes[first] + sizes[first:] - both, 1) >= threshold
+        leader[first:][close & (leader[first:] < 0)] = leader[first] = first
     return leader
 
 

@@ -115,27 +115,21 @@ class Space:
         _standardise(z)
         return z
 
-    def structure(self, groups: Bools) -> Floats:
-        """Groups by two: the evidence that a few genes set each apart, and that many do.
+    def portraits(self, groups: Bools) -> tuple[list[Ints], Floats]:
+        """For each group, the genes that set it apart, strongest first; and its structure.
 
+        That has shape (groups, 2): the evidence that a few genes set it apart, and that many do.
         Where many do, the membership lies along the main axes, and whitening shrinks it.
         """
         first, split = distinct_splits(groups)  # A group and its complement have the same.
         members = centred(groups[first])
         whitened = members @ self.whitened[0]
         lengths = np.linalg.norm(whitened, axis=1)
-        z = self.z_scores(whitened / lengths[:, None])
-        excess = [np.sum(np.square(row[np.abs(row) > MARKER_Z]) - MARKER_Z**2) for row in z]
-        return np.column_stack([excess, np.linalg.norm(members, axis=1) / lengths])[split].astype(
-            float
-        )
-
-    def markers(self, groups: Bools) -> list[Ints]:
-        """For each group, the genes that set it apart, strongest first."""
-        return [
-            strongest(z, max(MIN_GENES, int(np.count_nonzero(np.abs(z) > IDENTIFIER_Z))))
-            for z in self.z_scores(self.directions(groups))
-        ]
+        z = np.abs(self.z_scores(whitened / lengths[:, None]))
+        markers = [strongest(row, max(MIN_GENES, (row > IDENTIFIER_Z).sum())) for row in z]
+        excess = [np.sum(np.square(row[row > MARKER_Z]) - MARKER_Z**2) for row in z]
+        structure = np.column_stack([excess, np.linalg.norm(members, axis=1) / lengths])
+        return [markers[place] for place in split], structure[split].astype(float)
 
 
 @loop

@@ -6,7 +6,7 @@ that follow a profile over patients and averaging them into a new profile. In th
 profile is a split of the patients into two groups.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -109,9 +109,10 @@ class ModuleProposer:
             splits = self._split(self._follow(space.directions(splits)))
 
         splits = np.vstack([splits, plain])
-        pairs = zip(splits, space.markers(splits), strict=True)
-        groups = [(side, markers) for split, markers in pairs for side in (split, ~split)]
-        return Candidates.describe(space.values, groups, "modules")
+        sides = np.stack([splits, ~splits], axis=1).reshape(-1, splits.shape[1])
+        markers, structure = space.portraits(sides)
+        found = Candidates.describe(space.values, [*zip(sides, markers, strict=True)], "modules")
+        return replace(found, structure=structure)
 
     def _follow(self, directions: Floats, newton: float = _NEWTON) -> Floats:
         """The weighted mean of the genes that follow each direction, at unit length."""

@@ -48,8 +48,8 @@ def candidate_stage(
                 break
             index -= proposer.count()
         found = merge_identical(proposer.propose(index))
-        if limit and len(found):
-            found = replace(found, structure=space.structure(found.members))
+        if limit and len(found) and not found.structure.any():
+            found = replace(found, structure=space.portraits(found.members)[1])
         return found.arrays()
 
     def joined(parts: Sequence[Arrays]) -> Candidates:

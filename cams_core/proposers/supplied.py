@@ -21,5 +21,5 @@ class SuppliedProposer:
 
     def propose(self, index: int) -> Candidates:
         members = np.array(list(self.groups.values()))
-        groups = list(zip(members, self.space.markers(members), strict=True))
+        groups = list(zip(members, self.space.portraits(members)[0], strict=True))
         return Candidates.describe(self.space.values, groups, list(self.groups))
