@@ -55,8 +55,8 @@ class Likelihood(ABC):
 
     def information(self, at: Evaluation, terms: Floats) -> Floats:
         """Models by terms by terms."""
-        between = self._between(at, terms)
-        return (terms * at.weights) @ terms.mT - between @ between.mT
+        weighted, between = terms * np.sqrt(at.weights), self._between(at, terms)
+        return weighted @ weighted.mT - between @ between.mT
 
     def score_residuals(self, at: Evaluation, terms: Floats) -> Floats:
         """Each patient's share of each term's score, from which a sandwich variance is made."""
@@ -136,7 +136,7 @@ class CoxLikelihood(Likelihood):
         totals = self._over_risk_sets(hazard)
         expected = hazard * self._while_at_risk(1 / totals)
         log_likelihood = (log_hazard[..., self._events] - np.log(totals)).sum(axis=(1, 2))
-        return Evaluation(log_likelihood, self._values - expected, expected, hazard, totals)
+        return Evaluation(log_likelihood, self._values - expected, expected.clip(0), hazard, totals)
 
     def score_residuals(self, at: Evaluation, terms: Floats) -> Floats:
         means = self._between(at, terms)
@@ -160,8 +160,11 @@ class CoxLikelihood(Likelihood):
         running = np.empty_like(by_patients)
         for span in self._spans:
             np.cumsum(by_patients[..., span], axis=-1, out=running[..., span])
-        tied = self._over_ties(by_patients[..., self._events])
-        return running[..., self._last] - self._gone * tied
+        at_risk, tied = running.take(self._last, axis=-1), np.flatnonzero(self._gone)
+        first = self._events[self._first[self._tie[tied]]]
+        own = at_risk[..., tied] - running[..., first] + by_patients[..., first]
+        at_risk[..., tied] -= self._gone[tied] * own
+        return at_risk
 
     def _while_at_risk(self, by_events: Floats) -> Floats:
         """For each patient, the sum over the events at which they were at risk."""

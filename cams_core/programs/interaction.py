@@ -5,6 +5,7 @@ side is what a regression of those patients alone gives. `sides` holds 1 for a p
 for one outside, and -1 for one who is left out. Outcomes here hold tested patients only.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,6 +16,7 @@ from cams_core.outcome import Outcome
 from cams_core.prognosis.accuracy import Z_95
 from cams_core.programs.axes import standardised
 from cams_core.regression import regress
+from cams_core.stages import checkpoint
 
 LEAST_EVENTS = 8
 """On each side, and two more for each covariate and each further stratum of a binary outcome."""
@@ -80,6 +82,7 @@ def effects(outcome: Outcome, rows: Floats) -> Effects:
     order, scale = likelihood.patients, rows.std(axis=1)
     parts = []
     for block in np.array_split(rows, -(-rows.size * (1 + len(fixed)) // _BLOCK_CELLS) or 1):
+        checkpoint()
         if len(block):
             fit = regress(
                 likelihood, _beside(standardised(block.astype(float))[:, order], fixed[:, order])
@@ -194,16 +197,21 @@ class RandomEffect:
     coefficients: Floats
 
 
-def fit_random_effect(outcome: Outcome, features: Floats) -> RandomEffect:
+def fit_random_effect(
+    outcome: Outcome, features: Floats, variances: Sequence[float] = ()
+) -> RandomEffect:
     """The ridge regression whose precision has the largest Laplace marginal likelihood.
 
-    `features` is features by patients, with variances that add up to 1.
+    `features` is features by patients, with variances that add up to 1. The prior's own variance
+    is one of `variances`, or by default of a wide range.
     """
     likelihood, covariates = outcome.likelihood(), covariate_terms(outcome)
     terms = np.vstack([covariates, features])[None, :, likelihood.patients]
     penalised = np.arange(terms.shape[1]) >= len(covariates)
     start, best = np.zeros(terms.shape[1]), (-np.inf, 0.0, np.zeros(len(features)))
-    for variance in 2.0 ** np.arange(-7, 6) * outcome.family.loss_scale(outcome.values):
+    for variance in variances or 2.0 ** np.arange(-7, 6) * outcome.family.loss_scale(
+        outcome.values
+    ):
         fit = regress(likelihood, terms, penalised / variance, start, tolerance=1e-3)
         start = fit.coefficients[0]
         volume = np.linalg.slogdet(fit.information[0])[1] + len(features) * np.log(variance)

@@ -128,11 +128,8 @@ def cohort_model(structure: Structure, outcome: Outcome) -> CohortModel:
     overall = effects(outcome, structure.programs.scores[:, tested])
     random = fit_random_effect(outcome, features)
     bends = standardised(np.square(structure.programs.scores[-_MOST_BENDS:, tested].clip(-3, 3)))
-    wide = RandomEffect(
-        np.vstack([features, bends * np.sqrt(_PROGRAM_SHARE / max(len(bends), 1))]),
-        random.precision / _WIDER,
-        np.append(random.coefficients, np.zeros(len(bends))),
-    )
+    features = np.vstack([features, bends * np.sqrt(_PROGRAM_SHARE / max(len(bends), 1))])
+    wide = fit_random_effect(outcome, features, [_WIDER / random.precision])
     return CohortModel(random, wide, overall)
 
 
@@ -160,7 +157,8 @@ def scan_split(
             maxima[family] = np.maximum(maxima[family], drawn[own].max(axis=0, initial=-np.inf))
         return tests.z
 
-    if all(can_fit(outcome.take(sides == side)) for side in (0, 1)):
+    by_side = [outcome.take(sides == side) for side in (0, 1)]
+    if all(map(can_fit, by_side)):
         model = SplitModel(outcome, sides)
         named = structure.splits.supplied[split] & structure.programs.supplied
         wanted = np.flatnonzero(named | (np.abs(overlap) <= OWN_THRESHOLD))
@@ -175,7 +173,7 @@ def scan_split(
             z[block] = keep(tests, block, null)
             z_mixed[block] = model.beyond(scores[block], whole.random).z
             z_beyond[block] = keep(model.beyond(scores[block], whole.wide), block, null_beyond)
-            for side in (0, 1):
-                found = effects(outcome.take(sides == side), scores[block][:, sides == side])
-                estimates[block, side], errors[block, side] = found.estimates, found.errors
+        for side, own in enumerate(by_side):
+            found = effects(own, scores[wanted][:, sides == side])
+            estimates[wanted, side], errors[wanted, side] = found.estimates, found.errors
     return out
