@@ -2,15 +2,15 @@
 
 import os
 import sys
-import time
-from functools import cache
+import timeit
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 
 from cams_core.errors import InputError
 
-_REFERENCE_SECONDS = 1.5e-3
+_REFERENCE_SECONDS = 8.9e-5
 """What `slowness` times, on the machine that the stages' seconds were measured on."""
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
@@ -23,14 +23,14 @@ def available_cores() -> int:
 
 @cache
 def slowness() -> float:
-    """This machine's time for matrix products, relative to the reference machine's."""
-    matrices = np.ones((64, 64, 64), np.float32)  # Too small for BLAS to share among threads.
-    out, times = np.empty_like(matrices), []
-    for _ in range(9):
-        start = time.perf_counter()
-        np.matmul(matrices, matrices[0], out=out)
-        times.append(time.perf_counter() - start)
-    return float(np.median(times)) / _REFERENCE_SECONDS
+    """This machine's time for matrix products, relative to the reference machine's.
+
+    It is the least of many times, each far shorter than a process's turn on a core, so that
+    other work on the machine does not raise it.
+    """
+    matrices = np.ones((4, 64, 64), np.float32)  # Too small for BLAS to share among threads.
+    product = partial(np.matmul, matrices, matrices[0], out=np.empty_like(matrices))
+    return min(timeit.repeat(product, number=1, repeat=200)) / _REFERENCE_SECONDS
 
 
 def memory_limit() -> float:
