@@ -272,6 +272,7 @@ class Client:
         gene_sets: File | None = None,
         *,
         options: Fields | None = None,
+        name: str | None = None,
         labels: Mapping[str, str] | None = None,
         progress: Progress | None = None,
         on_early: Callable[[Any], object] | None = None,
@@ -289,7 +290,13 @@ class Client:
             report(0, "Uploading")
             files = expression, clinical, annotation, gene_sets
             dataset = self.create_dataset(*files, options=options)
-        job = self.submit(dataset, parameters, kind, labels=labels)
+        try:
+            job = self.submit(dataset, parameters, kind, name=name, labels=labels)
+        except ServerError as refusal:
+            if dataset and refusal.status:  # Nobody asked for the dataset itself.
+                with suppress(ServerError):
+                    self.delete(dataset)
+            raise
         asked: set[str] = set()
 
         def follow(share: float, label: str) -> None:

@@ -78,10 +78,12 @@ def test_a_deletion_takes_what_its_preview_names(project, dataset):
     assert (ids("/jobs"), ids("/files")) == ({unrelated.id}, {expression})
 
 
-def test_a_refused_dataset_leaves_no_uploads(project, dataset, small_cohort):
+def test_a_refused_submission_leaves_no_uploads(project, dataset, small_cohort, tmp_path):
     client = project.client
     with pytest.raises(ServerError, match="encoding"):
         client.create_dataset(*small_cohort, options={"encoding": "none such"})
+    with pytest.raises(ServerError, match="seed"):
+        client.run("toy", {"seed": -1}, tmp_path / "out", *small_cohort)
     stray = client.upload(small_cohort[1])
     assert [file["id"] for file in client.items("/files", unused=True)] == [stray]
     assert len(list(client.items("/files"))) == 3

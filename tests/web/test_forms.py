@@ -29,7 +29,7 @@ def test_a_wide_table_is_searched_and_its_plan_shown(page, embedded, project, tm
     expect(plan).to_contain_text("Patients tested80With the event40Left out0")
 
     field(page, "Adjust for").fill("relapse")
-    expect(page.get_by_role("listbox")).to_have_text("Nothing here fits.")
+    expect(page.get_by_role("listbox")).to_contain_text("relapse cannot be used here")
     field(page, "Adjust for").blur()
     expect(plan).to_have_text("“Adjust for”: Choose from the list, or empty the field.")
     pick(page, "Adjust for", "ag")

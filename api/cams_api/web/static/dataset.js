@@ -89,7 +89,7 @@ function account({ reading, columns, gene_sets }, correction) {
       h(
         "details",
         {},
-        h("summary", {}, `The ${counted(count, what)} left out`),
+        h("summary", {}, `Left out: ${counted(count, what)}`),
         h("p", {}, "Why: ", explained(reason, correction)),
         h("p", { class: "ids" }, ids.join(", "), ids.length < count && " and more"),
       ),

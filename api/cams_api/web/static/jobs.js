@@ -22,6 +22,8 @@ export function jobActions({ id, name, kind, dataset_id, source_job_id }) {
   ];
 }
 
+const NAMING = ["outcome", "treatment", "subtype_id"];
+
 // A job's settings. Those in which it differs from like jobs on the page come first, in bold.
 function settings(job, neighbours) {
   const alike = neighbours.filter(
@@ -35,7 +37,8 @@ function settings(job, neighbours) {
     return valueWords(given);
   };
   const words = (name) => `${labelOf(name, job.kind)}: ${value(name)}`;
-  const names = Object.keys(job.parameters).filter((name) => !job.name.endsWith(` ${value(name)}`));
+  const isInName = (name) => NAMING.includes(name) && job.name.endsWith(` ${value(name)}`);
+  const names = Object.keys(job.parameters).filter((name) => !isInName(name));
   const parts = [
     ...names.filter(differs).map((name) => h("strong", {}, words(name))),
     ...names.filter((name) => !differs(name)).map(words),

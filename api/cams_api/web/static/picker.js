@@ -15,8 +15,9 @@ function matching(options, text) {
   return options.filter((one) => rank(one) >= 0).sort((a, b) => rank(a) - rank(b));
 }
 
-// `offered()` gives the options, each a `name` and a `note`. With `many` the value is a list, and
-// `usual` is the list that holds, and shows, until the user changes it.
+// `offered()` gives the options, each a `name` and a `note`; one that is `unfit` can be found but
+// not chosen. With `many` the value is a list, and `usual` is the list that holds, and shows,
+// until the user changes it.
 export function picker(label, offered, { help, value, required, placeholder, many, usual = [] }) {
   let chosen = [value ?? usual].flat();
   let [shown, active] = [[], -1];
@@ -59,7 +60,8 @@ export function picker(label, offered, { help, value, required, placeholder, man
     element.dispatchEvent(new Event("change", { bubbles: true }));
   }
   const choose = (name) => set(many ? [...chosen, name] : [name]);
-  const free = () => offered().filter(({ name }) => !(many && chosen.includes(name)));
+  const free = () =>
+    offered().filter(({ name, unfit }) => !unfit && !(many && chosen.includes(name)));
 
   function open(text) {
     const found = text ? matching(free(), text) : free();
@@ -71,9 +73,22 @@ export function picker(label, offered, { help, value, required, placeholder, man
         h("span", {}, name),
         h("small", {}, note),
       );
-    const remark = found.length ? "Type to find the others." : "Nothing here fits.";
-    const isWhole = found.length > 0 && found.length === shown.length;
-    fill(list, shown.map(option), !isWhole && h("li", { class: "muted" }, remark));
+    const unfit = text
+      ? matching(
+          offered().filter((one) => one.unfit),
+          text,
+        ).slice(0, 3)
+      : [];
+    const remarks = [
+      found.length > shown.length && "Type to find the others.",
+      ...unfit.map(({ name, note }) => [`${name} cannot be used here`, h("small", {}, note)]),
+      !found.length && !unfit.length && "Nothing was found.",
+    ].filter(Boolean);
+    fill(
+      list,
+      shown.map(option),
+      remarks.map((remark) => h("li", { class: "muted" }, remark)),
+    );
     list.hidden = false;
     input.ariaExpanded = true;
     highlight(text && shown.length ? 0 : -1);

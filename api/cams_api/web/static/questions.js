@@ -10,6 +10,7 @@ import { contents, counted } from "./words.js";
 
 const DESIGN = "differential_expression";
 
+const isAlike = (text, other) => text.toLowerCase() === other?.toString().toLowerCase();
 const varies = ({ type }) => ["binary", "categorical", "numeric"].includes(type);
 const isLevelled = ({ levels }) => levels.length > 1;
 const isNumeric = (column) => column.distinct > 1 && column.minimum !== null;
@@ -23,15 +24,17 @@ const isBatch = ({ distinct, missing }, samples) =>
 function columnFields({ columns, reading }, given, { kind, sole, searched = {} }) {
   const made = {};
   const find = (name) =>
-    columns.find((one) => one.name === name) ??
-    columns.find((one) => one.name.toLowerCase() === name?.toLowerCase());
+    columns.find((one) => one.name === name) ?? columns.find((one) => isAlike(one.name, name));
   const asSearched = (name) => searched[name] != null && `As in the search: ${searched[name]}`;
 
   function column(name, fits, { label, placeholder = "None", ...settings } = {}) {
     const offered = () => {
       const taken = sole.filter((role) => role !== name).flatMap((role) => made[role]?.read());
-      const free = columns.filter((one) => fits(one, reading.samples) && !taken.includes(one.name));
-      return free.map((one) => ({ name: one.name, note: contents(one) }));
+      return columns.map((one) => {
+        const isTaken = taken.includes(one.name);
+        const note = isTaken ? "It has another role." : contents(one);
+        return { name: one.name, note, unfit: isTaken || !fits(one, reading.samples) };
+      });
     };
     const shown = settings.many
       ? { placeholder: "Type to add a column", usual: searched[name] ?? [] }
@@ -57,10 +60,11 @@ function columnFields({ columns, reading }, given, { kind, sole, searched = {} }
         value,
         `${value}: ${counted(count, "sample")}`,
       ]);
-      const isHere = values.some(([value]) => value === String(searched[name]));
+      const isHere = values.some(([value]) => isAlike(value, searched[name]));
       const taken = isHere ? asSearched(name) : "As in the search, if that is plain";
       const options = [["", inherited ? taken : blank], ...values];
-      const own = inherited ? { value: earlier } : { value: earlier ?? plain, required };
+      const value = found.levels.find((one) => isAlike(one.value, earlier))?.value;
+      const own = inherited ? { value } : { value: value ?? plain, required };
       return choice(labelOf(name, kind), options, { help, ...own });
     });
 

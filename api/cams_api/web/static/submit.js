@@ -14,7 +14,7 @@ import {
 } from "./dom.js";
 import { remaining, text } from "./fields.js";
 import { QUESTIONS } from "./questions.js";
-import { counted, duration, number } from "./words.js";
+import { duration, number } from "./words.js";
 
 const SOURCE = ["subtype_id", "source_job_id", "whole_cohort"];
 
@@ -36,7 +36,7 @@ function planned(answer, noun, scope) {
       h(
         "details",
         {},
-        h("summary", {}, `The ${counted(left_out.length, noun.toLowerCase())} left out`),
+        h("summary", {}, "Who is left out"),
         h("p", { class: "ids" }, left_out.join(", ")),
       ),
     seconds > limit
