@@ -4,7 +4,6 @@ import pytest
 
 from cams import ServerError
 from tests.report.cohorts import cohort, experiment, write
-from tests.service.cohorts import QUICK_SEARCH
 
 
 def test_jobs_and_datasets_are_named_and_renamed(project, dataset):
@@ -59,18 +58,13 @@ def test_a_deletion_takes_what_its_preview_names(project, dataset):
 
     (expression,), (clinical,) = dataset.files["expression_file"], dataset.files["clinical_file"]
     twin = client.request("POST", "/datasets", {"expression_file": expression, "name": "Twin"})
-    brief = {"permutations": 19, "max_subtypes": 1, "programs": False, "follow_up": False}
-    first = client.wait(client.submit(dataset, QUICK_SEARCH | brief))
-    elsewhere = client.submit(twin["id"], {"source_job_id": first.id}, "toy")
-    unrelated = client.submit(twin["id"], {}, "toy")
+    own, unrelated = (client.submit(one, {"shards": []}, "toy") for one in (dataset, twin["id"]))
     client.dataset(twin["id"], wait=True)
     pool = client.request("POST", "/datasets/pool", {"datasets": [dataset.id, twin["id"]]})
 
-    (listed,) = client.request("GET", f"/jobs/{first.id}/deletion")["jobs"]
-    assert (listed["id"], listed["dataset_name"]) == (elsewhere.id, "Twin")
     going = client.request("GET", f"/datasets/{dataset.id}/deletion")
     assert {part: [one["id"] for one in going[part]] for part in going} == {
-        "jobs": [first.id, elsewhere.id],
+        "jobs": [own.id],
         "files": [clinical],
         "kept_by": [twin["id"], pool["id"]],
     }

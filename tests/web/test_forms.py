@@ -1,5 +1,7 @@
 """The forms say what will run, and what is wrong, in the words on the screen."""
 
+import re
+
 from playwright.sync_api import expect
 
 from tests.report.cohorts import cohort, experiment, write, write_gene_sets
@@ -30,7 +32,7 @@ def test_a_wide_table_is_searched_and_its_plan_shown(page, embedded, project, tm
 
     field(page, "Adjust for").fill("relapse")
     expect(page.get_by_role("listbox")).to_contain_text("relapse cannot be used here")
-    field(page, "Adjust for").blur()
+    pick(page, "Adjust for", "toString")  # A value of a column, and no column.
     expect(plan).to_have_text("“Adjust for”: Choose from the list, or empty the field.")
     pick(page, "Adjust for", "ag")
     expect(plan).to_contain_text("Patients tested78With the event39Left out2")
@@ -108,3 +110,6 @@ def test_a_treatment_is_analysed_and_validated(page, embedded, project, tmp_path
     assert summary["treatment"]["verdict"] == "replicated"
     page.get_by_role("link", name="Analyses").click()
     expect(page.get_by_role("row").last).to_contain_text("Treatment: depends on the subtype")
+    follow(page, "first.tsv")
+    press(page, "Delete")
+    expect(page.get_by_role("dialog")).to_contain_text(re.compile(r"Validation of \S+ on next.tsv"))

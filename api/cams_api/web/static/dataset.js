@@ -150,17 +150,13 @@ async function analyses(dataset, query) {
     const warning =
       chosen === "differential_expression" &&
       !keptAll &&
-      dataset.reading.patient_column &&
+      dataset.reading.dropped.some(({ what }) => what === "sample") &&
       h(
         "p",
         { class: "warning" },
-        "These samples were read as patients, so a patient's further samples may have been dropped. To keep them all, correct the reading and choose “All” under “The samples are”.",
+        "The reading left samples out, as said above. To keep normal tissue and a patient's further samples, correct the reading and choose “All” under “The samples are”.",
       );
-    fill(
-      place,
-      warning || null,
-      await jobForm(dataset, chosen === kind ? earlier : { kind: chosen }),
-    );
+    fill(place, warning, await jobForm(dataset, chosen === kind ? earlier : { kind: chosen }));
   }
   const first = kind ?? (keptAll ? "differential_expression" : "subtype_search");
   const option = (name) =>

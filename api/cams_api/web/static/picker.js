@@ -6,10 +6,14 @@ import { labelled } from "./fields.js";
 const MOST_SHOWN = 200;
 const plain = (text) => text.toLowerCase().replace(/[\s_.-]+/g, " ");
 
+const hasWords = (where, text) =>
+  plain(text)
+    .split(" ")
+    .every((word) => plain(where).includes(word));
+
 // The options whose name has every word that was typed come first, then those whose note has.
 function matching(options, text) {
-  const words = plain(text).split(" ");
-  const has = (where) => words.every((word) => plain(where).includes(word));
+  const has = (where) => hasWords(where, text);
   const rank = ({ name, note }) =>
     [name === text, plain(name) === plain(text), has(name), has(`${name} ${note}`)].indexOf(true);
   return options.filter((one) => rank(one) >= 0).sort((a, b) => rank(a) - rank(b));
@@ -91,7 +95,9 @@ export function picker(label, offered, { help, value, required, placeholder, man
     );
     list.hidden = false;
     input.ariaExpanded = true;
-    highlight(text && shown.length ? 0 : -1);
+    // Enter and Tab take what is highlighted, so that is never a stand-in for what was meant.
+    const isMeant = shown.length && hasWords(shown[0].name, text);
+    highlight(text && isMeant && !unfit.some(({ name }) => plain(name) === plain(text)) ? 0 : -1);
   }
 
   function close() {
