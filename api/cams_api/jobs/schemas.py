@@ -107,9 +107,9 @@ class Job(BaseModel):
             names = [stage["label"] for stage in row.stages] + ["Writing the results"]
             stage = names[row.stage]
         usual = KINDS[row.kind].job_name(row.parameters) if row.kind in KINDS else row.kind
-        names = {"name": row.name or usual, "labels": labels, "dataset_name": dataset_name}
+        named = {"name": row.name or usual, "labels": labels, "dataset_name": dataset_name}
         shown = {"stage": stage, "progress": _progress(row)}
-        return cls.model_validate(row._asdict() | names | shown)
+        return cls.model_validate(row._asdict() | named | shown)
 
 
 def _progress(row: Record) -> float:

@@ -97,7 +97,7 @@ export async function jobForm(dataset, { kind, name: called, parameters: given =
       say(h("p", { class: "error" }, explained(error.message, element)));
     }
   }
-  // Leaving a field repeats its event. Drawing the plan anew then could move Start from under a click.
+  // Leaving a field repeats its event, and a new plan then could move Start from under a click.
   let seen;
   const soon = debounced(() => {
     if (element.isConnected) history.replaceState({ ...history.state, draft: job() }, "");
