@@ -10,6 +10,13 @@ import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_MARK = "_compiled_"
+_OPTIONS: dict[str, Any] = {
+    "error_model": "numpy",
+    "fastmath": {"reassoc", "contract", "nsz"},
+    "no_cfunc_wrapper": True,  # Only C would call it, and it takes time to compile.
+}
+
 
 def kernel(function: Function, **options: Any) -> Function:
     """Compile a serial function that releases the GIL.
@@ -18,11 +25,7 @@ def kernel(function: Function, **options: Any) -> Function:
     """
     from numba import njit  # Those who only read results should not wait for numba.
 
-    # numba's cache watches only the function's own file, and names its entries after this.
-    function.__qualname__ += f"_{_fingerprint(function)}"
-    options |= {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
-    options["no_cfunc_wrapper"] = True  # Only C would call it, and it takes time to compile.
-    compiled = njit(nogil=True, **options)(function)
+    compiled = njit(nogil=True, **_OPTIONS, **options)(_marked(function))
     with suppress(RuntimeError):  # With no folder to write to, each process compiles for itself.
         compiled.enable_caching()
     return cast(Function, compiled)
@@ -36,9 +39,33 @@ def loop(function: Function) -> Function:
     return kernel(function, _nrt=False)
 
 
+def part(function: Function, **options: Any) -> Function:
+    """A function that is compiled only into the kernels that call it; Python runs it as it is.
+
+    That spares compiling a wrapper for Python, and a copy for each constant that it is given.
+    """
+    from numba.extending import register_jitable
+
+    return cast(Function, register_jitable(**_OPTIONS, **options)(_marked(function)))
+
+
 def step(function: Function) -> Function:
-    """A loop that is inlined into the kernels that call it."""
-    return kernel(function, _nrt=False, forceinline=True)
+    """A part that allocates nothing, and is inlined."""
+    return part(function, _nrt=False, forceinline=True)
+
+
+def pasted(function: Function) -> Function:
+    """A kernel whose source is pasted into its callers.
+
+    Each level of compiled calls optimises all the code below it again, and this is no level.
+    """
+    return kernel(function, inline="always")
+
+
+def _marked(function: Function) -> Function:
+    """numba's cache watches only the function's own file, and names its entries after this."""
+    function.__qualname__ += f"{_MARK}{_fingerprint(function)}"
+    return function
 
 
 def _fingerprint(function: Callable[..., Any]) -> str:
@@ -48,6 +75,6 @@ def _fingerprint(function: Callable[..., Any]) -> str:
     for name, value in sorted(function.__globals__.items()):
         if isinstance(value, int | float | np.number):
             digest.update(f"{name}={value}".encode())
-        elif called := getattr(value, "py_func", None):
-            digest.update(called.__qualname__.encode())
+        elif _MARK in (called := getattr(value, "__qualname__", "")):
+            digest.update(called.encode())
     return digest.hexdigest()[:8]

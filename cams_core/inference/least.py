@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cams_core.arrays import Floats
-from cams_core.compiling import loop
+from cams_core.compiling import loop, step
 from cams_core.kernel import TILE, TOP, insert, inverse_lengths
 from cams_core.stages import checkpoint
 
@@ -75,7 +75,7 @@ def _reduce_tile(tile: Floats, terms: Floats, sums: Floats) -> None:
             squares[g] += term * term
 
 
-@loop
+@step
 def _reduce_gene(values: Floats, terms: Floats, sums: Floats) -> None:
     """The same for one gene, divided by the root of the last."""
     bundles, along, squares = len(sums) - 1, np.float32(0), np.float32(1e-30)

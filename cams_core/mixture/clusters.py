@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from cams_core.arrays import Floats, Ints
-from cams_core.compiling import kernel, step
+from cams_core.compiling import kernel, part, step
 
 SIZE, WEIGHT, SQUARES, SUMS = 0, 1, 2, 3
 NULL, CHANGED = 0, 1
@@ -128,7 +128,7 @@ def evidence(sums: Floats, cluster: int, null_share: float, base: Base) -> tuple
     return max(null, changed) + math.log(total), null_part / total
 
 
-@kernel
+@part
 def draw_parameters(
     sums: Floats, flags: Ints, base: Base, rng: np.random.Generator
 ) -> tuple[Floats, Floats, Floats, Floats]:

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from cams_core.arrays import Floats, Ints
-from cams_core.compiling import kernel, step
+from cams_core.compiling import part, step
 from cams_core.mixture.clusters import (
     CHANGED,
     NULL,
@@ -104,7 +104,7 @@ def widen(table: Floats, sums: Floats, width: int, needed: int) -> int:
     return width
 
 
-@kernel
+@part
 def gibbs_sweep(
     rows: Floats,
     labels: Ints,
@@ -131,7 +131,9 @@ def gibbs_sweep(
     weights, products = np.empty(capacity, np.float32), np.empty(capacity, np.float32)
     slot_flags, vacant = np.empty(capacity, np.int64), np.empty(capacity, np.int64)
     slot_of, members = np.empty(count, np.int64), np.empty(genes, np.int64)
-    gene_lots = lot_of[labels]
+    gene_lots = np.empty(genes, np.int64)
+    for gene in range(genes):
+        gene_lots[gene] = lot_of[labels[gene]]
     new_flags, named = np.empty(genes, np.int8), 0
 
     for lot in range(lots):

@@ -9,14 +9,14 @@ import math
 import numpy as np
 
 from cams_core.arrays import Floats, Ints
-from cams_core.compiling import kernel
+from cams_core.compiling import part
 from cams_core.mixture.clusters import SIZE, Base, add_row, evidence
 
 JOINED = 2
 """The scratch rows are the two sides, and then their union."""
 
 
-@kernel
+@part
 def log_split_odds(sides: Floats, null_share: float, base: Base) -> float:
     """The posterior odds of the two sides against their union, but for opening a cluster."""
     sides[JOINED] = 0
@@ -27,7 +27,7 @@ def log_split_odds(sides: Floats, null_share: float, base: Base) -> float:
     return odds - math.lgamma(sides[JOINED, SIZE]) - evidence(sides, JOINED, null_share, base)[0]
 
 
-@kernel
+@part
 def allocate(
     rows: Floats,
     others: Ints,
@@ -64,7 +64,7 @@ def allocate(
     return log_chance
 
 
-@kernel
+@part
 def merge_split(
     rows: Floats,
     labels: Ints,

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cams_core.arrays import Floats, Ints
-from cams_core.compiling import kernel
+from cams_core.compiling import kernel, pasted
 from cams_core.mixture.clusters import (
     CHANGED,
     NULL,
@@ -67,7 +67,7 @@ class Chain(NamedTuple):
     within: Floats
 
 
-@kernel
+@pasted
 def move_partition(
     rows: Floats,
     labels: Ints,
@@ -92,7 +92,7 @@ def move_partition(
     return sums[:count]
 
 
-@kernel
+@pasted
 def update_precisions(
     model: Model, chain: Chain, thetas: Floats, moves: Moves, rng: np.random.Generator
 ) -> None:

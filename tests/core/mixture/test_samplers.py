@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy import integrate, special
 
+from cams_core.compiling import loop
 from cams_core.mixture import vectorised
 from cams_core.mixture.convergence import diagnose
 from cams_core.mixture.mass import MASS_RATE, draw_masses, log_count_prior
@@ -36,18 +37,20 @@ def test_a_sampler_draws_from_the_enumerated_posterior(name, sampler):
 
 
 def test_the_polynomials_match_the_c_library():
+    log1p, exp = loop(vectorised.log1p), loop(vectorised.exp)
     for x in np.geomspace(1e-12, 1e30, 500, dtype=np.float32):
-        assert vectorised.log1p(x) == pytest.approx(np.log1p(float(x)), rel=1e-6)
+        assert log1p(x) == pytest.approx(np.log1p(float(x)), rel=1e-6)
     for x in np.linspace(-69, 69, 500, dtype=np.float32):
-        assert vectorised.exp(x) == pytest.approx(np.exp(float(x)), rel=1e-5)
-    assert vectorised.exp(np.float32(-np.inf)) == 0
+        assert exp(x) == pytest.approx(np.exp(float(x)), rel=1e-5)
+    assert exp(np.float32(-np.inf)) == 0
 
 
 def test_the_choice_follows_the_weights_across_blocks():
     logs = np.random.default_rng(0).normal(-300, 1, 96).astype(np.float32)
     logs[[1, 40, 95]] = -np.inf
     uniforms = (np.arange(20_000) + 0.5) / 20_000
-    chosen = [vectorised.choose(logs.copy(), 96, 70, uniform) for uniform in uniforms]
+    choose = loop(vectorised.choose)
+    chosen = [choose(logs.copy(), 96, 70, uniform) for uniform in uniforms]
     shares = np.bincount(chosen, minlength=96) / len(uniforms)
     np.testing.assert_allclose(shares, special.softmax(logs), atol=1e-4)
     assert not shares[[1, 40, 95]].any()
