@@ -181,10 +181,12 @@ class Placement:
                 "that they were measured and normalised as the model's cohort was."
             )
         if genes.missing:
-            notes.append(
-                f"Missing here: {genes.markers_missing} of {counted(genes.markers, 'marker')} and "
-                f"{genes.signature_missing} of {counted(genes.signature, 'signature gene')}."
-            )
+            counts = [
+                (genes.markers_missing, genes.markers, "marker"),
+                (genes.signature_missing, genes.signature, "signature gene"),
+            ]
+            parts = [f"{gone} of {counted(whole, role)}" for gone, whole, role in counts if whole]
+            notes.append(f"Missing here: {' and '.join(parts)}.")
         if model.risk is None:
             notes.append("The subtype had too few events for a prognosis, so there are no risks.")
         elif unrated:

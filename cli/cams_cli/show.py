@@ -64,6 +64,7 @@ def show(
         whole = result.summary.cohort
         say(f"The whole cohort: {whole.patients} patients tested")
         say(f"p_association {_figure(whole.p_association)}, n01 {_figure(whole.n01)}", "")
+        _say_cohort_model(result)
     else:
         subtype = result.subtype(subtype_id)
         say(
@@ -84,6 +85,14 @@ def show(
     if len(table):
         table = result.with_ratios(subtype_id, table[:SHOWN]).dropna(axis=1, how="all")
         print(table.to_string(index=False, float_format=_figure, na_rep="-"))
+
+
+def _say_cohort_model(result: "SearchResult") -> None:
+    if follow_up := result.follow_up:
+        say(follow_up.of_cohort(bool(result.summary.outcome.covariates)))
+        if genes := [f"{g.symbol or g.gene} {g.weight:+.2g}" for g in follow_up.cohort_genes]:
+            say(f"Its strongest genes, with their weights per z: {', '.join(genes)}.")
+    say("--model prints its model. `cams prognosis` and `validate` take `--subtype cohort`.", "")
 
 
 def _say_treatment(result: "SearchResult", subtype: "SubtypeDetail") -> None:
