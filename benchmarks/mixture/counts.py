@@ -18,6 +18,8 @@ CASES = {
     "3 v 3": {},
     "3 v 3, depths 1 to 5": {"depths": 5},
     "6 v 6": {"replicates": 6},
+    "3 v 3, clustered": {"clustered": True},
+    "3 v 3, no change": {"share": 0},
 }
 
 
