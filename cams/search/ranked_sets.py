@@ -35,8 +35,14 @@ class GeneSetTest(BaseModel):
     correlation: float | None = Field(
         description="The mean correlation of its genes' residuals, which the test allows for."
     )
-    p: float = Field(description="The two-sided p-value of CAMERA's rank test.")
+    p: float = Field(description="The two-sided p-value of a rank test after CAMERA.")
     fdr: float = Field(description="`p` after the Benjamini-Hochberg adjustment over all rows.")
+
+
+class SubtypeSetTest(GeneSetTest):
+    """The same for the genes of a subtype, or of the whole cohort."""
+
+    note: str | None = Field(description="For a subtype, that the test is only descriptive.")
 
 
 def set_table(
@@ -71,9 +77,10 @@ def _tested(
     if not labeling.any():
         return None
     unit = unit_residuals(cohort.prepared.values[:, cohort.tested[group.patients]], basis)
-    correlations = np.where(unit.any(axis=1), unit @ labeling, np.nan)  # They rank as t does.
+    correlations = np.where(unit.any(axis=1), unit @ labeling, np.nan)
+    t = correlations * np.sqrt(group.degrees_of_freedom / np.maximum(1 - correlations**2, 1e-12))
     noise = unit_residuals(unit, labeling[:, None]), group.degrees_of_freedom
-    found = ranked_sets(correlations, sets, [noise])
+    found = ranked_sets(t, sets, [noise])
     return [found.correlation, found.auc, found.p]
 
 
@@ -82,7 +89,8 @@ def subtype_set_tests(
 ) -> pd.DataFrame:
     """By the genes' link with the outcome in a subtype, and by how it differs from the others.
 
-    `members` None is the whole cohort. Both are adjusted as the search was.
+    The columns are those of `SubtypeSetTest`. `members` None is the whole cohort.
+    Both are adjusted as the search was.
     """
     sets, group = [np.concatenate(genes) for genes in probes.values()], cohort.group(members)
     found = {}
@@ -93,4 +101,6 @@ def subtype_set_tests(
         found["subtype - others"] = _tested(cohort, cohort.group(), inside, sets)
     tests = {name: rows for name, rows in found.items() if rows is not None}
     sizes = [len(genes) for genes in probes.values()]
-    return set_table([*tests], [*probes], sizes, np.reshape([*tests.values()], (-1, 3, len(sets))))
+    table = set_table([*tests], [*probes], sizes, np.reshape([*tests.values()], (-1, 3, len(sets))))
+    note = None if members is None else "Descriptive: the subtype was chosen from these data."
+    return table.assign(note=pd.Series(note, table.index, "str"))

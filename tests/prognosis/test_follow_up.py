@@ -187,4 +187,6 @@ def test_ranked_tests_find_a_subtypes_sets_with_their_direction(study):
     by_outcome = result.gene_set_tests(1, sets).query("contrast != 'subtype - others'")
     by_outcome = by_outcome.set_index("gene_set")
     assert by_outcome["auc"][["up", "down"]].tolist() == [1, 0] and by_outcome["p"]["flat"] > 0.5
-    assert set(result.gene_set_tests("cohort")["contrast"]) == {"link with the outcome"}
+    whole = result.gene_set_tests("cohort")
+    assert set(whole["contrast"]) == {"link with the outcome"}
+    assert tests["note"].str.startswith("Descriptive").all() and whole["note"].isna().all()

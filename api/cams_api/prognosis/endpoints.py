@@ -22,7 +22,7 @@ from cams.search.family_documents import (
 )
 from cams.search.follow_up import leave_one_out_seconds
 from cams.search.parameters import SEARCH
-from cams.search.ranked_sets import GeneSetTest
+from cams.search.ranked_sets import SubtypeSetTest
 from cams.tables import as_frame, as_table, records
 from cams.validation.documents import Prediction
 from cams.validation.plan import VALIDATION
@@ -117,7 +117,9 @@ def list_enrichment(
 
 
 @router.get(
-    "/subtypes/{subtype_id}/gene-sets", response_model=CountedPage[GeneSetTest], responses=DOWNLOADS
+    "/subtypes/{subtype_id}/gene-sets",
+    response_model=CountedPage[SubtypeSetTest],
+    responses=DOWNLOADS,
 )
 def list_gene_set_tests(
     store: StoreDep,
@@ -129,7 +131,7 @@ def list_gene_set_tests(
 ) -> Any:
     """Ranked tests of gene sets, with direction, that allow for correlation between genes."""
     rows = gene_set_tests(store, caller, subtype, gene_sets_file)
-    return _listed(subtype, "gene-sets", rows, GeneSetTest, paging, format)
+    return _listed(subtype, "gene-sets", rows, SubtypeSetTest, paging, format)
 
 
 def enrichment_rows(
@@ -140,10 +142,11 @@ def enrichment_rows(
 
 def gene_set_tests(
     store: Store, caller: Caller, subtype: Subtype, file_id: str | None
-) -> list[GeneSetTest]:
-    def rows(subtype_id: str, path: Path | None = None) -> list[GeneSetTest]:
+) -> list[SubtypeSetTest]:
+    def rows(subtype_id: str, path: Path | None = None) -> list[SubtypeSetTest]:
         return [
-            GeneSetTest(**row) for row in records(subtype.search.gene_set_tests(subtype_id, path))
+            SubtypeSetTest(**row)
+            for row in records(subtype.search.gene_set_tests(subtype_id, path))
         ]
 
     return _with_sets(store, caller, subtype, file_id, "gene sets", rows)
