@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 import pandas as pd
 from fastapi import Query, Response
+from pydantic import Field
 
 from cams.tables import records, write_table
 from cams_api.paging import Paging
@@ -15,12 +16,33 @@ TableFormat = Annotated[
     Query(description="json gives pages; tsv and csv download all rows that match."),
 ]
 
+GeneSearch = Annotated[
+    str | None,
+    Field(max_length=500, description="Only ids and symbols that hold this, in any case."),
+]
+
 _MEDIA_TYPES = {"tsv": "text/tab-separated-values", "csv": "text/csv"}
 
 DOWNLOADS: dict[int | str, dict[str, Any]] = {
     200: {"content": {media_type: {} for media_type in _MEDIA_TYPES.values()}}
 }
 """The `responses` of a route that takes a `TableFormat`."""
+
+
+def found_genes(genes: pd.DataFrame, text: str | None) -> pd.DataFrame:
+    """The rows that a `GeneSearch` matches."""
+    if not text:
+        return genes
+    names = (genes[column].fillna("").astype("str") for column in ("gene", "symbol"))
+    by_id, by_symbol = (one.str.contains(text.strip(), case=False, regex=False) for one in names)
+    return genes[by_id | by_symbol]
+
+
+def in_order(table: pd.DataFrame, sort: str | None) -> pd.DataFrame:
+    """`sort` is a column; with a leading minus, falling."""
+    if sort is None:
+        return table
+    return table.sort_values(sort.removeprefix("-"), ascending=sort[0] != "-", kind="stable")
 
 
 def listed(

@@ -41,8 +41,8 @@ def measure(page, url, job):
         "open": lambda: listing(lambda: page.goto(f"{url}/#/jobs/{job.id}")),
         "next page": lambda: listing(lambda: press(page, "Next")),
         "sort": lambda: listing(lambda: press(page, "Patients")),
-        "patient": lambda: listing(lambda: field(page, "With the patient").fill("P40")),
-        "gene": lambda: listing(lambda: field(page, "With the gene").fill("G100")),
+        "patient": lambda: listing(lambda: field(page, "Search").fill("P40")),
+        "gene": lambda: listing(lambda: field(page, "Search").fill("G100")),
         "subtype": open_subtype,
     }
     seconds = {}

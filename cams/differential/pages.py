@@ -1,5 +1,6 @@
 """Which figures and sections an analysis and a gene get."""
 
+from cams.differential.answers import answers
 from cams.differential.figures import chains, effects, intensity
 from cams.differential.figures.volcano import volcano
 from cams.differential.tables import DifferentialTables
@@ -8,7 +9,8 @@ from cams.report.pages import render
 from cams.search.figures.sets import ranked_sets
 from cams.tables import records
 
-LISTED_GENES, REPORTED_GENES, LISTED_NEIGHBOURS, LISTED_SETS = 25, 3, 15, 15
+LEAST_LISTED, REPORTED_GENES = 25, 3
+_LISTED = "gene symbol rank called fdr p contrast effect lower upper higher lacks cluster"
 
 
 def figures(result: DifferentialTables) -> Figures:
@@ -36,14 +38,13 @@ def gene_figures(result: DifferentialTables, gene: str) -> Figures:
 
 def gene_page(result: DifferentialTables, gene: str, app: bool = False) -> str:
     tested = result.effects(gene).query("role != 'group'")
-    neighbours = result.co_clustering(gene).head(LISTED_NEIGHBOURS) if result.clustered else None
     return render(
         "differential/gene.html",
         summary=result.summary,
         effect_label=result.effect_label,
         partial=tested["estimate"].isna().any(),
         gene=records(result.genes.iloc[[result.position(gene)]])[0],
-        neighbours=[] if neighbours is None else records(neighbours),
+        neighbours=result.co_clustering(gene) if result.clustered else [],
         figures=gene_figures(result, gene),
         app=app,
     )
@@ -54,10 +55,11 @@ def page(result: DifferentialTables, app: bool = False) -> str:
     return render(
         "differential/analysis.html",
         summary=result.summary,
-        genes=records(result.genes.head(LISTED_GENES)),
+        genes=result.genes[_LISTED.split()].head(max(LEAST_LISTED, result.summary.counts.called)),
+        answers=answers(result),
         effect_label=result.effect_label,
         directions=records(result.directions),
-        gene_sets=records(result.gene_sets.head(LISTED_SETS)),
+        gene_sets=result.gene_sets,
         legend=result.legend.set_index(["table", "column"])["meaning"].to_dict(),
         sections=[gene_page(result, gene) for gene in called],
         figures=figures(result),

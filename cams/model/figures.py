@@ -140,7 +140,10 @@ def roc(curve: Roc | None, accuracy: Accuracy | None, source: str) -> Figure | N
         height=300,
         title=_source(source),
     )
-    caption = "The patients' predicted risk against their outcome. The diagonal is chance."
+    caption = (
+        "For each cut-off of the risk, the shares of patients with and without the event who lie "
+        "above it. The diagonal is chance, and the AUC is the area under the curve."
+    )
     return Figure("roc", "ROC curve", caption, table, chart)
 
 
@@ -174,7 +177,11 @@ def accuracies(
         width=340,
         height=28 * len(table),
     )
-    return Figure(key, title, f"{caption} Lines are 95% intervals; 0.5 is chance.", table, chart)
+    caption += (
+        " Lines are 95% intervals of how often the patient who fares worse gets the higher risk; "
+        "0.5 is chance."
+    )
+    return Figure(key, title, caption, table, chart)
 
 
 def nested_accuracy(nested: NestedAccuracy) -> Figure | None:

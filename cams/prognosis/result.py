@@ -12,6 +12,7 @@ from cams.model.figures import accuracies, model_figures, nested_accuracy
 from cams.model.portable import SubtypeModel
 from cams.model.remark.figures import remark_figures
 from cams.model.remark.tables import REMARK_FILES, remark_account, remark_tables, write_remark
+from cams.prognosis.answers import answers
 from cams.prognosis.documents import PrognosisSummary
 from cams.reading.dataset import Dataset
 from cams.report.figure import Figure, Figures, by_name
@@ -70,8 +71,8 @@ class PrognosisResult(Result[PrognosisSummary]):
         )
 
     def page(self, *, app: bool = False) -> str:
-        context = {"result": self.summary, "figures": self.figures(), "app": app}
-        return render("prognosis/prognosis.html", **context)
+        context = {"result": self.summary, "figures": self.figures(), "tables": self.tables}
+        return render("prognosis/prognosis.html", **context, answers=answers(self.summary), app=app)
 
     def preview(self) -> pd.DataFrame:
         return as_frame(self.summary.prognosis.signature, SignatureGene)

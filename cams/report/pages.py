@@ -14,7 +14,7 @@ from typing import Any
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 from platformdirs import user_cache_path
 
-from cams.report import text
+from cams.report import listed, terms, text
 from cams.wording import counted, empirical_p
 from cams_core.programs.scan import DRAWS
 from cams_core.version import __version__
@@ -46,6 +46,10 @@ _TEMPLATES.filters |= {
     "number": text.count,
     "percent": text.percent,
     "counted": counted,
+    "columns": lambda terms: ", ".join(dict.fromkeys(term.partition("=")[0] for term in terms)),
+    "first_rows": listed.first_rows,
+    "tsv": listed.as_tsv,
+    "explained": terms.explained,
 }
 _TEMPLATES.globals |= {"interval": text.interval, "release": __version__}
 _TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
@@ -73,7 +77,7 @@ def vega_script() -> str:
 
 def write_page(path: Path, title: str, page: str, data: str | None) -> None:
     """One file that needs no other, and no network. `data` names the dataset."""
-    style, script = ((STATIC / name).read_text("utf-8") for name in ("page.css", "figures.js"))
+    style, script = ((STATIC / name).read_text("utf-8") for name in ("page.css", "page.js"))
     heading = {"title": title, "data": data, "day": date.today()}
     html = render(
         "report.html", **heading, page=page, style=style, vega=vega_script(), script=script

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from cams.model.study import GroupModel
+from cams.search.doubts import doubts
 from cams.search.family_documents import Family, LeadingFamily, Marker
 from cams.search.tables import SearchTables
-from cams.wording import listing, quoted
 from cams_core.arrays import Floats, Ints
 from cams_core.families import consensus, stability
 from cams_core.markers import separation
@@ -14,7 +14,6 @@ from cams_core.whitening import strongest
 
 MARKERS = 25
 SETS_KEPT = 20
-STABLE = 0.75
 
 
 def _consensus(result: SearchTables, rows: Ints) -> Floats:
@@ -65,20 +64,7 @@ def follow_family(result: SearchTables, study: GroupModel) -> LeadingFamily:
     warnings = []
     if family.verdict == "none":
         warnings.append("The search's tests do not support this subtype; it may be mere chance.")
-    outcome, supplied = result.summary.outcome, result.is_supplied(name)
-    mirrored = [r for r in clinical if r.mirrors and r.column not in (outcome.column, outcome.time)]
-    if mirrored and not supplied:
-        closest, *others = sorted(mirrored, key=lambda row: -(row.strength or 0))
-        also = f", and {listing(row.column for row in others)}" if others else ""
-        warnings.append(
-            f"The subtype largely follows the column {quoted(closest.column)} (strength "
-            f"{closest.strength:.2f}){also}, so it may be that known group, or a batch."
-        )
-    if family.stability < STABLE and not supplied:
-        warnings.append(
-            f"Resampled patients give this family again only in part (stability "
-            f"{family.stability:.2f}), so its edge is uncertain."
-        )
+    warnings += doubts(result, name, clinical, family.stability)
     enrichment = result.enrichment_rows(name, most=SETS_KEPT) if result.dataset.gene_sets else None
     return LeadingFamily(
         **dict(family),

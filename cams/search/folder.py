@@ -12,9 +12,11 @@ from cams.model.portable import SubtypeModel
 from cams.search.documents import COHORT
 from cams.search.families import family_table
 from cams.search.family_documents import ClinicalAssociation, Enrichment, LeadingFamily, Marker
-from cams.search.tables import LEADING, SearchTables
+from cams.search.tables import SearchTables
 from cams.tables import as_table, records, write_table
 
+LEADING = 100
+"""`outcome_genes.tsv` covers this many subtypes."""
 WITH_RATIOS = 5
 """`outcome_genes.tsv` has hazard or odds ratios for the leaders of this many families."""
 PROGNOSIS_FILES = ("signature.tsv", "risks.tsv", "models/")

@@ -22,6 +22,8 @@ from cams_core.programs.axes import standardised
 from cams_core.programs.interaction import effects
 
 SCORES = (*ASSOCIATION_SCORES, CONTRAST)
+STRONGEST = 20
+"""A page draws and lists this many genes, by falling |t|."""
 
 
 @dataclass(frozen=True)
@@ -64,17 +66,21 @@ class GroupGenes:
         columns = ["gene", "symbol", "effect", "effect_outside", "t", "z", "p", "fdr"]
         return table[[*columns, "fdr_standard"]]
 
-    def outcome_rows(self) -> tuple[Ints, Floats]:
-        """The N01 genes and those behind the scores, by falling |t|, with their FDRs."""
+    def ranked(self) -> tuple[Ints, Floats, Bools]:
+        """The genes by falling |t|, their FDRs, and which of them are outcome genes."""
         group = self.cohort.group(self.members)
         if not can_count(self.cohort, group):
-            return np.zeros(0, int), np.zeros(0)
+            return np.zeros(0, int), np.zeros(0), np.zeros(0, bool)
         genes = ranked_genes(self.cohort, group)
         if len(genes) < MIN_HISTOGRAM and self.curve is not None:
             fdr = standard_fdr(gene_tests(self.cohort, group, genes).p)
         else:
             fdr = _fdr_by_rank(self.curve, len(genes))
-        listed = (fdr < LEVEL) | np.isin(genes, [*self.score_genes.values()])
+        return genes, fdr, (fdr < LEVEL) | np.isin(genes, [*self.score_genes.values()])
+
+    def outcome_rows(self) -> tuple[Ints, Floats]:
+        """The N01 genes and those behind the scores, by falling |t|, with their FDRs."""
+        genes, fdr, listed = self.ranked()
         return genes[listed], fdr[listed]
 
     def outcome_genes(self) -> pd.DataFrame:

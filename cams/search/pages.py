@@ -7,23 +7,25 @@ import pandas as pd
 
 from cams.model.documents import Prognosis
 from cams.model.figures import model_figures, nested_accuracy
+from cams.report.answers import WHO
 from cams.report.figure import Figure, Figures, by_name
 from cams.report.pages import render
-from cams.search.documents import COHORT
+from cams.search import stories
+from cams.search.documents import COHORT, SubtypeDetail
 from cams.search.families import describe_family
 from cams.search.family_documents import ClinicalAssociation, Enrichment
 from cams.search.figures import genes, makeup, matrices, nulls, programs, treatment
 from cams.search.figures.sets import ranked_sets
+from cams.search.genes import STRONGEST
 from cams.search.programs.documents import Interaction
 from cams.search.ranked_sets import CHOSEN
 from cams.search.studies.figures import study_forests
-from cams.search.tables import SearchTables
+from cams.search.tables import SHARED, SearchTables
 from cams.tables import records
 from cams_core.errors import InputError
-from cams_core.inference.verdicts import SUBTYPE_VERDICTS
+from cams_core.inference.verdicts import SPECIFIC
 
-REPORTED_FAMILIES, LISTED_FAMILIES, LISTED_GENES, LISTED_SETS = 3, 10, 15, 50
-LISTED_TESTS = 100
+REPORTED_FAMILIES, LISTED_SETS = 3, 50
 
 
 def _gene_figures(result: SearchTables, group: str) -> Figures:
@@ -112,67 +114,98 @@ def enrichment_page(sets: Sequence[Enrichment], tests: pd.DataFrame) -> str:
     return render("search/enrichment.html", figures=drawn, app=True)
 
 
+def _strongest(result: SearchTables, group: str, drawn: Figures) -> pd.DataFrame | None:
+    """The genes of the figure `outcome_genes`, for the table below it."""
+    if "outcome_genes" not in drawn:
+        return None
+    return result.with_ratios(group, result.gene_table(group, ratios=False)[:STRONGEST])
+
+
+def _subtype_stories(result: SearchTables, subtype: SubtypeDetail) -> list[stories.Story]:
+    """What is claimed of it. A variant of a finding gets its first claim."""
+    name = subtype.subtype_id
+    rows = [row for row in result.stories(name) if row.verdict != "none"]
+    claims = rows or [row for row in subtype.interactions if row.verdict != "none"][:1]
+    told = [stories.program_story(result, row) for row in claims]
+    is_lead = subtype.verdict == "associated" and result.verdict_words["associated"] != SHARED
+    if is_lead or result.findings.by_genes[result.row(name)] == SPECIFIC:
+        told.insert(0, stories.gene_story(result, name))
+    return told
+
+
 def subtype_page(result: SearchTables, subtype_id: str, app: bool = False) -> str:
     """The app fetches the prognosis apart, since it may have to be fitted first."""
     subtype = result.subtype(subtype_id)
     name = subtype.subtype_id
     followed, clinical = result.followed(name), result.clinical_rows(name)
+    drawn, told = _describing_figures(result, name, clinical), _subtype_stories(result, subtype)
+    family = followed or describe_family(result, result.row(name))
     return render(
         "search/subtype.html",
         summary=result.summary,
         subtype=subtype,
-        family=followed or describe_family(result, result.row(name)),
-        by_genes=SUBTYPE_VERDICTS[result.findings.by_genes[result.row(name)]],
-        stories=result.stories(name),
+        family=family,
+        by_genes=result.findings.by_genes[result.row(name)] == SPECIFIC,
+        told=told,
+        is_finding=name in stories.named(result),
+        portrait={WHO: stories.who(result, name)},
+        checks=stories.checked(result, name, family.stability),
+        hypotheses=[row for row in result.stories(name) if row.verdict == "none"],
         outcome_family=result.cohort.outcome.family,
-        warnings=followed.warnings if followed else [],
-        clinical=clinical,
+        patients=_patients(result, name),
+        identifier=result.identifier_table(name),
+        strongest=_strongest(result, name, drawn),
+        clinical=[row for row in clinical if row.test],
         has_gene_sets=bool(result.dataset.gene_sets),
-        figures=_describing_figures(result, name, clinical),
+        figures=drawn,
         prognosis=prognosis_page(result, followed.prognosis) if followed and not app else None,
         app=app,
     )
 
 
-def _leaders(result: SearchTables) -> pd.DataFrame:
-    table = result.subtypes
-    sizes = table.groupby("family")["family"].transform("size")
-    return table.assign(subtypes=sizes).drop_duplicates("family").head(LISTED_FAMILIES)
+def _patients(result: SearchTables, subtype_id: str) -> pd.DataFrame:
+    """Its members, with their outcome as it was coded; missing for those who were not tested."""
+    outcome, table = result.cohort.outcome, pd.DataFrame({"sample": result.dataset.sample_ids})
+    table["outcome"] = np.where(outcome.tested, outcome.values, np.nan)
+    if outcome.time is not None:
+        table["time"] = outcome.time
+    return table[result.mask(subtype_id)]
+
+
+def _reported(result: SearchTables, found: list[stories.Story]) -> list[str]:
+    """The subtypes that get a section. Without a finding, one is folded away for the curious."""
+    first = [story.subtype_id for story in found] or result.subtypes["subtype_id"][:1].tolist()
+    return [*dict.fromkeys(first)][:REPORTED_FAMILIES]
 
 
 def page(result: SearchTables, app: bool = False) -> str:
-    leaders, found, wide = _leaders(result), result.has_subtype, result.verdict == "cohort_wide"
-    # Without a finding, a report folds one candidate away for the curious.
-    shown = leaders.head(1)
-    if found:
-        best = {shown["verdict"].iloc[0], "specific", "differs"}
-        shown = leaders[leaders["verdict"].isin(best)].head(REPORTED_FAMILIES)
-    stories = result.summary.stories
-    reported = [*(one.subtype_id for one in stories[:REPORTED_FAMILIES]), *shown["subtype_id"]]
-    reported = [] if app else [*dict.fromkeys(reported)][: REPORTED_FAMILIES + 1]
+    found, drawn, table = stories.findings(result), figures(result), result.subtypes
+    if result.verdict == "subtype_associated":
+        leads = table[table["verdict"] == "associated"].drop_duplicates("family")["subtype_id"]
+        found = [stories.gene_story(result, name) for name in leads[:REPORTED_FAMILIES]]
     claim = result.treatment and result.treatment.claim
     benefiting = claim.subtype.subtype_id if claim and claim.subtype else None
-    if benefiting and not app:
-        reported = [*dict.fromkeys([benefiting, *reported])]
+    reported = [] if app else [*filter(None, [benefiting]), *_reported(result, found)]
+    sizes = table.groupby("family")["family"].transform("size")
+    wide = result.verdict == "cohort_wide" and "outcome_genes" in drawn
     return render(
         "search/search.html",
         summary=result.summary,
         follow_up=result.follow_up,
         outcome_family=result.cohort.outcome.family,
         found=found,
-        leaders=records(leaders),
-        family_sizes=np.unique(result.findings.leaders, return_counts=True)[1].tolist(),
-        shown=records(shown),
-        stories=stories,
+        checks={name: stories.checked(result, name) for name in {one.subtype_id for one in found}},
+        cohort_answers=stories.cohort_answers(result) if wide else {},
+        strongest=_strongest(result, COHORT, drawn) if wide else None,
+        subtypes=table,
+        leaders=table.assign(subtypes=sizes).drop_duplicates("family"),
+        verdict_words=result.verdict_words,
         benefiting=benefiting,
-        treatment_subtypes=records(result.treatment_effects[::2][:LISTED_TESTS]),
-        treatment_programs=records(result.treatment_programs[:LISTED_TESTS]),
-        sections={name: subtype_page(result, name) for name in reported},
-        cohort_genes=records(
-            result.with_ratios(COHORT, result.gene_table(COHORT, ratios=False)[:LISTED_GENES])
-        )
-        if wide
-        else [],
-        figures=figures(result),
+        benefit_checks=stories.checked(result, benefiting) if benefiting else {},
+        treatment_subtypes=result.treatment_effects,
+        treatment_programs=result.treatment_programs,
+        program_genes=result.programs,
+        sections={name: subtype_page(result, name) for name in dict.fromkeys(reported)},
+        figures=drawn,
         app=app,
     )

@@ -14,12 +14,14 @@ from cams.jobs.result import Result, inputs_account
 from cams.model.portable import ModelTreatment, SubtypeModel
 from cams.reading.dataset import Dataset
 from cams.reading.study_column import as_searched
+from cams.report.answers import GENES, SIZE, WHO
 from cams.report.figure import Figures
-from cams.search import pages, version1
+from cams.search import pages, stories, version1
 from cams.search.documents import COHORT, SearchSummary
 from cams.search.families import describe_family, family_table
 from cams.search.family_documents import Family, FollowUp
 from cams.search.folder import TABLE_FILES, stored_models, subtype_documents, write_tables
+from cams.search.lookup import Lookup
 from cams.search.programs.documents import Finding
 from cams.search.tables import SearchTables
 from cams.search.treatment.exporting import on_program, on_subtype
@@ -30,6 +32,8 @@ from cams_core.cohort import Cohort
 from cams_core.errors import InputError
 from cams_core.findings import Findings
 from cams_core.flat import flattened, from_tree, unflattened
+from cams_core.inference.verdicts import SPECIFIC
+from cams_core.once import once
 from cams_core.outcome import Outcome
 from cams_core.prepare import KeptGenes
 from cams_core.stages import one_blas_thread
@@ -60,6 +64,11 @@ class SearchResult(SearchTables):
     def families(self) -> pd.DataFrame:
         """One row per family, best first: the columns of `FamilyRow`."""
         return family_table(self)
+
+    @once
+    def lookup(self) -> Lookup:
+        """Finds subtypes by a patient, a gene or a SubtypeID."""
+        return Lookup(self)
 
     def family(self, subtype_id: str | int) -> Family:
         """The consensus membership, stability and markers of this subtype's family."""
@@ -128,6 +137,9 @@ class SearchResult(SearchTables):
         if summary.hypotheses:
             said += ["", "Your hypotheses:", *_listed(summary.hypotheses)]
         said += super().account()
+        if SPECIFIC in self.findings.by_genes[:1] or self.verdict == "subtype_associated":
+            answers = stories.gene_story(self, self.subtype_id(0)).answers
+            said += [*(f"{question}: {answers[question]}" for question in (WHO, GENES, SIZE)), ""]
         if more := [
             one for one in summary.stories if not one.prior and one.sentence not in self.sentence
         ]:

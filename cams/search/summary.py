@@ -144,8 +144,8 @@ def _notes(cohort: CohortSummary, counts: SearchCounts, permutations: int) -> li
         )
     if cohort.genes < MIN_HISTOGRAM:
         notes.append(
-            f"With fewer than {MIN_HISTOGRAM} genes a histogram cannot carry the corrected null, "
-            "so N01 and the genes' FDRs use the standard estimate."
+            f"With fewer than {MIN_HISTOGRAM} genes, their false discovery rates are the standard "
+            "estimate, which is not corrected for hidden groups among the patients."
         )
     if counts.permutations < permutations:
         notes.append(

@@ -32,14 +32,13 @@ from cams_core.cohort import Cohort
 from cams_core.errors import InputError
 from cams_core.fdr.bins import Curves
 from cams_core.findings import Findings
-from cams_core.inference.verdicts import NONE, SPECIFIC, SUBTYPE_VERDICTS
-from cams_core.once import once
+from cams_core.inference.verdicts import SPECIFIC, SUBTYPE_VERDICTS
+from cams_core.markers import separation
 from cams_core.prognosis.nested import folds_agreeing
 from cams_core.settings import ProposerName
 from cams_core.stages import one_blas_thread
 
-LEADING = 100
-"""`outcome_genes.tsv` covers this many subtypes."""
+SHARED = "shared signal"
 
 
 def kept_names(dataset: Dataset, cohort: Cohort) -> tuple[np.ndarray, np.ndarray]:
@@ -86,6 +85,13 @@ class SearchTables(Result[SearchSummary]):
     def has_subtype(self) -> bool:
         """Whether the verdict points at a subtype."""
         return self.verdict in ("subtype_specific", "subtype_dependent", "subtype_associated")
+
+    @property
+    def verdict_words(self) -> dict[str, str]:
+        """What pages call each verdict of a subtype. Most groups share a cohort-wide signal."""
+        shared = self.summary.cohort.p_association <= self.summary.parameters["alpha"]
+        words = {"specific": "specific", "differs": "differs"}
+        return words | {"associated": SHARED if shared else "a lead", "none": "not significant"}
 
     @property
     def outcome_choice(self) -> OutcomeChoice:
@@ -194,24 +200,30 @@ class SearchTables(Result[SearchSummary]):
         rank = str(subtype_id).strip().removeprefix(f"{self.summary.prefix}-")
         if rank.isdecimal() and len(rank) < 10 and 1 <= int(rank) <= count:
             return int(rank) - 1
-        if (named := self._supplied.get("".join(rank.casefold().split()))) is not None:
+        rows = {"".join(name.casefold().split()): row for name, row in self.supplied.items()}
+        if (named := rows.get("".join(rank.casefold().split()))) is not None:
             return named
         known = f"{self.subtype_id(0)} to {self.subtype_id(count - 1)}" if count else "none"
         raise InputError(f"There is no subtype {quoted(str(subtype_id))}. This result has {known}.")
 
     @cached_property
-    def _supplied(self) -> dict[str, int]:
-        """The rows of the user's own groups, by their names without case and spaces."""
+    def supplied(self) -> dict[str, int]:
+        """The rows of the user's own groups, by their names."""
         origins = self.findings.subtypes.origin
         names = [(n, row) for row, n in enumerate(origins) if n not in get_args(ProposerName)]
         if found := self.findings.programs:
             own = found.splits.supplied
             names += zip(found.splits.names[own].ravel(), found.subtypes[own].ravel(), strict=True)
-        return {"".join(name.casefold().split()): int(row) for name, row in names}
+        return {str(name): int(row) for name, row in names}
 
     def is_supplied(self, subtype_id: str | int) -> bool:
         """Whether it is one of the user's own groups."""
-        return self.row(subtype_id) in self._supplied.values()
+        return self.row(subtype_id) in self.supplied.values()
+
+    def group_name(self, subtype_id: str | int) -> str:
+        """The user's name for it, or else its SubtypeID."""
+        row = self.row(subtype_id)
+        return next((n for n, own in self.supplied.items() if own == row), self.subtype_id(row))
 
     def mask(self, subtype_id: str | int) -> Bools:
         """Its members, shape (samples,)."""
@@ -237,11 +249,22 @@ class SearchTables(Result[SearchSummary]):
             return []
         return self.gene_ids[self.findings.subtypes.identifier(index)].tolist()
 
+    def identifier_table(self, subtype_id: str | int) -> pd.DataFrame:
+        """Its identifier genes, the clearest first: the columns of `Marker`."""
+        genes = self.findings.subtypes.identifier(self.row(subtype_id))
+        table = pd.DataFrame({"gene": self.gene_ids[genes], "symbol": self.symbols[genes]})
+        if table.empty:
+            return table.assign(difference=0.0, standardised=0.0)
+        apart = separation(self.cohort.prepared.values[genes], self.mask(subtype_id))
+        table["difference"] = (apart.inside - apart.outside)[0]
+        table["standardised"] = apart.standardised[0]
+        return table.sort_values("standardised", key=abs, ascending=False, ignore_index=True)
+
     def curve(self, subtype_id: str | int) -> Curves | None:
         """The z histogram with its fitted null and FDR curve; None where N01 was left out."""
         return self.findings.evidence(self.index(subtype_id)).curve
 
-    def _genes(self, index: int | None) -> GroupGenes:
+    def group_genes(self, index: int | None) -> GroupGenes:
         evidence = self.findings.evidence(index)
         return GroupGenes(
             self.cohort,
@@ -263,17 +286,17 @@ class SearchTables(Result[SearchSummary]):
         """
         if method not in ("corrected", "standard", "svd"):
             raise InputError(f"The method must be corrected, standard or svd, not {method!r}.")
-        table = self._genes(self.index(subtype_id)).table(method)
+        table = self.group_genes(self.index(subtype_id)).table(method)
         return self.with_ratios(subtype_id, table) if ratios else table
 
     def with_ratios(self, subtype_id: str | int, genes: pd.DataFrame) -> pd.DataFrame:
         """Some rows of a gene table, with their hazard or odds ratios inside and outside."""
         with one_blas_thread():
-            return self._genes(self.index(subtype_id)).with_ratios(genes)
+            return self.group_genes(self.index(subtype_id)).with_ratios(genes)
 
     def outcome_genes(self, subtype_id: str | int, *, ratios: bool = True) -> pd.DataFrame:
         """The N01 genes of a subtype or "cohort", and those behind its scores."""
-        table = self._genes(self.index(subtype_id)).outcome_genes()
+        table = self.group_genes(self.index(subtype_id)).outcome_genes()
         return self.with_ratios(subtype_id, table) if ratios else table
 
     def subtype(self, subtype_id: str | int) -> SubtypeDetail:
@@ -378,7 +401,7 @@ class SearchTables(Result[SearchSummary]):
         self, subtype_id: str | int, gene_sets: GivenSets | None = None, most: int | None = None
     ) -> list[Enrichment]:
         sets = self._gene_sets(gene_sets)
-        outcome = self.gene_ids[self._genes(self.index(subtype_id)).outcome_rows()[0]]
+        outcome = self.gene_ids[self.group_genes(self.index(subtype_id)).outcome_rows()[0]]
         identifier = sets.enrichment(self.identifier_genes(subtype_id), "identifier")
         return identifier[:most] + sets.enrichment(outcome, "outcome")[:most]
 
@@ -397,26 +420,3 @@ class SearchTables(Result[SearchSummary]):
         if not (given := given or self.dataset.gene_sets):
             raise InputError("This needs gene sets. Give a GMT file.")
         return GeneSets(gene_lists(given), self.gene_ids, self.symbols)
-
-    def with_patient(self, sample_id: str) -> Bools:
-        """Which subtypes hold this patient."""
-        column = np.array(self.dataset.sample_ids, object) == sample_id
-        return self.findings.subtypes.members[:, column].sum(axis=1) > 0
-
-    def with_gene(self, gene: str) -> Bools:
-        """Which subtypes have this gene, by id or symbol, as an identifier or an outcome gene.
-
-        Outcome genes count for the associated subtypes and for the leading hundred.
-        """
-        rows = np.flatnonzero((self.gene_ids == gene) | (self.symbols == gene))
-        owners, genes = self._gene_index
-        return np.bincount(owners[np.isin(genes, rows)], minlength=len(self.findings.subtypes)) > 0
-
-    @once
-    def _gene_index(self) -> tuple[np.ndarray, np.ndarray]:
-        found = self.findings
-        listed = min(len(found.subtypes), max(LEADING, int((found.verdicts != NONE).sum())))
-        lists = [self._genes(index).outcome_rows()[0] for index in range(listed)]
-        counts = np.array([*found.subtypes.gene_counts, *map(len, lists)], int)
-        owners = np.repeat(np.r_[: len(found.subtypes), :listed], counts)
-        return owners, np.concatenate([found.subtypes.genes, *lists])

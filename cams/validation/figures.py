@@ -73,7 +73,7 @@ def figures(result: ValidationSummary) -> Figures:
     adjusted = bool(result.outcome and result.outcome.covariates)
     leftover = " Only the part of the risk that the covariates do not explain counts here."
     rows = {"All patients" if whole else "Members": prognosis.inside}
-    caption = "A subtype's own prognosis works among its members, and less well outside."
+    caption = "How well the subtype's model ranks its new members, and the other patients."
     return by_name(
         *first,
         accuracies(

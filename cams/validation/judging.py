@@ -29,6 +29,7 @@ from cams_core.arrays import Bools, Floats
 from cams_core.outcome import Outcome
 from cams_core.outcome_families import MIN_CLASS
 from cams_core.placement.replication import (
+    ALPHA,
     Recurrence,
     fingerprints,
     recurrence,
@@ -146,6 +147,19 @@ def _prognosis(placement: Placement, outcome: Outcome, new: Bools) -> PrognosisR
     )
 
 
+def _recurs(subtype: SubtypeReplication, split: bool) -> str:
+    if subtype.replicates:
+        return "replicates: its markers move together here too"
+    if not split:
+        return "does not replicate: nearly all patients fall on one side"
+    if (subtype.p or 0) > ALPHA:
+        return "does not replicate: its markers move together no more than random genes"
+    return (
+        "does not replicate: its markers beat random genes, but move together less than half as "
+        "closely as where it was found"
+    )
+
+
 def _sentence(
     placement: Placement,
     subtype: SubtypeReplication,
@@ -165,10 +179,8 @@ def _sentence(
             "patients, and other genes to compare its markers with."
         )
     else:
-        does = "replicates" if subtype.replicates else "does not replicate"
-        side = "" if split else "nearly all patients fall on one side, and "
         parts.append(
-            f"The subtype {does}: {side}its markers have a mean correlation of "
+            f"The subtype {_recurs(subtype, split)}. Its markers have a mean correlation of "
             f"{subtype.coherence:.2f} (p = {subtype.p:.2g} against random genes), where they had "
             f"{subtype.coherence_discovery or 0:.2f}."
         )

@@ -13,6 +13,7 @@ from cams.model.remark.tables import REMARK_FILES, remark_account, remark_tables
 from cams.report.figure import Figures
 from cams.report.pages import render
 from cams.tables import as_frame, write_table
+from cams.validation.answers import answers
 from cams.validation.documents import PlacedPatient, Prediction, ValidationSummary
 from cams.validation.figures import figures
 from cams_core.errors import InputError
@@ -56,8 +57,9 @@ class ValidationResult(Result[ValidationSummary]):
         return figures(self.summary) | remark_figures(self.summary)
 
     def page(self, *, app: bool = False) -> str:
-        context = {"result": self.summary, "figures": self.figures(), "app": app}
-        return render("validation/validation.html", **context)
+        context = {"result": self.summary, "figures": self.figures(), "tables": self.tables}
+        context |= {"answers": answers(self.summary), "patients": self.patients}
+        return render("validation/validation.html", **context, app=app)
 
     def preview(self) -> pd.DataFrame:
         return self.patients

@@ -1,6 +1,7 @@
 """Whether today's answer still holds all that the release's did."""
 
 import math
+from collections import Counter
 
 # Wording may change, so these fields only have to be there, and not emptied.
 PROSE = {"caption", "caveat", "conclusion", "notes", "sentence", "title", "warnings"}
@@ -26,11 +27,11 @@ def differences(then, now, ignored=(), path=""):
                 if value and not now[name]:
                     yield f"{place} is empty"
             elif name == "page rows":
-                rest = iter(now[name])
-                if lost := next(
-                    (row for row in value if not any(new[: len(row)] == row for new in rest)), None
-                ):
-                    yield f"{place} lost {lost}"
+                # A page may arrange its tables and columns anew, but each row keeps its numbers.
+                rows = list(map(Counter, now[name]))
+                for row in value:
+                    if not any(Counter(row) <= new for new in rows):
+                        yield f"{place} lost {row}"
             else:
                 yield from differences(value, now[name], ignored, place)
     elif isinstance(then, list) and isinstance(now, list):

@@ -121,7 +121,8 @@ def test_the_folder_opens_and_draws(told, tmp_path):
     table = pd.read_csv(tmp_path / "interactions.tsv", sep="\t")
     assert set(table["subtype_id"]) <= {one["subtype_id"] for one in document["subtypes"]}
     report = (tmp_path / "report.html").read_text("utf-8")
-    assert report.index("Your hypotheses") < report.index('aria-label="Verdict"')
+    opening = report.partition('aria-label="Verdict"')[2].partition("</section>")[0]
+    assert "your hypothesis, planted in er=Positive" in opening
     figures = again.figures() | again.figures("er=Positive")
     for name in ("interactions", "interaction_map", "program_inside", "survival"):
         assert ElementTree.fromstring(figures[name].svg()).findall(".//{*}text")

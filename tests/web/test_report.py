@@ -24,7 +24,7 @@ def test_a_report_works_offline_and_prints(page, tmp_path):
     page.emulate_media(media="print")
     page.set_viewport_size({"width": 680, "height": 960})  # A4 inside its margins.
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-    expect(page.get_by_role("button")).to_have_count(0)
+    expect(page.locator("input:visible, button:visible:not(th button)")).to_have_count(0)
     assert 3 <= len(re.findall(rb"/Type /Page\b", page.pdf(format="A4"))) <= 12
 
 

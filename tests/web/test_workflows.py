@@ -60,7 +60,7 @@ def test_from_upload_to_a_subtype_and_on_to_new_patients(page, embedded, project
     page.reload()
     assert drawn(page, "kaplan_meier") >= {"heatmap", "score", "outcome_genes", "clinical"}
     expect(page.locator("[data-name=heatmap] .chart")).to_contain_text(SCRIPT)
-    expect(page.get_by_role("region", name="Outcome genes")).to_contain_text(IMAGE)
+    expect(page.get_by_role("region", name="Strongest genes")).to_contain_text(IMAGE)
 
     def saved(name):
         return downloaded(page, page.get_by_label(f"{name}: download Identifier genes"))

@@ -1,7 +1,6 @@
 import shutil
 from typing import Annotated, Any, Literal
 
-import numpy as np
 from fastapi import APIRouter, Depends, Path, Query, Response
 from pydantic import BaseModel, Field
 
@@ -20,7 +19,7 @@ from cams_api.access import CallerDep, StoreDep
 from cams_api.aside.routes import AsideRoute
 from cams_api.paging import CountedPage, PagingDep
 from cams_api.results import JobResult, ResultDep
-from cams_api.tables import DOWNLOADS, TableFormat, listed
+from cams_api.tables import DOWNLOADS, GeneSearch, TableFormat, found_genes, in_order, listed
 from cams_store.early import early_result
 from cams_store.errors import NotFound
 from cams_store.records import find
@@ -45,9 +44,7 @@ class GeneSelection(BaseModel):
     called: bool | None = Field(None, description="Only the called genes, or only the others.")
     max_fdr: float | None = Field(None, ge=0, le=1, description="The largest `fdr`.")
     cluster: int | None = Field(None, ge=1, le=10**9, description="Only this cluster's genes.")
-    search: str | None = Field(
-        None, max_length=500, description="Only ids and symbols that hold this, in any case."
-    )
+    search: GeneSearch = None
     sort: Literal[
         "rank", "-squared_effect", "-standardised_size", "effect", "-effect", "p", "cluster"
     ] = Field("rank", description="A column; with a leading minus, falling.")
@@ -75,12 +72,7 @@ def list_differential_genes(
         genes = genes[genes["fdr"] <= selection.max_fdr]
     if selection.cluster is not None:
         genes = genes[genes["cluster"] == selection.cluster]
-    if text := selection.search:
-        names = genes["gene"], genes["symbol"].fillna("")
-        genes = genes[np.any([n.str.contains(text, case=False, regex=False) for n in names], 0)]
-    if selection.sort != "rank":
-        column = selection.sort.removeprefix("-")
-        genes = genes.sort_values(column, ascending=column == selection.sort, kind="stable")
+    genes = in_order(found_genes(genes, selection.search), selection.sort)
     return listed(genes, paging, format, f"{job_id}-genes")
 
 

@@ -1,4 +1,5 @@
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -182,8 +183,11 @@ def get_model(
     ] = None,
 ) -> SubtypeModel:
     """The versioned JSON model that places new patients, here or with `cams validate`."""
-    carried = {"interaction": subtype.search.interaction(subtype.id, program)}
-    return _kept(subtype, "model", subtype.search.model).model_copy(update=carried)
+    model = _kept(subtype, "model", subtype.search.model)
+    if program is None:
+        return model
+    own = partial(subtype.search.interaction, program=program)
+    return model.model_copy(update={"interaction": _kept(subtype, f"program {program}", own)})
 
 
 @router.post(

@@ -8,7 +8,6 @@ from cams.search.documents import (
     SearchSummary,
     SubtypeDetail,
     SubtypeName,
-    SubtypeRow,
 )
 from cams_api.access import CallerDep, StoreDep
 from cams_api.aside.routes import DownloadsAsideRoute
@@ -16,7 +15,7 @@ from cams_api.fields import Id
 from cams_api.paging import CountedPage, PagingDep
 from cams_api.results import ResultDep, job_result, recall
 from cams_api.subtypes.access import SubtypeId, find_subtype, search_of
-from cams_api.subtypes.listing import Selection, selected
+from cams_api.subtypes.listing import ListedSubtype, Selection, selected
 from cams_api.tables import DOWNLOADS, TableFormat, listed
 
 router = APIRouter(tags=["subtypes"], route_class=DownloadsAsideRoute)
@@ -34,7 +33,12 @@ def get_search_summary(result: ResultDep) -> SearchSummary:
     return search_of(result).summary
 
 
-@router.get("/jobs/{job_id}/subtypes", response_model=CountedPage[SubtypeRow], responses=DOWNLOADS)
+@router.get(
+    "/jobs/{job_id}/subtypes",
+    response_model=CountedPage[ListedSubtype],
+    response_model_exclude_unset=True,
+    responses=DOWNLOADS,
+)
 async def list_subtypes(
     store: StoreDep,
     caller: CallerDep,

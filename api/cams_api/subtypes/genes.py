@@ -1,7 +1,7 @@
 """Every gene's test, computed on request."""
 
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
@@ -16,7 +16,7 @@ from cams_api.aside.routes import AsideRoute
 from cams_api.paging import CountedPage, Paging, PagingDep
 from cams_api.results import JobResult, ResultDep
 from cams_api.subtypes.access import SubtypeDep, search_of
-from cams_api.tables import DOWNLOADS, TableFormat, listed
+from cams_api.tables import DOWNLOADS, GeneSearch, TableFormat, found_genes, in_order, listed
 
 router = APIRouter(tags=["subtypes"], route_class=AsideRoute)
 
@@ -26,6 +26,10 @@ class GeneTestQuery(BaseModel):
 
     method: FdrMethod = Field("corrected", description="How the FDR is estimated.")
     max_fdr: float | None = Field(None, ge=0, le=1, description="The largest `fdr`.")
+    search: GeneSearch = None
+    sort: Literal["p", "-p", "effect", "-effect", "effect_outside", "-effect_outside"] | None = (
+        Field(None, description="A column; with a leading minus, falling.")
+    )
 
 
 class _TestedGene(BaseModel):
@@ -83,6 +87,7 @@ def _genes(
     )
     if tests.max_fdr is not None:
         table = table[table["fdr"] <= tests.max_fdr]
+    table = in_order(found_genes(table, tests.search), tests.sort)
     name = f"{result.job_id}-{COHORT}" if group == COHORT else group
     return listed(
         table, paging, format, f"{name}-genes", complete=partial(search.with_ratios, group)

@@ -7,12 +7,19 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from cams.search.documents import SubtypeRow
 from cams.search.result import SearchResult
+from cams_api.tables import in_order
 from cams_core.inference.verdicts import SubtypeVerdict
 
 if TYPE_CHECKING:
     SortKey = str
 else:
     SortKey = Literal[tuple(sign + name for name in SubtypeRow.model_fields for sign in ("", "-"))]
+
+
+class ListedSubtype(SubtypeRow):
+    """One row of `subtypes.tsv`, with what a search matched in it."""
+
+    matched: str | None = Field(None, description="Only with `search`: the first match, in words.")
 
 
 class Selection(BaseModel):
@@ -27,8 +34,14 @@ class Selection(BaseModel):
     gene: str | None = Field(
         None,
         max_length=500,
-        description="Only those with this id or symbol among their identifier genes or, for "
-        "associated subtypes and the first hundred, their outcome genes.",
+        description="Only those with this id or symbol among their identifier or outcome genes.",
+    )
+    search: str | None = Field(
+        None,
+        max_length=500,
+        description="Only those with this SubtypeID, group name, patient or gene, in any case. "
+        "Text that is no whole name matches every name that holds it. Genes include those of a "
+        "subtype's claimed programs, and its 20 strongest (10 past the first 2,000 subtypes).",
     )
     max_p: float | None = Field(None, ge=0, le=1, description="The largest `p_association`.")
     min_patients: int = Field(0, ge=0, le=10**9, description="The fewest patients.")
@@ -47,14 +60,15 @@ def selected(search: SearchResult, selection: Selection) -> pa.Table:
     if selection.leaders:
         keep &= ~table["family"].duplicated()
     if selection.patient:
-        keep &= search.with_patient(selection.patient)
+        keep &= search.lookup.with_patient(selection.patient)
     if selection.gene:
-        keep &= search.with_gene(selection.gene)
+        keep &= search.lookup.with_gene(selection.gene)
+    if selection.search:
+        table = table.assign(matched=search.lookup.matches(selection.search))
+        keep &= table["matched"].notna()
     if selection.max_p is not None:
         keep &= table["p_association"] <= selection.max_p
     if selection.min_n01 is not None:
         keep &= table["n01"].fillna(-1) >= selection.min_n01
-    column = selection.sort.lstrip("-").replace("subtype_id", "rank")
-    rising = not selection.sort.startswith("-")
-    rows = table[keep].sort_values(column, ascending=rising, kind="stable")
+    rows = in_order(table[keep], selection.sort.replace("subtype_id", "rank"))
     return pa.Table.from_pandas(rows, preserve_index=False)

@@ -48,7 +48,8 @@ def ranked_genes(result: DifferentialTables) -> Figure | None:
     return Figure(
         "ranked_genes",
         "Best-ranked genes",
-        "Each gene's largest tested contrast, named at the right, with its 95% interval. The "
+        f"The first {len(table)} genes by their evidence of a difference. Each has its largest "
+        "tested contrast, named at the right, with its 95% interval. The "
         "intervals do not allow for picking the best of many genes and contrasts.",
         table,
         chart,

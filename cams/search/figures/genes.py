@@ -9,13 +9,13 @@ from cams.report.charts import DASHED, SOLID, Chart, layer, number, panel, rule
 from cams.report.figure import Figure
 from cams.report.palette import BLUE, GREY, INK, VERMILION
 from cams.report.text import gene_names, label
+from cams.search.genes import STRONGEST
+from cams.search.programs.sentences import event_name
 from cams.search.tables import SearchTables
 from cams_core.arrays import Floats
 from cams_core.fdr.bins import CENTRES, EDGES, LEVEL, Curves
 from cams_core.fdr.n01 import can_count
 from cams_core.genes import gene_tests
-
-MOST_GENES = 20
 
 
 def p_histogram(p: Floats, title: str, counted: str) -> tuple[pd.DataFrame, Chart]:
@@ -99,7 +99,7 @@ def fdr(genes: pd.DataFrame) -> Figure:
 
 def outcome_genes(result: SearchTables, subtype_id: str, genes: pd.DataFrame) -> Figure:
     """The strongest of `genes` inside and outside a subtype, or in the whole cohort."""
-    table = genes[["gene", "symbol"]].head(MOST_GENES)
+    table = genes[["gene", "symbol"]].head(STRONGEST)
     rows = pd.Index(result.gene_ids).get_indexer(pd.Index(table["gene"]))
     members, whole = result.mask(subtype_id), result.index(subtype_id) is None
     sides = {"All patients": members} if whole else {"Inside": members, "Outside": ~members}
@@ -134,10 +134,15 @@ def outcome_genes(result: SearchTables, subtype_id: str, genes: pd.DataFrame) ->
         else "They were picked for their large effects inside, so some gap to the patients outside "
         "arises by chance; only the specificity test allows for that."
     )
+    rising = result.cohort.outcome.family.directions[1].format(
+        event=event_name(result.summary.outcome)
+    )
     return Figure(
         "outcome_genes",
-        "Strongest genes" if whole else "Outcome genes, inside and outside",
-        f"The {len(table)} genes most related to the outcome, with 95% intervals. {caution}",
+        "Strongest genes" if whole else "Strongest genes, inside and outside",
+        f"The {len(table)} genes most related to the outcome{' inside' * (not whole)}, by their "
+        f"t-tests, with 95% intervals. Right of the line, higher expression goes with {rising}. "
+        f"{caution}",
         drawn.drop(columns="row").rename(columns={"series": "patients"}),
         chart,
     )

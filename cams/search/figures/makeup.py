@@ -51,8 +51,9 @@ def clinical(associations: Sequence[ClinicalAssociation]) -> Figure | None:
     return Figure(
         "clinical",
         "Clinical associations",
-        "Membership against each clinical column: Cramér's V for categories, and the rank-biserial "
-        "correlation for numbers. Near 1, the group is that column under another name.",
+        f"How closely membership follows the {len(top)} closest of {len(table)} clinical columns. "
+        "Near 1, the group is that column under another name. The strength is Cramér's V for "
+        "categories, and the rank-biserial correlation for numbers.",
         table,
         panel(*layers, width=260, height=_STEP * len(top) + 4),
     )
@@ -76,8 +77,8 @@ def enrichment(sets: Sequence[Enrichment]) -> Figure | None:
     return Figure(
         "enrichment",
         "Enrichment in gene sets",
-        "Overlap with each set, against the measured genes. Genes that move together make these "
-        "FDRs too small, so read them as a description.",
+        f"Up to {MOST_SETS} sets that overlap each list most, against the measured genes. Genes "
+        "that move together make these FDRs too small, so read them as a description.",
         table,
         {"vconcat": panels},
     )

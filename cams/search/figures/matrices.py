@@ -15,7 +15,7 @@ from cams.search.figures.tracks import Track, clinical_track, outcome_track
 from cams.search.tables import SearchTables
 from cams_core.arrays import Ints
 from cams_core.families import consensus
-from cams_core.inference.verdicts import NONE, SUBTYPE_VERDICTS
+from cams_core.inference.verdicts import SUBTYPE_VERDICTS
 
 WIDTH = 800
 MOST_GENES, MOST_TRACKS, MOST_FAMILIES = 40, 5, 20
@@ -92,7 +92,7 @@ def patient_map(result: SearchTables) -> Figure | None:
     centres = row_centres(len(leaders), step, top)
     families = np.arange(1, len(leaders) + 1)
     verdicts = found.verdicts[leaders]
-    words = ["not significant" if one == NONE else SUBTYPE_VERDICTS[one] for one in verdicts]
+    words = [result.verdict_words[SUBTYPE_VERDICTS[one]] for one in verdicts]
     cells = shades(shares[:, order], BLUES, 0, 1)
     bottom = top + step * len(leaders)
     chart = board(

@@ -29,6 +29,7 @@ _CHOSEN = "The search chose these on the same data, which overstates a gap."
 def effects_forest(result: SearchTables, rows: Sequence[Interaction]) -> Figure | None:
     if not rows:
         return None
+    cut = f"The first {MOST_ROWS} of {len(rows)}. " * (len(rows) > MOST_ROWS)
     family, rows = result.cohort.outcome.family, rows[:MOST_ROWS]
     table = pd.DataFrame(
         {
@@ -48,7 +49,8 @@ def effects_forest(result: SearchTables, rows: Sequence[Interaction]) -> Figure 
     return Figure(
         "interactions",
         "Each program's effect, inside and outside",
-        "Lines are 95% intervals." + ("" if all(row.prior for row in rows) else f" {_CHOSEN}"),
+        f"{cut}Lines are 95% intervals."
+        + ("" if all(row.prior for row in rows) else f" {_CHOSEN}"),
         table.drop(columns=["name", "line"]).rename(columns={"series": "patients"}),
         forest(table, title, INSIDE_OUTSIDE, family.effect(0.0)),
     )

@@ -45,8 +45,9 @@ def ranked_sets(tests: pd.DataFrame, rate: float, caveat: str = "") -> Figure | 
         height=_STEP * len(table) + 4,
     )
     caption = (
-        "Whether a set's genes rank above (up) or below (down) the others in the contrast at the "
-        f"right, allowing for their correlation. The dashed line is an FDR of {rate:g}."
+        f"The first {len(table)} of {len(tests):,} tests of whether a set's genes rank above (up) "
+        "or below (down) the others in the contrast at the right, allowing for their correlation. "
+        f"The dashed line is an FDR of {rate:g}."
     )
     return Figure(
         "gene_sets", "Ranked tests of gene sets", f"{caption} {caveat}".strip(), table, chart

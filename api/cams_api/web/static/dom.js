@@ -22,7 +22,7 @@ export const link = (href, ...text) => h("a", { href }, text);
 export const download = (href, name, text) =>
   h("a", { class: "button", href, download: name }, text);
 
-function unfold(element) {
+export function unfold(element) {
   for (let at = element; (at = at.parentElement?.closest("details"));) at.open = true;
 }
 

@@ -4,7 +4,7 @@ import { get } from "./api.js";
 import { attempt, h, link } from "./dom.js";
 import { choice, text } from "./fields.js";
 import { pagedTable, tableRow } from "./table.js";
-import { counted, decimal, geneName, number, pValue, tag } from "./words.js";
+import { decimal, geneName, number, pValue, tag } from "./words.js";
 
 const MEMBERS_AT_ONCE = 50;
 
@@ -15,9 +15,13 @@ const figure = (heading, field, format, more) => ({
   ...more,
 });
 
-const filtered = (filters, settings) => pagedTable({ filters, file: true, ...settings }).element;
+const filtered = (filters, settings) => pagedTable({ filters, file: {}, ...settings }).element;
+const geneSearch = () => text("Gene", { type: "search", placeholder: "Part of an id or symbol" });
+const between = (lower, upper) => (lower == null ? "–" : `${decimal(lower)} to ${decimal(upper)}`);
 
-export function subtypeTable(jobId, familySizes) {
+// The slot gives the size of each family, and the words for each verdict.
+export function subtypeTable(jobId, slot) {
+  const [familySizes, words] = [slot.familySizes, slot.words].map((data) => JSON.parse(data));
   const path = `jobs/${jobId}/subtypes`;
   let byFamily = true;
 
@@ -53,76 +57,76 @@ export function subtypeTable(jobId, familySizes) {
         await members(row, button.closest("tr"), shown).catch(() => (button.ariaExpanded = false));
       if (button.ariaExpanded === "false") for (const member of shown.splice(0)) member.remove();
     }
-    const words = [
-      number(row.family),
-      " ",
-      h("span", { class: "muted" }, `(${counted(size, "subtype")})`),
-    ];
+    const name = [number(row.family), " ", h("span", { class: "muted" }, `(${size} variants)`)];
     const button = h(
       "button",
       { class: "unfold", "aria-expanded": "false", onclick: toggle },
-      words,
+      name,
     );
     return button;
   }
 
   const columns = [
-    { heading: "Family", sort: "family", cell: family },
     {
       heading: "Subtype",
       sort: "rank",
-      cell: ({ subtype_id }) => link(`#/subtypes/${subtype_id}`, subtype_id),
+      cell: ({ subtype_id, matched }) => [
+        link(`#/subtypes/${subtype_id}`, subtype_id),
+        matched && h("div", { class: "muted" }, matched),
+      ],
     },
     {
       heading: "Verdict",
-      cell: ({ verdict }) => tag(verdict, verdict === "none" ? "not significant" : verdict),
+      cell: ({ verdict }) => tag(verdict === "associated" ? "" : verdict, words[verdict]),
     },
     figure("Patients", "patients_in_subtype", number, { sort: "-patients_in_subtype" }),
+    figure("p, association", "p_association", pValue, { sort: "p_association" }),
+    figure("p, specificity", "p_specific", pValue, { sort: "p_specific" }),
+    { heading: "Family", sort: "family", cell: family },
     figure("Identifier genes", "genes_in_cluster", number, { sort: "-genes_in_cluster" }),
-    figure("p, association", "p_association", pValue, {
-      sort: "p_association",
-      help: "Do genes predict the outcome inside it? Allows for the whole search.",
-    }),
-    figure("p, specificity", "p_specific", pValue, {
-      sort: "p_specific",
-      help: "Is that different outside it? Allows for the whole search.",
-    }),
-    figure("N01", "n01", number, {
-      sort: "-n01",
-      help: "Genes with an FDR below 0.1. It does not allow for the search.",
-    }),
+    figure("N01", "n01", number, { sort: "-n01" }),
   ];
   const fields = {
-    gene: text("With the gene", { type: "search", placeholder: "Id or symbol" }),
-    patient: text("With the patient", { type: "search", placeholder: "Sample id" }),
-    verdict: choice("Verdict", [
-      ["", "All"],
-      ["specific", "specific"],
-      ["differs", "differs"],
-      ["associated", "associated"],
-      ["none", "not significant"],
-    ]),
+    search: text("Search", { type: "search", placeholder: "SubtypeID, patient or gene" }),
+    verdict: choice("Verdict", [["", "All"], ...Object.entries(words)]),
   };
-  // A match need not lead its family, so a search lists subtypes.
-  const query = (chosen) => {
-    byFamily = !Object.values(chosen).some(Boolean);
+  // Any subtype may match or come first, so only the order by family folds variants away.
+  const query = (chosen, sort = "family") => {
+    byFamily = sort.endsWith("family") && !Object.values(chosen).some(Boolean);
     return { ...chosen, leaders: byFamily };
   };
-  const empty = "No subtype matches. Write a gene or a patient in full, as the files have it.";
-  return filtered(fields, { name: "Subtypes", path, columns, query, empty, size: 10 });
+  return filtered(fields, {
+    name: "Subtypes",
+    path,
+    columns,
+    query,
+    size: 10,
+    file: { leaders: false },
+    counts: () => (byFamily ? " families" : " candidates"),
+    empty: "No candidate matches.",
+  });
 }
 
-export function geneTable(path, hasOutside) {
+// `ratio` is what the outcome's ratios are called, if it has any.
+export function geneTable(path, ratio, hasOutside) {
+  const estimate = (heading, name) => ({
+    heading,
+    numeric: true,
+    cell: ({ [name]: value, [`${name}_lower`]: lower, [`${name}_upper`]: upper }) =>
+      value == null ? "–" : `${decimal(value)} (${between(lower, upper)})`,
+  });
   const columns = [
     { heading: "Gene", cell: geneName },
-    figure("Effect", "effect", decimal),
-    ...(hasOutside ? [figure("Effect outside", "effect_outside", decimal)] : []),
-    figure("t", "t", decimal),
-    figure("p", "p", pValue),
+    ratio && estimate(hasOutside ? `${ratio} inside` : ratio, "ratio"),
+    ratio && hasOutside && estimate("Outside", "ratio_outside"),
     figure("FDR", "fdr", pValue),
-    figure("Standard FDR", "fdr_standard", pValue),
-  ];
-  return pagedTable({ name: "Every gene", path, columns, file: true, empty: "No genes." }).element;
+    figure("p", "p", pValue, { sort: "p" }),
+    figure("t", "t", decimal),
+    figure("Effect", "effect", decimal, { sort: "-effect" }),
+    hasOutside && figure("Effect outside", "effect_outside", decimal, { sort: "-effect_outside" }),
+  ].filter(Boolean);
+  const settings = { name: "Every gene", path, columns, empty: "No gene matches." };
+  return filtered({ search: geneSearch() }, settings);
 }
 
 // `source` is the job's path or its early result's. The slot says what the result has.
@@ -130,28 +134,25 @@ export function rankedGeneTable(jobId, source, { effect, clusters }) {
   const clustered = Number(clusters) > 0;
   const place = (gene) => `#/jobs/${jobId}?${new URLSearchParams({ gene })}`;
   const columns = [
-    figure("Rank", "rank", number, { sort: "rank", oneWay: true }),
     { heading: "Gene", cell: (row) => link(place(row.gene), geneName(row)) },
-    { heading: "Called", cell: ({ called, fdr }) => (fdr === null ? "–" : called ? "yes" : "no") },
-    figure("FDR", "fdr", pValue),
-    ...(clustered ? [figure("Cluster", "cluster", number, { sort: "cluster", oneWay: true })] : []),
-    { heading: "Largest contrast", cell: ({ contrast }) => contrast },
     figure(effect, "effect", decimal, { sort: "-effect" }),
-    {
-      heading: "95% interval",
-      numeric: true,
-      cell: ({ lower, upper }) => (lower == null ? "–" : `${decimal(lower)} to ${decimal(upper)}`),
-    },
     { heading: "Higher in", cell: ({ higher }) => higher ?? "–" },
-  ];
+    figure("FDR", "fdr", pValue),
+    { heading: "Called", cell: ({ called, fdr }) => (fdr === null ? "–" : called ? "yes" : "no") },
+    { heading: "95% interval", numeric: true, cell: ({ lower, upper }) => between(lower, upper) },
+    { heading: "Largest contrast", cell: ({ contrast }) => contrast },
+    figure("Rank", "rank", number, { sort: "rank", oneWay: true }),
+    clustered && figure("Cluster", "cluster", number, { sort: "cluster", oneWay: true }),
+  ].filter(Boolean);
   const fields = {
-    search: text("Gene", { type: "search", placeholder: "Part of an id or symbol" }),
+    search: geneSearch(),
+    called: choice("Show", [
+      ["", "All genes"],
+      ["true", "The called genes"],
+    ]),
     ...(clustered && { cluster: text("Cluster", { type: "number", min: 1 }) }),
   };
-  return filtered(fields, {
-    name: "Genes",
-    path: `${source}/genes`,
-    columns,
-    empty: "No gene matches.",
-  });
+  // The first page holds the genes of the figure above it.
+  const settings = { name: "Genes", path: `${source}/genes`, columns, size: 20 };
+  return filtered(fields, { ...settings, empty: "No gene matches." });
 }

@@ -2,8 +2,9 @@
 
 const query = () => new URLSearchParams(location.hash.split("?")[1]);
 
-// Each part of a page has its own names: the part "genes" keeps "sort" as "genes.sort".
-export function placeOf(part) {
+// Each part of a page has its own names: the part "Genes" keeps "sort" as "genes.sort".
+export function placeOf(title) {
+  const part = title.toLowerCase().replaceAll(" ", "-");
   const read = () =>
     Object.fromEntries(
       [...query()]

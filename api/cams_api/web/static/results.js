@@ -1,11 +1,23 @@
 // The pages of a job, a subtype and a gene. The server words them, as it does in reports.
 
-import { address, get, post, send, upload } from "./api.js";
-import { action, alertBox, attempt, download, fill, go, h, link, pageTitle } from "./dom.js";
+import { address, everything, get, post, send, upload } from "./api.js";
+import {
+  action,
+  alertBox,
+  attempt,
+  download,
+  fill,
+  go,
+  h,
+  link,
+  pageTitle,
+  unfold,
+} from "./dom.js";
 import { labelled } from "./fields.js";
-import { drawFigures } from "./figures.js";
 import { datasetLink, jobActions, jobTable } from "./jobs.js";
 import { geneTable, rankedGeneTable, subtypeTable } from "./listings.js";
+import { drawFigures, equipTables } from "./page.js";
+import { placeOf } from "./place.js";
 import { startJob } from "./submit.js";
 import { duration, isUnfinished, moment } from "./words.js";
 
@@ -23,7 +35,14 @@ async function showFragment(place, path, { query, signal, slots = {} }) {
   const vega = import("./vega.js");
   // The one place where markup is taken in: the server's templates have escaped every name.
   place.innerHTML = await get(path, query, signal).finally(() => fill(place));
-  vega.then(() => drawFigures(place));
+  const drawn = vega.then(() => drawFigures(place));
+  equipTables(place, placeOf);
+  // Back and reload return to a table that was searched, sorted or turned.
+  const used = [...place.querySelectorAll("[data-table]")].filter(
+    (table) => Object.keys(placeOf(table.dataset.table).read()).length,
+  );
+  used.forEach(unfold);
+  if (used.length) drawn.then(() => used[0].scrollIntoView());
   for (const slot of place.querySelectorAll("[data-slot]")) {
     const open = async () => fill(slot, await slots[slot.dataset.slot](slot));
     const folded = slot.closest("details:not([open])");
@@ -114,13 +133,13 @@ export async function jobPage({ root, id, query, signal }) {
   const validate = job.verdict === "cohort_wide" && validateLink(id, "Validate the cohort's model");
   if (["validation", "prognosis"].includes(job.kind))
     files.push(
-      download(address(`jobs/${id}/model`), `cams-${id}-model.json`, "Model"),
+      download(address(`jobs/${id}/model`), `cams-${id}-model.json`, "Download the model"),
       validateLink(id, job.kind === "validation" ? "Apply to later patients" : "Validate"),
     );
   fill(root, pageTitle(kicker, job.name, files, validate, jobActions(job)), place);
   const slots = {
-    subtypes: (slot) => subtypeTable(id, JSON.parse(slot.dataset.familySizes)),
-    genes: () => geneTable(`jobs/${id}/cohort/genes`, false),
+    subtypes: (slot) => subtypeTable(id, slot.dataset),
+    genes: (slot) => geneTable(`jobs/${id}/cohort/genes`, slot.dataset.ratio, false),
     "ranked-genes": (slot) => rankedGeneTable(id, `jobs/${id}`, slot.dataset),
   };
   await showFragment(place, `jobs/${id}/page`, { signal, slots });
@@ -143,7 +162,8 @@ export async function subtypePage({ root, id, signal }) {
   const subtype = await get(`subtypes/${id}`, {}, signal);
   const job = await get(`jobs/${subtype.job_id}`, {}, signal);
   const submit = (kind) => () => startJob({ kind, parameters: { subtype_id: id } });
-  const supported = subtype.verdict !== "none" && job.verdict !== "cohort_wide";
+  const supported =
+    ["specific", "differs"].includes(subtype.verdict) || subtype.treatment?.verdict === "differs";
   const place = h("div", { "data-stem": id });
   const title = pageTitle(
     [jobLink(job), " · ", datasetLink(job)],
@@ -163,11 +183,23 @@ export async function subtypePage({ root, id, signal }) {
       ];
     } catch (error) {
       if (error.status !== 409) return alertBox(error.message);
+      return fittedByWorker();
+    }
+  }
+  async function fittedByWorker() {
+    const fits = await everything("jobs", { source_job_id: job.id, kind: "prognosis" });
+    const own = fits.filter(({ parameters }) => parameters.subtype_id === id);
+    const fit = own.find(({ state }) => state === "succeeded") ?? own.find(isUnfinished);
+    if (!fit)
       return [
         h("p", {}, "In a cohort this large, a worker has to fit the model."),
         action("Fit it", submit("prognosis")),
       ];
-    }
+    if (isUnfinished(fit)) return h("p", {}, "It is being fitted: ", jobLink(fit));
+    return [
+      h("p", {}, "Its curves and its accuracy are in ", jobLink(fit), "."),
+      download(address(`jobs/${fit.id}/model`), `${id}.json`, "Download the model"),
+    ];
   }
   function enrichment() {
     const found = h("div");
@@ -189,6 +221,7 @@ export async function subtypePage({ root, id, signal }) {
     );
     return h("section", { class: "writes" }, h("div", { class: "fields" }, field), found);
   }
-  const slots = { prognosis, enrichment, genes: () => geneTable(`subtypes/${id}/genes`, true) };
+  const genes = (slot) => geneTable(`subtypes/${id}/genes`, slot.dataset.ratio, true);
+  const slots = { prognosis, enrichment, genes };
   await showFragment(place, `subtypes/${id}/page`, { signal, slots });
 }

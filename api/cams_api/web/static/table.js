@@ -46,11 +46,12 @@ function update(body, rows) {
 
 // One page of a list at a time: the server sorts and filters, so its length does not matter.
 // `filters` are fields by name, and `query` makes the request's parameters of their values.
+// With `file` it downloads whole; that holds any parameters by which the download differs.
 // The filters, the sort and the page are kept in the address, under the table's name.
 export function pagedTable(settings) {
   const { name, path, columns, filters = {}, query = (chosen) => chosen } = settings;
-  const { empty, size = 15, file } = settings;
-  const place = placeOf(name.toLowerCase().replaceAll(" ", "-"));
+  const { empty, size = 15, file, counts = () => "" } = settings;
+  const place = placeOf(name);
   const kept = place.read();
   const body = h("tbody");
   const status = h("span", { role: "status", class: "muted" });
@@ -98,7 +99,7 @@ export function pagedTable(settings) {
       const page = await get(path, { ...selection, ...paging }, signal);
       [tokens, following] = [wanted, page.next_page_token];
       const [first, count] = [tokens.length * size, page.items.length];
-      const total = page.total == null ? "" : ` of ${number(page.total)}`;
+      const total = page.total == null ? "" : ` of ${number(page.total)}${counts()}`;
       const rows = page.items.map((row) => tableRow(columns, row, page.items));
       const ids = page.items.map(({ id }) => id).join("");
       (ids && ids === listed ? update : fill)(body, rows);
@@ -107,7 +108,7 @@ export function pagedTable(settings) {
       previous.disabled = !tokens.length;
       next.disabled = !following;
       previous.hidden = next.hidden = previous.disabled && next.disabled;
-      if (saved) saved.href = address(path, { ...selection, format: "tsv" });
+      if (saved) saved.href = address(path, { ...selection, ...file, format: "tsv" });
       element.ariaBusy = false;
       return page;
     } catch (error) {
