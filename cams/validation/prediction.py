@@ -30,6 +30,13 @@ def _least_share(model: SubtypeModel) -> float:
     return LEAST_SHARE / 2 if model.interaction and model.calibration else LEAST_SHARE
 
 
+def _least_risk_share(model: SubtypeModel) -> float:
+    """Of the signature's weight. A blend spreads it over genes that stand in for one another, and
+    two platforms seldom share half of them."""
+    blend = model.risk and model.risk.limit
+    return LEAST_SHARE / 2 if blend and model.calibration else LEAST_SHARE
+
+
 def _check_genes(model: SubtypeModel, dataset: Dataset, seen: ModelValues) -> None:
     """Refuse a dataset in which too few of the model's genes can be used."""
     reading, usable = dataset.reading, seen.known.sum(axis=1) > 0
@@ -43,7 +50,8 @@ def _check_genes(model: SubtypeModel, dataset: Dataset, seen: ModelValues) -> No
         raise InputError("This model has neither markers nor a signature.")
     score, ids = seen.score(genes), dataset.gene_ids
     share, found = score.share(np.where([usable, seen.matched.found], 0, np.nan).T)
-    if share >= (least := _least_share(model)):
+    least = _least_share(model) if model.membership else _least_risk_share(model)
+    if share >= least:
         return
     if found >= least and not seen.matched.comparable[score.genes].all():
         raise InputError(f"Here the model's genes have other probes. To use them, {_CALIBRATE}.")
@@ -83,11 +91,11 @@ class Placement:
             self.p_member = rule.p_member(seen.z)
         if risk := model.risk:
             signature = seen.score(risk.signature, risk.intercept, risk.limit)
-            self.scores = signature.linear_predictor(seen.z)
+            self.scores = signature.linear_predictor(seen.z, _least_risk_share(model))
             if side := risk.side:
                 rule = seen.score(side.rule, side.intercept, risk.limit)
                 self.scores += seen.score(side.difference, 0, risk.limit).difference(seen.z, rule)
-                self.scores[rule.share(seen.z) < LEAST_SHARE] = np.nan
+                self.scores[rule.share(seen.z) < _least_risk_share(model)] = np.nan
         if not self.placed.any():
             raise InputError(" ".join(self._unplaced()))
         self.p_member[~self.placed] = self.scores[~self.placed] = np.nan

@@ -40,9 +40,9 @@ class LinearScore:
         z = bounded(z[self.genes], self.limit) if self.limit else z[self.genes]
         return self.weights @ np.nan_to_num(z - self.centres[:, None])
 
-    def linear_predictor(self, z: Floats) -> Floats:
-        """Missing genes stand at their centres. NaN for a patient who lacks too many."""
-        return np.where(self.share(z) >= LEAST_SHARE, self.intercept + self._sum(z), np.nan)
+    def linear_predictor(self, z: Floats, least: float = LEAST_SHARE) -> Floats:
+        """Missing genes stand at their centres. NaN where under `least` of the weight is left."""
+        return np.where(self.share(z) >= least, self.intercept + self._sum(z), np.nan)
 
     def difference(self, z: Floats, rule: "LinearScore") -> Floats:
         """This score for the patients whom `rule` puts inside, and 0 for the others."""

@@ -81,7 +81,8 @@ def show(
         say(f"Identifier genes ({_extent(len(identifier))}): {', '.join(identifier[:SHOWN])}", "")
         _say_family(result, subtype_id)
     table = result.outcome_genes(subtype_id, ratios=False)
-    say(f"Outcome genes ({_extent(len(table))}):")
+    whole_list = "cohort_genes.tsv" if subtype_id == COHORT else "--json"
+    say(f"Outcome genes ({_extent(len(table), source=whole_list)}):")
     if len(table):
         table = result.with_ratios(subtype_id, table[:SHOWN]).dropna(axis=1, how="all")
         print(table.to_string(index=False, float_format=_figure, na_rep="-"))
@@ -138,5 +139,5 @@ def _figure(value: float | None) -> str:
     return "not computed" if value is None else f"{value:.3g}" if value % 1 else str(int(value))
 
 
-def _extent(count: int, shown: int = SHOWN) -> str:
-    return f"{count:,}" + (f"; the first {shown}, and --json gives all" if count > shown else "")
+def _extent(count: int, shown: int = SHOWN, source: str = "--json") -> str:
+    return f"{count:,}" + (f"; the first {shown}, and {source} gives all" if count > shown else "")

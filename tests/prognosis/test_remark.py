@@ -131,6 +131,17 @@ def test_an_exported_model_keeps_both_sides_of_a_subtype():
     assert np.log(risks.to_numpy()) == pytest.approx(own, abs=1e-3)
 
 
+def test_a_blend_is_validated_on_a_platform_with_a_third_of_its_genes(broad):
+    model, (expression, clinical) = broad.search.model("cohort"), cohort("broad")
+    new = 1 + expression.iloc[:, 250:] + np.arange(len(expression))[:, None] % 7
+    weights = pd.Series({gene.gene: abs(gene.weight) for gene in model.signature})
+    share = weights.sample(frac=1, random_state=0).cumsum() / weights.sum()
+    third, fifth = (new.loc[share.index[share < most]] for most in (1 / 3, 1 / 5))
+    assert cams.validate(model, third, clinical=clinical).verdict == "replicated"
+    with pytest.raises(InputError, match="where 25% is needed"):
+        cams.validate(model, fifth, clinical=clinical)
+
+
 def test_a_subtype_that_the_folds_did_not_choose_shows_no_accuracy(study):
     table = study.result.subtypes
     last = int(table["rank"][table["whitened_score"] > 0].max())
