@@ -1,6 +1,7 @@
 """An installed copy does the main job from outside the checkout."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -8,7 +9,6 @@ import zipfile
 
 import pytest
 
-from cams.search.demo import demo_files
 from tests.needs import ROOT, program, unavailable
 from tests.service.installation import clean_environment
 
@@ -44,11 +44,17 @@ def test_the_wheel_holds_every_file_of_the_packages_and_nothing_else(wheel):
     assert packed == sources
 
 
-@pytest.fixture(scope="module")
-def environment(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("environment")
-    uv("venv", "--python", sys.executable, folder)
-    return folder
+def test_a_git_url_installs_every_committed_file_of_the_wheel(wheel, tmp_path):
+    if not (ROOT / ".git").exists():
+        unavailable("this is not a git checkout")
+    only = ["--no-deps", "--no-compile-bytecode", "--python", sys.executable]
+    uv("pip", "install", *only, "--target", tmp_path, f"git+{ROOT.as_uri()}")
+    listing = ["git", "ls-tree", "-r", "--name-only", "HEAD"]
+    committed = subprocess.check_output(listing, cwd=ROOT, text=True).splitlines()
+    expected = {re.sub("^(api|cli|worker|migrations)/", "", name) for name in committed}
+    expected &= set(zipfile.ZipFile(wheel).namelist())
+    assert "cams_api/web/static/main.js" in expected
+    assert [name for name in expected if not (tmp_path / name).exists()] == []
 
 
 def lend_kernels(environment):
@@ -60,26 +66,14 @@ def lend_kernels(environment):
         shutil.copyfile(compiled, copy)
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_copy_finds_the_demo_subtype(source, wheel, environment, tmp_path):
-    if source == "git" and not (ROOT / ".git").exists():
-        unavailable("this is not a git checkout")
-    target = wheel if source == "wheel" else f"git+{ROOT.as_uri()}"
-    replacing = ["--exact", "--reinstall-package", "cams", "--no-compile-bytecode"]
-    uv(
-        "pip",
-        "install",
-        "--python",
-        environment,
-        *replacing,
-        "-c",
-        ROOT / "constraints.txt",
-        target,
-    )
+def test_the_wheel_finds_a_planted_subtype(wheel, small_cohort, tmp_path):
+    environment = tmp_path / "environment"
+    uv("venv", "--python", sys.executable, environment)
+    pinned = ["--no-compile-bytecode", "-c", ROOT / "constraints.txt"]
+    uv("pip", "install", "--python", environment, *pinned, wheel)
     lend_kernels(environment)
 
-    demo = demo_files(tmp_path)
-    files = [demo.expression, "--clinical", demo.clinical, "--outcome", "relapse", "--out", "out"]
+    files = [small_cohort[0], "--clinical", small_cohort[1], "--outcome", "relapse", "--out", "out"]
     options = {"cwd": tmp_path, "env": clean_environment(), "check": True}
     quick = ["--permutations", "99", "--max-subtypes", "40", "--no-follow-up"]
     subprocess.run([environment / "bin/cams", "run", *files, *quick], **options)

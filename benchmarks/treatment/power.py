@@ -24,6 +24,7 @@ COHORTS = [("breast_scanb400", 400), ("breast_metabric489", 600), ("breast_metab
 ODDS_RATIOS = (1, 0.5, 0.33, 0.2)
 MOST_GENES = {"each": 5000, "grf": 500, "mob": 500}
 """The most variable ones."""
+BATCH = 10
 PEERS = [f"{peer} on {on}" for on in ("programs", "genes") for peer in ("each", "mob", "grf")]
 
 
@@ -61,16 +62,16 @@ def features(peer, on, cohort):
 
 
 @cache
-def in_r(peer, on, cohort, ratio, runs):
-    """All of a setting's trials at once, since R is slow to start."""
-    trials = [trial(cohort, ratio, seed)[1:] for seed in range(runs)]
+def in_r(peer, on, cohort, ratio, batch):
+    """Several of a setting's trials at once, since R is slow to start."""
+    trials = [trial(cohort, ratio, BATCH * batch + seed)[1:] for seed in range(BATCH)]
     table = np.vstack([[outcome.values, treated] for outcome, treated in trials])
     program = os.environ.get("GRF_RSCRIPT", "Rscript") if peer == "grf" else "Rscript"
     command = [program, Path(__file__).with_name("peers.R"), None, peer]
     return np.atleast_2d(outside(command, features(peer, on, cohort), table))
 
 
-def run(method, cohort, patients, ratio, seed, runs):
+def run(method, cohort, patients, ratio, seed):
     members, outcome, treated = trial((cohort, patients), ratio, seed)
     peer, _, on = method.partition(" on ")
     if method == "cams":
@@ -78,7 +79,7 @@ def run(method, cohort, patients, ratio, seed, runs):
     elif peer == "each":
         p, order = each(features(peer, on, (cohort, patients)), outcome, treated)
     else:
-        p, *order = in_r(peer, on, (cohort, patients), ratio, runs)[seed]
+        p, *order = in_r(peer, on, (cohort, patients), ratio, seed // BATCH)[seed % BATCH]
     order = np.nan_to_num(order).astype(float)
     side = best_thresholds((order - order.mean())[None], 20)[0]
     match = np.ptp(order) > 0 and abs(correlations(side[None], members[None]).item()) >= MATCH
@@ -88,19 +89,11 @@ def run(method, cohort, patients, ratio, seed, runs):
 if __name__ == "__main__":
     options = arguments(__doc__, 10, ["cams", *PEERS])
     keys = [
-        {
-            "method": method,
-            "cohort": name,
-            "patients": n,
-            "ratio": ratio,
-            "seed": seed,
-            "runs": runs,
-        }
+        {"method": method, "cohort": name, "patients": n, "ratio": ratio, "seed": seed}
         for method in options.only
         for name, n in COHORTS
         for ratio in ODDS_RATIOS
-        for runs in [options.runs * (3 if ratio == 1 else 1)]
-        for seed in range(runs)
+        for seed in range(options.runs * (3 if ratio == 1 else 1))
     ]
     table = recorded(options.record, keys, run)
     null = table[table["ratio"] == 1].groupby("method")["p"]

@@ -3,7 +3,7 @@
 from typing import Literal
 
 import numpy as np
-from scipy.stats import fisher_exact
+import scipy
 
 from cams.model.calibration import ModelValues
 from cams.model.portable import ClinicalGroup, ModelInteraction, ModelTreatment, SubtypeModel
@@ -86,7 +86,7 @@ def placement_of(
     notes, agree, differ = [], 1.0, 1.0
     if by_genes and (both := by_genes.placed & (sides >= 0)).any():
         table = np.bincount(2 * sides[both] + by_genes.members[both], minlength=4).reshape(2, 2)
-        agree, differ = (fisher_exact(table, way).pvalue for way in ("greater", "less"))
+        agree, differ = (scipy.stats.fisher_exact(table, way).pvalue for way in ("greater", "less"))
         notes.append(
             f"The column {quoted(group.column)} and the genes put "
             f"{table.trace() / table.sum():.0%} of the patients on the same side."

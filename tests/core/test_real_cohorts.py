@@ -19,7 +19,8 @@ def leukemia():
 @pytest.mark.slow
 def test_sex_is_cohort_wide_and_the_t_cell_patients_are_a_candidate(leukemia):
     sex = np.array([{"F": 1, "M": 0}.get(value, np.nan) for value in leukemia.clinical["sex"]])
-    found = judge(leukemia.values, sex, permutations=99)
+    variable = np.argsort(-leukemia.values.std(axis=1))[:2000]
+    found = judge(leukemia.values[variable], sex, permutations=99, max_subtypes=100)
     t_cell = np.array([value.startswith("T") for value in leukemia.clinical["BT"]])
     assert found.judgement.verdict == "cohort_wide"
     assert found.state["specificity"]

@@ -17,7 +17,7 @@ from tests.docs.pages import PAGES, anchors, blocks, links
 from tests.needs import program, unavailable
 from tests.service.installation import clean_environment
 
-SMALLER = {"--max-subtypes": 50, "--permutations": 99, "--shuffles": 1}
+SMALLER = {"--max-subtypes": 20, "--permutations": 99, "--shuffles": 1}
 """Added to each search, which at its defaults would take much of the suite's time."""
 
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

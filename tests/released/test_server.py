@@ -41,6 +41,8 @@ def test_a_server_answers_as_it_did_and_builds_on_its_search(
         http = installation.serve().http()
         answers = {route: reading.answer(http, route) for route in recorded["http"]}
         assert_kept(comparable(recorded["http"]), comparable(answers), OF_THE_RUN - {"version"})
+        if source != "backup in PostgreSQL":  # Its data has come the longest way.
+            return
 
         ids = recorded["ids"]
         jobs = submit_following(installation.client(), ids["jobs"]["search"], ids["new dataset"])

@@ -11,7 +11,13 @@ from cams.reading.read import read_dataset
 from cams_core.stages import run_stages
 from tests.service.toy import ToyParameters, ToyPlan
 
-QUICK_SEARCH = {"outcome": "relapse", "shuffles": 2, "permutations": 99, "seed": 1}
+QUICK_SEARCH = {
+    "outcome": "relapse",
+    "shuffles": 2,
+    "permutations": 99,
+    "seed": 1,
+    "max_subtypes": 40,
+}
 
 
 def write_cohort(folder, genes=300, patients=60):

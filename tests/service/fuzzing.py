@@ -66,7 +66,7 @@ def fuzz(installation, cohort, examples):
             for _ in range(
                 1 if case.method == "DELETE" else 2
             ):  # As generated, then with real ids.
-                response = case.call(headers={"Authorization": f"Bearer {key}"})
+                response = case.call(headers={"Authorization": f"Bearer {key}"}, timeout=120)
                 case.validate_response(response, checks=CHECKS)
                 statuses[response.status_code] += 1
                 case.path_parameters = with_real_ids(case.path_parameters)

@@ -130,7 +130,7 @@ def test_it_resumes_after_a_kill_and_after_ctrl_c(tmp_path, small_cohort):
 
 def test_a_shard_that_kills_the_server_fails_only_its_own_job(tmp_path, small_cohort):
     innocent = {"shards": [1], "wait": 2, "seed": 1}
-    with Installation(tmp_path, attempts=4) as site:
+    with Installation(tmp_path, attempts=3) as site:
         client = site.serve().client()
         dataset = client.create_dataset(*small_cohort)
         bystander = client.submit(dataset, innocent, "toy")
@@ -139,10 +139,10 @@ def test_a_shard_that_kills_the_server_fails_only_its_own_job(tmp_path, small_co
         body = {"kind": "toy", "dataset_id": dataset.id, "parameters": poison}
         with suppress(httpx.TransportError):  # It may die before it answers.
             site.http().post("/v1/jobs", json=body)
-        for _ in range(4):
+        for _ in range(3):
             eventually(lambda: not site.api.running)
             site.api.start()
         site.api.wait_until(site.answers)
         assert digests(client, bystander) == undisturbed(small_cohort, innocent)
         (failed,) = client.jobs(state="failed")
-        assert "failed 4 times. The last time, its worker died" in failed.error
+        assert "failed 3 times. The last time, its worker died" in failed.error

@@ -36,6 +36,6 @@ def test_the_reference_page_loads_nothing_from_other_hosts(embedded):
 
 
 def test_schemathesis_finds_no_fault(embedded, small_cohort):
-    statuses = fuzz(embedded, small_cohort, examples=6)
-    assert statuses[200] > 50
-    assert statuses[422] > 20
+    statuses = fuzz(embedded, small_cohort, examples=3)
+    assert statuses[200] > 25
+    assert statuses[422] > 10

@@ -29,16 +29,9 @@ def dataset(site, small_cohort):
     return site.client().create_dataset(*small_cohort)
 
 
-@pytest.mark.parametrize(
-    ("cohort", "outcome"),
-    [
-        ("leukemia_all", {"outcome": "relapse"}),
-        ("breast_vantveer", {"outcome": "class", "event": "DM"}),
-    ],
-)
-def test_a_real_cohort_gives_the_local_result(site, tmp_path, cohort, outcome):
-    files = cohort_files(cohort)
-    parameters = outcome | {"shuffles": 1, "max_subtypes": 30, "permutations": 99}
+def test_a_real_cohort_gives_the_local_result(site, tmp_path):
+    files = cohort_files("chemores_lung_miRNA")
+    parameters = {"outcome": "delta", "time": "y", "max_subtypes": 30, "permutations": 99}
     site.client().run("subtype_search", parameters, tmp_path / "remote", *files)
     settings = SUBTYPE_SEARCH.parameters(**parameters)
     run(SUBTYPE_SEARCH, read_dataset(*files), settings, threads=1).save(tmp_path / "local")

@@ -18,7 +18,7 @@ def local(embedded, small_cohort, tmp_path_factory):
 
 
 def run(installation, cohort, out, *flags, token=""):
-    settings = [f"--{name}={value}" for name, value in QUICK_SEARCH.items()]
+    settings = [f"--{name.replace('_', '-')}={value}" for name, value in QUICK_SEARCH.items()]
     arguments = [cohort[0], "--clinical", cohort[1], "--out", out, *settings, *flags]
     done = installation.command("run", *arguments, CAMS_TOKEN=token)
     assert done.returncode == 0, done.stderr
