@@ -59,8 +59,12 @@ def read_by_study(
     clinical[column] = pd.Series(values).map(labels).to_numpy() if first.event else values
     if choice.time:
         clinical[column_name(dataset, choice.time)] = times
-    common = {"event": first.event, "reference": first.reference, "censor_time": None}
-    common["by_study"] = own
+    common = {
+        "event": first.event,
+        "reference": first.reference,
+        "censor_time": None,
+        "by_study": own,
+    }
     outcome, reading = read(replace(dataset, clinical=clinical), choice.model_copy(update=common))
     reading.notes = [*notes, *reading.notes]
     return outcome, reading

@@ -24,14 +24,17 @@ every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
 def run_shell(block):
-    if all(re.fullmatch(r"cams [^|&;<>$`*]*", command) for command in block.commands):
+    if all(re.fullmatch(r"cams [^|&;<>$`*]*( > \S+)?", command) for command in block.commands):
         # In this process, which saves each command its imports.
         for command in block.commands:
-            words = shlex.split(command, comments=True)[1:]
+            call, _, output = command.partition(" > ")
+            words = shlex.split(call, comments=True)[1:]
             if words[0] == "run":
                 words += [f"{flag}={n}" for flag, n in SMALLER.items() if flag not in words]
             result = CliRunner().invoke(app, words, catch_exceptions=False)
             assert result.exit_code == 0, f"{command}\n{result.output}"
+            if output:
+                Path(output).write_text(result.stdout)
         return
     for package in re.findall(r"library\((\w+)\)", block.code):
         probe = [program("Rscript"), "-e", f"find.package('{package}')"]
