@@ -84,7 +84,7 @@ class Result(ABC, Generic[Document]):
 
     def account(self) -> list[str]:
         """The paragraphs that the command prints."""
-        return ["", f"Verdict: {self.verdict}", self.sentence, ""]
+        return ["", f"Verdict: {self.verdict}", self.summary.sentence, ""]
 
     def next_step(self, folder: str) -> str | None:
         """The command that looks closer at this result, saved in `folder`."""

@@ -1,7 +1,6 @@
 """The result of a subtype search: its tables, with how it is drawn, worded, saved and opened."""
 
 from functools import cached_property
-from html import escape
 from pathlib import Path
 from typing import Self
 
@@ -113,9 +112,12 @@ class SearchResult(SearchTables):
             return pages.figures(self)
         return pages.subtype_figures(self, subtype, self.prognosis(subtype))
 
-    def _repr_html_(self) -> str:
-        own = [] if self.treatment is None else [self.treatment.sentence, self.treatment.caution]
-        return "".join(f"<p>{escape(text)}</p>" for text in own) + super()._repr_html_()
+    @property
+    def sentence(self) -> str:
+        """The answer in a few sentences, a treatment's first."""
+        if (found := self.treatment) is None:
+            return self.summary.sentence
+        return f"{found.sentence} {found.caution} As for the prognosis: {self.summary.sentence}"
 
     def page(self, *, app: bool = False) -> str:
         return pages.page(self, app)

@@ -23,6 +23,7 @@ def test_a_trial_through_a_server(embedded, project, tmp_path, monkeypatch):
     said = command("run", *flags.split(), *quick.split(), half=0)
     assert "Treatment verdict: depends_on_subtype" in said
     (job,) = project.client.jobs(state="succeeded")
+    assert job.conclusion.startswith("The treatment's effect depends on the subtype.")
     served = project.client.table(f"/jobs/{job.id}/treatment")
     written = pd.read_csv("found/treatment.tsv", sep="\t")
     assert served["group"].tolist() == written["group"].tolist() == ["er=Positive", "er=Negative"]
