@@ -48,7 +48,7 @@ def two_sided_p(r: Floats, degrees_of_freedom: int) -> Floats:
 
 def gene_tests(cohort: Cohort, group: Group, genes: Ints) -> GeneTests:
     """The pooled t-test of these prepared genes, adjusted for any covariates and strata."""
-    values = cohort.prepared.values[genes][:, cohort.tested[group.patients]].astype(float)
+    values = cohort.prepared.values[genes].take(cohort.tested[group.patients], axis=1).astype(float)
     scores = cohort.design.scores[group.patients]
     labeling = unit_residuals(scores, group.basis)
     effect = values @ labeling / (scores @ labeling) if labeling.any() else np.zeros(len(genes))
