@@ -2,8 +2,8 @@
 
     python -m benchmarks.reading.speed [--genes 60000] [--samples 1000] [--kinds log gaps counts]
 
-Each reading has a fresh process. Times leave out imports on both sides; memory is the peak of
-the whole process.
+The Parquet file is wide, with a column for each gene. Each reading has a fresh process. Times
+leave out imports on both sides; memory is the peak of the whole process.
 """
 
 import argparse
@@ -19,7 +19,7 @@ from pathlib import Path
 
 import numpy as np
 
-KINDS = ("log", "gaps", "counts", "gzip")
+KINDS = ("log", "gaps", "counts", "gzip", "parquet")
 PEERS = ("polars float32", "polars", "pyarrow float32")
 
 
@@ -32,34 +32,41 @@ def write_cohort(folder: Path, kind: str, genes: int, samples: int) -> None:
     if kind == "gaps":
         values[random.random(values.shape, np.float32) < 0.01] = np.nan
     names = [f"P{sample:04}" for sample in range(samples)]
+    outcome = {"sample": names, "relapse": random.integers(0, 2, samples)}
+    pl.DataFrame(outcome).write_csv(folder / "clinical.csv")
+    if kind == "parquet":
+        wide = pl.DataFrame(values, [f"G{gene}" for gene in range(genes)], orient="col")
+        wide.insert_column(0, pl.Series("sample", names)).write_parquet(folder / "expression")
+        return
     frame = pl.DataFrame(np.exp2(values).astype(np.int32) if kind == "counts" else values, names)
     frame = frame.fill_nan(None).insert_column(
         0, pl.Series("gene", map("G{}".format, range(genes)))
     )
-    path = folder / "expression.tsv"
+    path = folder / "expression"
     frame.write_csv(path, separator="\t", float_precision=4, null_value="NA")
     if kind == "gzip":
         with path.open("rb") as plain, gzip.open(folder / "packed", "wb", 1) as packed:
             shutil.copyfileobj(plain, packed)
         (folder / "packed").replace(path)
-    outcome = {"sample": names, "relapse": random.integers(0, 2, samples)}
-    pl.DataFrame(outcome).write_csv(folder / "clinical.csv")
 
 
 def measure(reader: str, folder: Path, kind: str, samples: int) -> tuple[float, float]:
     """Seconds, and the peak of resident memory in bytes."""
-    path, names = folder / "expression.tsv", [f"P{sample:04}" for sample in range(samples)]
+    path, names = folder / "expression", [f"P{sample:04}" for sample in range(samples)]
     if reader == "pyarrow float32":
         import pyarrow as pa
-        from pyarrow import csv
+        from pyarrow import csv, parquet
 
         start = time.perf_counter()
-        csv.read_csv(
-            pa.input_stream(path, compression="gzip" if kind == "gzip" else None),
-            csv.ReadOptions(block_size=2**24),
-            csv.ParseOptions(delimiter="\t"),
-            csv.ConvertOptions(column_types=dict.fromkeys(names, pa.float32())),
-        )
+        if kind == "parquet":
+            parquet.ParquetFile(path).read()
+        else:
+            csv.read_csv(
+                pa.input_stream(path, compression="gzip" if kind == "gzip" else None),
+                csv.ReadOptions(block_size=2**24),
+                csv.ParseOptions(delimiter="\t"),
+                csv.ConvertOptions(column_types=dict.fromkeys(names, pa.float32())),
+            )
     else:
         import polars as pl
 
@@ -68,6 +75,8 @@ def measure(reader: str, folder: Path, kind: str, samples: int) -> tuple[float, 
         start = time.perf_counter()
         if reader == "cams":
             read_dataset(path, folder / "clinical.csv")
+        elif kind == "parquet":
+            pl.read_parquet(path)
         else:
             schema = {"gene": pl.String(), **dict.fromkeys(names, pl.Float32())}
             missing = "NA" if kind == "gaps" else None
