@@ -6,6 +6,7 @@ import numpy as np
 
 from cams_core.arrays import Floats, Ints
 from cams_core.errors import InputError
+from cams_core.stages import checkpoint
 
 MAX_MISSING = 0.2
 MIN_GENES = 5
@@ -44,6 +45,7 @@ def keep_genes(expression: Floats, max_missing: float = MAX_MISSING) -> KeptGene
     genes, means = [], []
     sparse = 0
     for start in range(0, total, _BLOCK):
+        checkpoint()
         block = np.ascontiguousarray(expression[start : start + _BLOCK], dtype=np.float32)
         known = np.isfinite(block)
         block = np.where(known, block, np.nan)
@@ -74,6 +76,7 @@ def prepare(expression: Floats, kept: KeptGenes | None = None) -> Prepared:
     kept = kept or keep_genes(expression)
     values = np.empty((len(kept.genes), expression.shape[1]), np.float32)
     for start in range(0, len(values), _BLOCK):
+        checkpoint()
         rows = slice(start, start + _BLOCK)
         block = np.asarray(expression[kept.genes[rows]], np.float32)
         values[rows] = np.where(np.isfinite(block), block - kept.means[rows, None], 0)

@@ -6,6 +6,7 @@ import numpy as np
 
 from cams_core.arrays import Floats
 from cams_core.likelihoods import Evaluation, Likelihood
+from cams_core.stages import checkpoint
 
 _HALVINGS = 12
 _ITERATIONS = 25
@@ -60,6 +61,7 @@ def regress(
 
     at, objective = evaluated(beta)
     for left in range(_ITERATIONS, -1, -1):
+        checkpoint()
         jitter = _JITTER * at.weights.sum(axis=-1, keepdims=True) + 1e-100
         information = likelihood.information(at, terms) + ridge + jitter * np.eye(len(ridge))
         gradient = (terms @ at.residuals.mT)[..., 0] - penalties * beta

@@ -16,7 +16,6 @@ from cams_core.outcome import Outcome
 from cams_core.prognosis.accuracy import Z_95
 from cams_core.programs.axes import standardised
 from cams_core.regression import regress
-from cams_core.stages import checkpoint
 
 LEAST_EVENTS = 8
 """On each side, and two more for each covariate and each further stratum of a binary outcome."""
@@ -82,7 +81,6 @@ def effects(outcome: Outcome, rows: Floats) -> Effects:
     order, scale = likelihood.patients, rows.std(axis=1)
     parts = []
     for block in np.array_split(rows, -(-rows.size * (1 + len(fixed)) // _BLOCK_CELLS) or 1):
-        checkpoint()
         if len(block):
             fit = regress(
                 likelihood, _beside(standardised(block.astype(float))[:, order], fixed[:, order])
