@@ -1,7 +1,8 @@
 """The CPU time and memory of the search's parts, from the shape of the data alone.
 
-They size the shards, weigh the progress bar, and price or refuse a job. No result depends on them.
-Seconds are those of the reference machine; `benchmarks.search.large` checks them.
+They size the shards, weigh the progress bar, and price or refuse a job. A result depends on them
+only in its rounding. Seconds are those of the reference machine; `benchmarks.search.large` checks
+them.
 """
 
 from dataclasses import dataclass
@@ -45,8 +46,8 @@ class Cost:
     def proposing(self) -> float:
         genes, patients, cells = self.genes, self.patients, self.genes * self.patients
         whitening = cells * (7e-8 + 10 * min(patients, RANK) * _PRODUCT)
-        directions = 3000 + min(genes, 2048)
-        module = 0.3 + directions * genes * (patients * _PRODUCT + 3e-9) + 2e-4 * patients
+        directions = 4500 + min(genes, 2048)
+        module = 0.3 + directions * genes * (patients * _PRODUCT + 3e-9) + 2.5e-4 * patients
         sampled, clusters = min(patients, MOST_PATIENTS[self.settings.preset]), self._clusters
         tree = self._chunk**2 * (patients * _PRODUCT / 2 + 3e-8)
         tree += clusters * (1e-3 + 3e-8 * sampled**2)
@@ -62,29 +63,32 @@ class Cost:
             whitening = 1e-3 + size**2 * (2.2e-7 + 2 * genes * _PRODUCT) + 3e-9 * genes * size
             each = 4e-6 + 4e-8 * size + genes * (2 * size * _PRODUCT + 1e-9)
             return (whitening + labelings * each) / _SPLITS
-        products = (size * (genes + RANK) + genes * RANK) * _PRODUCT
-        each = 8e-6 + products + 6e-9 * size + 3e-9 * genes
-        return 1e-3 + genes * (6e-7 + 1.6e-9 * size) + labelings * each
+        summed = self.tested / groups_at_once(self.tested)
+        products = (summed * (genes + RANK) + genes * RANK) * _PRODUCT
+        each = 8e-6 + products + 2.2e-9 * self.tested + 9e-9 * genes
+        return 1e-3 + 5e-7 * self.tested + genes * (1e-6 + 4e-9 * summed) + labelings * each
 
     def specificity(self, labelings: int) -> float:
         """One split, on one block of flips."""
         genes, bundles = self._padded, bundle_count(self.tested)
+        on_all_scales = min(genes, 30 * labelings)
         each = 5e-6 + 5e-8 * bundles + genes * (bundles * _PRODUCT + 1e-9)
-        return 2e-3 + self.tested * (1e-6 + 1.3e-9 * genes) + labelings * each
+        return 2e-3 + self.tested * (4e-7 + 5e-10 * genes + 1e-9 * on_all_scales) + labelings * each
 
     @property
     def n01(self) -> float:
         """One subtype."""
         labelings = self.settings.n01_permutations + (51 if self.settings.preset == "paper" else 1)
         genes, size = self._padded, self.tested / 2
-        each = 4e-8 * size + genes * (1.2 * size * _PRODUCT + 2.5e-9)
-        return 4e-3 + size * (1.5e-9 * genes + 1e-8 * min(genes, 1500)) + labelings * each
+        each = 2e-8 * size + genes * (1.2 * size * _PRODUCT + 2.5e-9)
+        shape = 1.2e-8 * min(size, 500) * min(genes, 1500)
+        return 2e-3 + 1e-9 * size * genes + shape + labelings * each
 
     @property
     def memory(self) -> float:
-        """The bytes that shards share: up to six copies of the matrix, and the labelings' sums."""
+        """The bytes that shards share: seven copies of the matrix, and the labelings' sums."""
         matrix, block = 4 * self._padded * self.patients, min(self.settings.permutations, 500)
-        testing = max(6 * matrix, 4 * matrix + block * (8 * self.genes + 50 * self.tested))
+        testing = max(7 * matrix, 4 * matrix + block * (8 * self.genes + 50 * self.tested))
         return testing + self.subtypes * (6 * self.patients + 8 * block)
 
     @property

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from cams.model.export import export_model
 from cams.model.portable import SubtypeModel, WeightedGene
 from cams.search.documents import COHORT
-from cams.search.follow_up import fit_seconds
+from cams.search.follow_up import cohort_fit_seconds
 from cams.search.tables import SearchTables
 from cams_core.cohort import Cohort
 from cams_core.stages import Output, Stage, State, single
@@ -18,7 +18,9 @@ def cohort_stage(cohort: Cohort, result: Callable[[State], SearchTables]) -> Sta
         return {"model": export_model(result(state).group_model(COHORT))}
 
     label = "Fitting the whole cohort's model"
-    return single("cohort_model", label, fit_seconds(cohort), export, {"model": SubtypeModel})
+    return single(
+        "cohort_model", label, cohort_fit_seconds(cohort), export, {"model": SubtypeModel}
+    )
 
 
 def strongest_genes(model: SubtypeModel) -> list[WeightedGene]:

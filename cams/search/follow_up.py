@@ -29,6 +29,12 @@ def fit_seconds(cohort: Cohort) -> float:
     return 0.07 + 2e-8 * genes * patients + 1.5e-5 * patients
 
 
+def cohort_fit_seconds(cohort: Cohort) -> float:
+    """The same of the whole cohort's model, which is a blend of some 2,000 genes."""
+    genes, patients = len(cohort.expression), len(cohort.tested)
+    return fit_seconds(cohort) + 2.5e-7 * min(genes, 2000) * patients
+
+
 def leave_one_out_seconds(cohort: Cohort) -> float:
     return fit_seconds(cohort) * (1 + min(len(cohort.tested), LARGE_COHORT) / 100)
 
@@ -51,7 +57,8 @@ def nested_stage(
         figures = folds.figures(subtype, whole)
         return {"accuracy": nested_accuracy(figures, folds.outcome.family, chosen(state)[1])}
 
-    label, seconds = "Nested cross-validation", 2 * FOLDS * fit_seconds(folds.cohort)
+    label = "Nested cross-validation"
+    seconds = FOLDS * (fit_seconds(folds.cohort) + cohort_fit_seconds(folds.cohort))
     documents = {"accuracy": NestedAccuracy}
     return Stage("nested", label, seconds, lambda _: FOLDS, shard, merge, documents)
 

@@ -75,7 +75,7 @@ class SearchPlan:
         self.stages = [
             *self.search.stages,
             *(self.treatment.stages if self.treatment else []),
-            single("ranking", "Ranking subtypes", 0.01, self._rank),
+            single("ranking", "Ranking subtypes", 0.3, self._rank),
             *left_out_stages(self.cohort, self.parameters, self.search.stages),
             single("summary", "Ranking subtypes", 0.2, self._summarise, {"summary": SearchSummary}),
         ]

@@ -24,7 +24,7 @@ CONTRAST = "contrast"
 
 _FEWEST = 6
 """A contrast must rest on this many patients in effect, or there are too few signs to flip."""
-_BUNDLES = 63
+_BUNDLES = 64
 _LIMITS = (1, 0), (1, 0), (2, 1.25)
 """As in `Scales`: for the data's own scale, for equal variances, and for genes not whitened."""
 

@@ -59,10 +59,10 @@ class ProgramSearch:
             )
 
         used = min(genes, 5000)
-        finding = 0.5 + 3e-4 * used + 2e-7 * used * patients + 4e-4 * patients
+        finding = 0.6 + 1.5e-4 * used + 1.3e-7 * used * patients + 2e-4 * patients
         self.finding = single("programs", "Finding programs and splits", finding, self._find)
         terms = 1 + (0 if cohort.outcome.covariates is None else cohort.outcome.covariates.shape[1])
-        per_split = 5e-3 + 1.2e-6 * len(cohort.tested) * programs * terms
+        per_split = 5e-3 + 1.6e-6 * len(cohort.tested) * programs * terms
         label = "Testing programs in each split"
         self.testing = [
             single("cohort-model", label, 2 * per_split, self._fit_cohort),
