@@ -158,7 +158,7 @@ def one_blas_thread() -> AbstractContextManager[object]:
     """Hold BLAS to one thread: its own pool fights the workers', and changes rounding."""
     import scipy.linalg  # noqa: F401  (SciPy has its own BLAS, which must be loaded to be limited)
 
-    return _thread_pools(len(sys.modules)).limit(limits=1)  # type: ignore[no-any-return]
+    return _thread_pools(len(sys.modules)).limit(limits=1)
 
 
 def run_stages(

@@ -65,11 +65,11 @@ class _Genes:
             pulls[:, rows] = np.abs(self.responses @ terms.T)
         variable = _largest(spreads, _VARIABLE_GENES)
         taken = variable | _largest(pulls, _LEADING_GENES)
-        self._rows = rows = np.flatnonzero(taken.any(axis=0))
-        self.terms, spreads, self._lengths = self._terms(rows)
-        self.variable, self.taken = variable[rows], taken[:, rows]
-        typical = np.median(spreads[self.variable]) if len(rows) else 1
-        self.variances = np.minimum(spreads / typical, _WIDEST) ** 2
+        self._rows = np.flatnonzero(taken.any(axis=0))
+        self.terms, _, self._lengths = self._terms(self._rows)
+        self.variable, self.taken = variable[self._rows], taken[:, self._rows]
+        typical = np.median(spreads[variable]) if variable.any() else 1
+        self.variances = np.minimum(spreads[self._rows] / typical, _WIDEST) ** 2
 
     def _adjusted(self, block: Floats) -> Floats:
         return block - np.dot(block @ self._nuisance, self._nuisance.T)
@@ -206,18 +206,18 @@ def _side_parts(genes: _Genes, contrasts: Floats) -> list[_Part]:
 
 def _admitted(outcome: Outcome, held_out: Floats, entries: Floats) -> Floats:
     """Each part's share. The first is in, and then in turn whichever passes its entry by most."""
-    chosen, shares = [0], np.ones(1)
-    while others := [part for part in np.flatnonzero(np.isfinite(entries)) if part not in chosen]:
+    chosen, shares = [0], np.eye(len(held_out))[0]
+    while others := [n for n, entry in enumerate(entries) if entry < np.inf and n not in chosen]:
         fit = fit_terms(outcome, held_out[[[*chosen, part] for part in others]], prior=1.0)
         lead = fit.coefficients[:, -1] / fit.errors[:, -1] - entries[others]
         if lead.max() < 0:
             break
         chosen.append(others[lead.argmax()])
         # No part drops out for a chance result.
-        shares = np.maximum(fit.coefficients, fit.errors)[lead.argmax()]
+        shares[chosen] = np.maximum(fit.coefficients, fit.errors)[lead.argmax()]
         if entries[chosen[-1]] == _SIDE_ENTRY:
             entries = np.where(entries == _SIDE_ENTRY, np.inf, entries)
-    return np.bincount(chosen, shares, len(held_out))
+    return np.asarray(shares)
 
 
 def _posterior_slope(estimate: float, error: float, prior: float) -> float:
