@@ -33,6 +33,6 @@ def claims(structure, outcome, any_signal=None):
         cohort, scores = Cohort(structure.components, outcome), structure.programs.scores
         labelings = cohort.design.observed + cohort.design.permuted(499, np.random.default_rng(0))
         sides = structure.splits.members.reshape(-1, scores.shape[1])
-        best = np.max([program_association(cohort, scores, s, labelings) for s in sides], axis=0)
+        best = np.max([program_association(cohort, scores, s, labelings)[0] for s in sides], axis=0)
         any_signal = (best >= best[0]).mean() <= 0.05 / 5
     return judge(structure, scan(structure, outcome), any_signal, 0.05)

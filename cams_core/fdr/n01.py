@@ -84,28 +84,34 @@ def count_n01(
     # On real data some labeling nearly always needs the pool, so it shares their product.
     pool = design.permutations(POOL if published else 0, random)
     columns = as_columns(unit_residuals(design.scores[np.vstack([*orders, pool])], group.basis))
-    needed = 1 if len(cohort.prepared.genes) < MIN_HISTOGRAM else None
-    counts, r = _histograms(cohort, group, columns[:, :needed])
-    genes = counts[0].sum()
-    if genes == 0:
+    if len(cohort.prepared.genes) >= MIN_HISTOGRAM:
+        counts, r = _histograms(cohort, group, columns)
+        if counts[0].sum() >= MIN_HISTOGRAM:
+            if published:
+                curves = published_curves(counts[:-POOL], counts[-POOL:])
+            else:
+                curves = corrected_curves(counts, null_shape(cohort, group))
+            curve = Curves(counts[0], curves.null_tails[0], curves.null_share[0])
+            return N01(curves.n01, _ratio(r, counts[0].sum(), group), curve)
+    found = _standard_n01(cohort, group, columns[:, : 1 + permutations])
+    return None if found and skip and found.counts[0] <= 2 else found
+
+
+def _standard_n01(cohort: Cohort, group: Group, columns: Floats) -> N01 | None:
+    every = correlations(cohort.tiles, *group.for_kernel, columns)
+    r = every[np.isfinite(every[:, 0])].T
+    if not r.size:
         return None
-    ratio = np.count_nonzero(np.abs(r) >= correlation_at(_Z_AT_P_02, group.degrees_of_freedom)) / (
-        0.2 * genes
-    )
+    edges = correlation_edges(group.degrees_of_freedom)
+    counts = np.bincount(edges.searchsorted(r[0], "right"), minlength=len(edges) + 1)
+    p_values = _p_values(r, group.degrees_of_freedom)
+    curve = Curves(counts, normal_tails(np.array(1.0)), null_share(p_values[0]))
+    return N01(standard_calls(p_values, LEVEL), _ratio(r[0], r.shape[1], group), curve)
 
-    if genes < MIN_HISTOGRAM:
-        every = correlations(cohort.tiles, *group.for_kernel, columns[:, : 1 + permutations])
-        p_values = _p_values(every[np.isfinite(every[:, 0])].T, group.degrees_of_freedom)
-        found = standard_calls(p_values, LEVEL)
-        curve = Curves(counts[0], normal_tails(np.array(1.0)), null_share(p_values[0]))
-        return None if skip and found[0] <= 2 else N01(found, float(ratio), curve)
 
-    if published:
-        curves = published_curves(counts[:-POOL], counts[-POOL:])
-    else:
-        curves = corrected_curves(counts, null_shape(cohort, group))
-    curve = Curves(counts[0], curves.null_tails[0], curves.null_share[0])
-    return N01(curves.n01, float(ratio), curve)
+def _ratio(r: Floats, genes: int, group: Group) -> float:
+    small_p = np.abs(r) >= correlation_at(_Z_AT_P_02, group.degrees_of_freedom)
+    return float(small_p.sum() / (0.2 * genes))
 
 
 def _p_values(r: Floats, degrees_of_freedom: int) -> Floats:

@@ -18,7 +18,7 @@ _FARTHEST = 3
 def program_association(
     cohort: Cohort, scores: Floats, members: Bools, labelings: Labelings
 ) -> Floats:
-    """For each labeling, the largest z squared of any program among `members`.
+    """Shape (2, labelings): the largest z squared of any program among `members`, and the rest.
 
     A smaller effect of the opposite sign among the others adds its own z squared. `scores` has
     shape (programs, patients).
@@ -31,6 +31,6 @@ def program_association(
             r = labelings.correlations(programs, group.patients, group.basis)
             r *= labelings.enough(group.patients)
             signed[side] = np.sign(r) * z_squared(r, group.degrees_of_freedom)
-    inside, outside = np.abs(signed)
+    inside, outside = np.abs(signed), np.abs(signed[::-1])
     opposed = (signed[0] * signed[1] < 0) & (outside < inside)
-    return (inside + outside * opposed).max(axis=0, initial=0)
+    return (inside + outside * opposed).max(axis=1, initial=0)

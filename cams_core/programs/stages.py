@@ -116,16 +116,20 @@ class ProgramSearch:
         structure = self.structure(state)
         sides = {side.tobytes() for pair in structure.splits.members for side in pair}
 
-        def added(members: Bools | None, scored: tuple[Floats, Ints]) -> tuple[Floats, Ints]:
-            scores, genes = scored
-            own: Floats = np.zeros(len(labelings.scores))
-            if members is not None and members.tobytes() in sides:
-                own = program_association(
-                    self.cohort, structure.programs.scores, members, labelings
-                )
-            return np.vstack([scores, own]), np.vstack([genes, np.full_like(genes[0], -1)])
+        def scored(groups: Sequence[Bools | None]) -> list[tuple[Floats, Ints]]:
+            own: dict[bytes, Floats] = {}
+            found, programs = [], structure.programs.scores
+            for members, (scores, genes) in zip(groups, scorer(groups), strict=True):
+                score: Floats = np.zeros(len(labelings.scores))
+                if members is not None and (key := members.tobytes()) in sides:
+                    if key not in own:
+                        both = program_association(self.cohort, programs, members, labelings)
+                        own[key], own[(~members).tobytes()] = both
+                    score = own[key]
+                found.append((np.vstack([scores, score]), np.vstack([genes, 0 * genes[0] - 1])))
+            return found
 
-        return lambda groups: [*map(added, groups, scorer(groups))]
+        return scored
 
     def findings(
         self, state: State, candidates: Candidates, p_any: float, null: Floats
