@@ -35,3 +35,4 @@ def test_a_whole_name_is_itself_and_a_part_is_every_name_that_holds_it():
     assert ids[matching("-1").index].tolist() == [name for name in ids if "-1" in name]
     assert matching("ONERROR")[0].endswith("outcome gene")
     assert matching(".*").empty
+    assert results.no_candidates().lookup.matches("G5").empty

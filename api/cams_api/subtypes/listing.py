@@ -63,7 +63,7 @@ def selected(search: SearchResult, selection: Selection) -> pa.Table:
         keep &= search.lookup.with_patient(selection.patient)
     if selection.gene:
         keep &= search.lookup.with_gene(selection.gene)
-    if selection.search:
+    if selection.search and not selection.search.isspace():
         table = table.assign(matched=search.lookup.matches(selection.search))
         keep &= table["matched"].notna()
     if selection.max_p is not None:

@@ -19,7 +19,7 @@ const filtered = (filters, settings) => pagedTable({ filters, file: {}, ...setti
 const geneSearch = () => text("Gene", { type: "search", placeholder: "Part of an id or symbol" });
 const between = (lower, upper) => (lower == null ? "–" : `${decimal(lower)} to ${decimal(upper)}`);
 
-// The slot gives the size of each family, and the words for each verdict.
+// The slot gives the families' sizes, the words for each verdict, and whether programs differ.
 export function subtypeTable(jobId, slot) {
   const [familySizes, words] = [slot.familySizes, slot.words].map((data) => JSON.parse(data));
   const path = `jobs/${jobId}/subtypes`;
@@ -82,10 +82,12 @@ export function subtypeTable(jobId, slot) {
     figure("Patients", "patients_in_subtype", number, { sort: "-patients_in_subtype" }),
     figure("p, association", "p_association", pValue, { sort: "p_association" }),
     figure("p, specificity", "p_specific", pValue, { sort: "p_specific" }),
+    "programs" in slot &&
+      figure("p, a program differs", "p_differs", pValue, { sort: "p_differs" }),
     { heading: "Family", sort: "family", cell: family },
     figure("Identifier genes", "genes_in_cluster", number, { sort: "-genes_in_cluster" }),
     figure("N01", "n01", number, { sort: "-n01" }),
-  ];
+  ].filter(Boolean);
   const fields = {
     search: text("Search", { type: "search", placeholder: "SubtypeID, patient or gene" }),
     verdict: choice("Verdict", [["", "All"], ...Object.entries(words)]),

@@ -35,14 +35,14 @@ async function showFragment(place, path, { query, signal, slots = {} }) {
   const vega = import("./vega.js");
   // The one place where markup is taken in: the server's templates have escaped every name.
   place.innerHTML = await get(path, query, signal).finally(() => fill(place));
-  const drawn = vega.then(() => drawFigures(place));
+  vega.then(() => drawFigures(place));
   equipTables(place, placeOf);
   // Back and reload return to a table that was searched, sorted or turned.
   const used = [...place.querySelectorAll("[data-table]")].filter(
     (table) => Object.keys(placeOf(table.dataset.table).read()).length,
   );
   used.forEach(unfold);
-  if (used.length) drawn.then(() => used[0].scrollIntoView());
+  used[0]?.scrollIntoView();
   for (const slot of place.querySelectorAll("[data-slot]")) {
     const open = async () => fill(slot, await slots[slot.dataset.slot](slot));
     const folded = slot.closest("details:not([open])");
