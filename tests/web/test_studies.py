@@ -52,7 +52,7 @@ def test_datasets_are_pooled_searched_and_validated(page, embedded, project, tmp
     model = client.request("GET", f"/subtypes/{rows['subtype_id'][0]}/model", program="stroma")
     assert model["interaction"]["program"] == "stroma"
 
-    follow(page, "er=Positive")
+    verdict(page).get_by_role("link", name="See subtype").click()
     follow(page, "Validate in another cohort")
     follow(page, "new")
     field(page, "Program").select_option("growth")
