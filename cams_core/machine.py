@@ -10,7 +10,7 @@ import numpy as np
 
 from cams_core.errors import InputError
 
-_REFERENCE_SECONDS = 8.9e-5
+_REFERENCE_SECONDS = 5.6e-5
 """What `slowness` times, on the machine that the stages' seconds were measured on."""
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
@@ -28,6 +28,8 @@ def slowness() -> float:
     It is the least of many times, each far shorter than a process's turn on a core, so that
     other work on the machine does not raise it.
     """
+    # Until a larger product has used OpenBLAS's buffers, the small ones take 1.6 times as long.
+    np.matmul(*np.ones((2, 128, 128), np.float32))
     matrices = np.ones((4, 64, 64), np.float32)  # Too small for BLAS to share among threads.
     product = partial(np.matmul, matrices, matrices[0], out=np.empty_like(matrices))
     return min(timeit.repeat(product, number=1, repeat=200)) / _REFERENCE_SECONDS
