@@ -1,13 +1,13 @@
 """Inject many seeded faults into a busy installation, and count the jobs that came out right.
 
-Searches, with their programs and splits, and BEMMA's chains run on PostgreSQL, Redis and S3. Each
-fault is aimed at the stage that has been struck least. With --toys, faults strike at random while
-toy jobs of many shards keep the workers busy.
+Searches (with programs, splits, a treatment and three studies), a prognosis, a validation and
+BEMMA's chains run on PostgreSQL, Redis and S3. Each fault is aimed at the stage that has been
+struck least. With --toys, faults strike at random while toy jobs of many shards keep workers busy.
 """
 
 import argparse
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 
 from cams.search.demo import demo_files
 from tests.differential import experiments
@@ -22,9 +22,13 @@ LINGER_SECONDS = 0.5
 def analyses(folder: Path) -> list[Analysis]:
     demo = demo_files(folder, "program")
     programs = QUICK_SEARCH | demo.parameters | {"max_subtypes": 20, "follow_up": False}
+    programs |= {"treatment": "sex", "control": "female", "study": "batch"}
     chains = experiments.QUICK | {"treatment": "treatment", "time": "time", "extensions": 1}
+    cohort, whole = write_cohort(folder), {"subtype_id": "cohort"}
+    new = write_cohort(Path(mkdtemp(dir=folder)), patients=70)
+    following = Analysis("prognosis", cohort, whole), Analysis("validation", new, {})
     return [
-        Analysis("subtype_search", write_cohort(folder), QUICK_SEARCH),
+        Analysis("subtype_search", cohort, QUICK_SEARCH, following),
         Analysis("subtype_search", (demo.expression, demo.clinical), programs),
         Analysis("differential_expression", experiments.files(folder), chains),
     ]

@@ -15,7 +15,7 @@ import psutil
 import psycopg
 from celery import Celery
 
-from cams import Client
+from cams import Client, load_result
 from cams.jobs.local import run as run_here
 from cams.kinds import KINDS
 from cams.reading.read import read_dataset
@@ -32,11 +32,12 @@ TOY_USERS = 2
 
 @dataclass(frozen=True)
 class Analysis:
-    """A real job, which one user runs again and again with new seeds."""
+    """A real job, which one user runs again and again with new seeds, and its follow-ups."""
 
     kind: str
     files: tuple[Path, Path]
     parameters: dict[str, Any]
+    following: tuple["Analysis", ...] = ()
 
 
 class Faults:
@@ -162,18 +163,23 @@ def keep_analysing(
     client: Client, seed: int, stop: Event, analysis: Analysis, folder: Path
 ) -> Counter[str]:
     """One user, who uploads, runs a job and compares it with a local run, again and again."""
-    choose, kind = random.Random(seed), KINDS[analysis.kind]
-    checked: Counter[str] = Counter()
-    while not stop.is_set():
-        parameters = analysis.parameters | {"seed": choose.randrange(10**6)}
-        dataset = client.create_dataset(*analysis.files)
+    choose, checked = random.Random(seed), Counter()
+
+    def compare(one, more, source=None):
+        kind, parameters = KINDS[one.kind], one.parameters | more
+        dataset = None if kind.name == "prognosis" else client.create_dataset(*one.files)
         job = client.wait(client.submit(dataset, parameters, kind.name))
         local, remote = folder / f"{job.id}-local", folder / job.id
         client.download(job, remote)
-        data = read_dataset(*analysis.files)
-        run_here(kind, data, kind.parameters(**parameters), threads=1).save(local)
+        data = read_dataset(*one.files)
+        run_here(kind, data, kind.parameters(**parameters), source, threads=1).save(local)
         assert differences(local, remote) == [], job.id
         checked[job.kind] += 1
+        for later in one.following:
+            compare(later, {"source_job_id": job.id}, load_result(remote))
+
+    while not stop.is_set():
+        compare(analysis, {"seed": choose.randrange(10**6)})
         stop.wait(5)
     return checked
 
