@@ -12,6 +12,8 @@ from cams_core.kernel import correlations
 from cams_core.labelings import as_columns, unit_residuals
 from cams_core.whitening import strongest
 
+_BLOCK_CELLS = 2**18
+
 
 @dataclass(frozen=True)
 class GeneTests:
@@ -48,13 +50,22 @@ def two_sided_p(r: Floats, degrees_of_freedom: int) -> Floats:
 
 def gene_tests(cohort: Cohort, group: Group, genes: Ints) -> GeneTests:
     """The pooled t-test of these prepared genes, adjusted for any covariates and strata."""
-    values = cohort.prepared.values[genes].take(cohort.tested[group.patients], axis=1).astype(float)
     scores = cohort.design.scores[group.patients]
     labeling = unit_residuals(scores, group.basis)
-    effect = values @ labeling / (scores @ labeling) if labeling.any() else np.zeros(len(genes))
+    sums, r = np.empty((2, len(genes)))
+    for rows in gene_blocks(cohort, len(genes)):
+        values = cohort.prepared.values[genes[rows]].take(cohort.tested[group.patients], axis=1)
+        values = values.astype(float)
+        sums[rows], r[rows] = values @ labeling, unit_residuals(values, group.basis) @ labeling
+    effect = sums / (scores @ labeling) if labeling.any() else np.zeros(len(genes))
     # A gene that separates the classes perfectly keeps a finite t.
-    r = np.clip(unit_residuals(values, group.basis) @ labeling, -1 + 1e-12, 1 - 1e-12)
-    return GeneTests(effect, r, group.degrees_of_freedom)
+    return GeneTests(effect, r.clip(-1 + 1e-12, 1 - 1e-12), group.degrees_of_freedom)
+
+
+def gene_blocks(cohort: Cohort, count: int) -> list[slice]:
+    """Parts of a list of `count` genes, so that no copy of the whole matrix is made."""
+    size = max(_BLOCK_CELLS // cohort.prepared.values.shape[1], 1)
+    return [slice(start, start + size) for start in range(0, max(count, 1), size)]
 
 
 def ranked_genes(cohort: Cohort, group: Group) -> Ints:

@@ -7,7 +7,7 @@ import os
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from http.client import HTTPConnection
 from itertools import cycle, islice
@@ -67,6 +67,17 @@ def peak_memory(site: Installation) -> dict[int, int]:
     return {id: int(text.partition("VmHWM:")[2].split()[0]) // 1024 for id, text in texts.items()}
 
 
+def peak_together(site: Installation, done: Callable[[], bool]) -> int:
+    """The most MiB that they hold at one of two moments a second. Shared pages count once."""
+    server, most = psutil.Process(site.api.popen.pid), 0
+    while not done():
+        with suppress(psutil.NoSuchProcess):
+            family = [server, *server.children()]
+            most = max(most, sum(one.memory_full_info().pss for one in family))
+        time.sleep(0.5)
+    return most >> 20
+
+
 def measure(site: Installation, job_id: str) -> None:
     client = site.client()
     subtype = f"/subtypes/{job_id}-1"
@@ -85,8 +96,9 @@ def measure(site: Installation, job_id: str) -> None:
 
     idle = look_up(site, lookups, IDLE_SECONDS)
     others = os.getloadavg()[0]
-    with ThreadPoolExecutor(DRAWINGS + TABLES) as pool:
+    with ThreadPoolExecutor(DRAWINGS + TABLES + 1) as pool:
         heavy = [pool.submit(fetch, site, path) for path in drawings + tables]
+        together = pool.submit(peak_together, site, lambda: all(one.done() for one in heavy))
         loaded = look_up(
             site, lookups, MOST_SECONDS, lambda: all(one.done() for one in heavy[:DRAWINGS])
         )
@@ -104,7 +116,7 @@ def measure(site: Installation, job_id: str) -> None:
     ends = [one.result() / 1000 for one in heavy]
     print(f"Last drawing after {max(ends[:DRAWINGS]):.0f} s, table {max(ends[DRAWINGS:]):.0f} s")
     print(f"A drawing again: {np.median(list(map(partial(fetch, site), drawings))):.1f} ms")
-    print(f"Peak memory: {sum(peaks.values())} MiB, the sum of {list(peaks.values())}")
+    print(f"Peak memory: {together.result()} MiB together; resident in each, {[*peaks.values()]}")
 
 
 def main() -> None:

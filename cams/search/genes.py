@@ -15,11 +15,11 @@ from cams_core.fdr.bins import LEVEL, Curves
 from cams_core.fdr.n01 import MIN_HISTOGRAM, can_count
 from cams_core.fdr.standard import standard_fdr
 from cams_core.fdr.svd import svd_estimate
-from cams_core.genes import gene_tests, ranked_genes
+from cams_core.genes import gene_blocks, gene_tests, ranked_genes
 from cams_core.inference.association import ASSOCIATION_SCORES
 from cams_core.inference.specificity import CONTRAST
 from cams_core.programs.axes import standardised
-from cams_core.programs.interaction import effects
+from cams_core.programs.interaction import Effects, effects
 
 SCORES = (*ASSOCIATION_SCORES, CONTRAST)
 STRONGEST = 20
@@ -95,16 +95,18 @@ class GroupGenes:
 
     def with_ratios(self, table: pd.DataFrame) -> pd.DataFrame:
         """Add the columns of `GeneRatios`. Each takes a regression of its own."""
-        outcome = self.cohort.outcome
-        columns: dict[str, Any] = dict.fromkeys(GeneRatios.model_fields, np.nan)
         genes = pd.Index(self.ids).get_indexer(pd.Index(table["gene"]))
-        values = standardised(self.cohort.prepared.values[genes])
+        outcome, values = self.cohort.outcome, self.cohort.prepared.values
+        columns: dict[str, Any] = dict.fromkeys(GeneRatios.model_fields, np.nan)
         inside = np.ones(values.shape[1], bool) if self.members is None else self.members
         for name, side in (("ratio", inside), ("ratio_outside", ~inside)):
             patients = self.cohort.tested[side[self.cohort.tested]]
-            if outcome.family.has_events and outcome.take(patients).enough:
-                found = effects(outcome.take(patients), values[:, patients])
-                columns |= with_intervals(name, found, outcome.family)
+            if outcome.family.has_events and (own := outcome.take(patients)).enough:
+                found = [
+                    effects(own, standardised(values[genes[rows]])[:, patients])
+                    for rows in gene_blocks(self.cohort, len(genes))
+                ]
+                columns |= with_intervals(name, Effects.joined(found), outcome.family)
         return table.assign(**columns)
 
     def _statistics(self, genes: Ints) -> pd.DataFrame:

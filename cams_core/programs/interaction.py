@@ -30,6 +30,10 @@ class Effects:
     estimates: Floats
     errors: Floats
 
+    @classmethod
+    def joined(cls, parts: Sequence["Effects"]) -> "Effects":
+        return cls(*np.hstack([[part.estimates, part.errors] for part in parts]))
+
     @property
     def z(self) -> Floats:
         return self.estimates / self.errors

@@ -11,7 +11,7 @@ from cams_core.programs.interaction import Effects
 from cams_core.programs.structure import Structure
 from cams_core.treatment.scan import Modifiers
 from cams_core.treatment.selection import corrected_effects, winning_thresholds
-from cams_core.treatment.trial import Trial, joined
+from cams_core.treatment.trial import Trial
 
 TreatmentVerdict = Literal["depends_on_subtype", "depends_on_program", "uniform", "none"]
 
@@ -81,7 +81,7 @@ def judge_treatment(
 ) -> TreatmentFindings:
     """`trial` is not yet adjusted for `score`; the other arguments are `TreatmentFindings`'s."""
     adjusted = trial.adjusted(score[arms >= 0])
-    overall, p_overall = joined([adjusted.effect(), trial.effect()]), adjusted.p_value()
+    overall, p_overall = Effects.joined([adjusted.effect(), trial.effect()]), adjusted.p_value()
     splits, programs = structure.splits, structure.programs
     prior = np.append(splits.supplied, programs.supplied)[found.index]
     weights = np.append(splits.weights, np.where(programs.supplied, 1, _PROGRAM_WEIGHT))

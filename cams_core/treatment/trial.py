@@ -130,7 +130,7 @@ class Trial:
         if not all(part.can_compare for part in parts):
             return None
         test, _ = SplitModel(self.outcome, sides).differs(self.treated[None].astype(float))
-        found = joined([part.effect() for part in parts])
+        found = Effects.joined([part.effect() for part in parts])
         return Contrast(test, found, float(np.hypot(*found.errors)))
 
     def along(self, score: Floats) -> Contrast | None:
@@ -142,8 +142,4 @@ class Trial:
         # The arm's own coefficient is its effect where the product term is 0.
         ends = [self.adjusted(score, product - arm * level).effect() for level in (-1, 1)]
         slope = effects(with_covariates(self.outcome, score, arm), product[None])
-        return Contrast(test, joined(ends), 2 * float(slope.errors[0]))
-
-
-def joined(parts: list[Effects]) -> Effects:
-    return Effects(*np.hstack([[part.estimates, part.errors] for part in parts]))
+        return Contrast(test, Effects.joined(ends), 2 * float(slope.errors[0]))

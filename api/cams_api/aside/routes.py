@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 DRAW = "x-draw"
 """A response with this header holds a Vega-Lite specification, to be drawn in that format."""
 
-MEMORY_BYTES = 256 * 2**20  # With the serving process's cache, 1 GiB.
+MEMORY_BYTES = 96 * 2**20
 COMPUTING_IDLE_SECONDS = 3600
 DRAWING_IDLE_SECONDS = 60  # Its JavaScript engine never gives memory back.
 
