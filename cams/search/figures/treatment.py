@@ -72,6 +72,14 @@ def _claimed_sides(result: SearchTables, claim: TreatmentLead) -> dict[str, Bool
     return {f"{name} above its median": score > middle, f"{name} below": score <= middle}
 
 
+def _marked(result: SearchTables, subtype_id: str) -> str:
+    """Its id with its clearest identifier gene, since the id alone tells a reader nothing."""
+    for gene in records(result.identifier_table(subtype_id)[:1]):
+        level = "high" if gene["standardised"] > 0 else "low"
+        return f"{subtype_id} ({label(gene['symbol'] or gene['gene'], 14)} {level})"
+    return subtype_id
+
+
 def _lines(result: SearchTables) -> Iterator[Line]:
     def pair(row: dict[str, Any], *sides: str) -> dict[str, EffectInterval | None]:
         return dict(zip(INSIDE_OUTSIDE, row_effects(row, *sides), strict=True))
@@ -83,7 +91,8 @@ def _lines(result: SearchTables) -> Iterator[Line]:
             both = {"Inside": lead.corrected_inside, "Outside": lead.corrected_outside}
             yield f"{label(name)}, corrected", both
     for row in records(result.treatment_effects[::2][:MOST_SPLITS]):
-        yield label(row["group"] or row["subtype_id"]), pair(row, "inside", "outside")
+        name = label(row["group"]) if row["group"] else _marked(result, row["subtype_id"])
+        yield name, pair(row, "inside", "outside")
     for row in records(result.treatment_programs[:MOST_PROGRAMS]):
         yield label(row["program"]), pair(row, "high", "low")
 

@@ -10,6 +10,9 @@ from cams.wording import counted, empirical_p, quoted
 from cams_core.outcome_families import OUTCOME_FAMILIES, OutcomeFamily
 from cams_core.programs.scan import DRAWS
 
+_CLEAR = 0.01
+_BARELY = " A difference that passes so narrowly may be far smaller than it looks."
+
 
 def effect_name(family: OutcomeFamily) -> str:
     return family.effect_name if family.has_events else "mean difference"
@@ -87,9 +90,10 @@ class Wording:
         )
         if not (chosen and lead.corrected_inside):
             return sentence
+        narrow = lead.verdict == "differs" and not lead.prior and lead.p_differs > _CLEAR
         return (
             f"{sentence} Both figures are corrected for the choice of the best; as observed they "
-            f"are {said(lead.naive_inside)} and {said(lead.naive_outside)}."
+            f"are {said(lead.naive_inside)} and {said(lead.naive_outside)}.{narrow * _BARELY}"
         )
 
     def verdict(self, found: TreatmentSummary) -> str:
