@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import BaseModel
 
-ROWS_AT_ONCE = 65_536
+ROWS_AT_ONCE = 16_384
 
 # A spreadsheet runs a cell that starts like this as a formula, even if the cell is quoted.
 FORMULA = r"^(\s*[=+\-@]|[\t\r])"

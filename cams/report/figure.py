@@ -7,25 +7,14 @@ from pathlib import Path
 from typing import Any, Literal, cast, get_args
 
 import pandas as pd
-import vl_convert
 
 from cams.report.charts import THEME, Chart
+from cams.report.pictures import Picture, drawn
 from cams.tables import write_table
 from cams.wording import quoted
 from cams_core.errors import InputError
 
-Picture = Literal["svg", "png", "pdf"]
 Format = Literal[Picture, "tsv"]
-
-PNG_PPI = 300
-
-
-def drawn(spec: dict[str, Any], format: Picture) -> bytes:
-    """The picture of a Vega-Lite specification. This holds the interpreter's lock throughout."""
-    svg = vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
-    if format == "png":
-        return vl_convert.svg_to_png(svg, ppi=PNG_PPI)
-    return vl_convert.svg_to_pdf(svg) if format == "pdf" else svg.encode()
 
 
 @dataclass(frozen=True, repr=False, eq=False)

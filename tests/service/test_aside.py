@@ -1,10 +1,12 @@
 """Tables are computed, and figures drawn, by children of the serving process."""
 
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 
-from cams.report.figure import drawn
+from cams.report.pictures import drawn
 from tests.service.processes import eventually
 
 
@@ -52,3 +54,9 @@ def test_a_cached_picture_goes_with_its_job(embedded, project, searched, dataset
     assert searched.http.get(figure).status_code == 404
     project.client.delete(job)
     assert project.http.get(figure).status_code == 404
+
+
+def test_the_child_that_draws_loads_no_analysis():
+    code = "import sys, cams_cli, cams_api.aside.child, cams_api.aside.drawing; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert {"vl_convert", "numpy", "fastapi"} & set(loaded) == {"vl_convert"}

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from cams.report.figure import Picture, drawn
+from cams.report.pictures import Picture, drawn
 from cams_store.settings import Settings
 
 

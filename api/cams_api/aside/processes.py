@@ -3,30 +3,24 @@
 import asyncio
 import logging
 import multiprocessing
-import os
-import signal
 from collections import defaultdict
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, asynccontextmanager, suppress
+from contextlib import asynccontextmanager, suppress
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import Any
 
 from fastapi import HTTPException
 
+from cams_api.aside.child import Answerer, answer_all
 from cams_api.problems import RETRY_SOON
-from cams_store.logs import configure_logs
 from cams_store.settings import Settings
 
 log = logging.getLogger(__name__)
 
-Answerer = Callable[[Settings], AbstractContextManager[Callable[..., Any]]]
-"""Runs in the child, and gives the function that answers. It is passed there by its name."""
-
 MOST_WAITING = 200  # For each project.
 MOST_SECONDS = 300
-NICENESS = 5  # The serving process goes first, and yet running jobs do not starve this one.
 
 
 class ChildProcess:
@@ -75,7 +69,7 @@ class ChildProcess:
             ours, theirs = context.Pipe()
             with theirs:
                 child = context.Process(
-                    target=_answer, args=(theirs, *self._arguments), daemon=True
+                    target=answer_all, args=(theirs, *self._arguments), daemon=True
                 )
                 child.start()
             self._running = child, ours
@@ -100,18 +94,3 @@ class ChildProcess:
         child.kill()
         child.join()
         return child.exitcode
-
-
-def _answer(pipe: Connection, answerer: Answerer, settings: Settings) -> None:
-    # It ends when the server's end of the pipe closes, after the open requests have their answers.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
-    if hasattr(os, "nice"):
-        os.nice(NICENESS)
-    configure_logs(settings)
-    try:
-        with answerer(settings) as answer, suppress(EOFError, ConnectionError):
-            while True:
-                pipe.send(answer(*pipe.recv()))
-    except Exception:  # Python itself would print the message, which may quote a user's data.
-        log.exception("child process failed")

@@ -6,7 +6,8 @@ from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, Field
 from pydantic_core import to_json
 
-from cams.report.figure import Figures, Picture
+from cams.report.figure import Figures
+from cams.report.pictures import Picture
 from cams.search import pages as search
 from cams.search.ranked_sets import GeneSetTest
 from cams.tables import as_frame
