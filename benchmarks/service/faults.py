@@ -24,7 +24,7 @@ def analyses(folder: Path) -> list[Analysis]:
     programs = QUICK_SEARCH | demo.parameters | {"max_subtypes": 20, "follow_up": False}
     programs |= {"treatment": "sex", "control": "female", "study": "batch"}
     chains = experiments.QUICK | {"treatment": "treatment", "time": "time", "extensions": 1}
-    cohort, whole = write_cohort(folder), {"subtype_id": "cohort"}
+    cohort, whole = write_cohort(folder), {"whole_cohort": True}
     new = write_cohort(Path(mkdtemp(dir=folder)), patients=70)
     following = Analysis("prognosis", cohort, whole), Analysis("validation", new, {})
     return [
