@@ -86,9 +86,9 @@ class Cost:
 
     @property
     def memory(self) -> float:
-        """The bytes that shards share: seven copies of the matrix, and the labelings' sums."""
+        """The bytes that shards share: nine copies of the matrix, and the labelings' sums."""
         matrix, block = 4 * self._padded * self.patients, min(self.settings.permutations, 500)
-        testing = max(7 * matrix, 4 * matrix + block * (8 * self.genes + 50 * self.tested))
+        testing = max(9 * matrix, 4 * matrix + block * (8 * self.genes + 50 * self.tested))
         return testing + self.subtypes * (6 * self.patients + 8 * block)
 
     @property
