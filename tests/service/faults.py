@@ -173,7 +173,9 @@ def keep_analysing(
         client.download(job, remote)
         data = read_dataset(*one.files)
         run_here(kind, data, kind.parameters(**parameters), source, threads=1).save(local)
-        assert differences(local, remote) == [], job.id
+        # A server keeps the dataset as it was read, and a column of studies only in the result.
+        unlike = set(differences(local, remote)) - {"dataset/dataset.json"}
+        assert not unlike, (job.kind, job.parameters, unlike)
         checked[job.kind] += 1
         for later in one.following:
             compare(later, {"source_job_id": job.id}, load_result(remote))
