@@ -36,5 +36,6 @@ def pytest_collection_modifyitems(items):
         file = item.nodeid.partition("::")[0]
         item.add_marker(pytest.mark.xdist_group("mixtures" if of_mixtures(item) else file))
         parameters = item.callspec.params if hasattr(item, "callspec") else {}
-        if SERVERS & {*item.fixturenames, parameters.get("database_url")}:
+        needs = {*item.fixturenames, parameters.get("database_url")}
+        if SERVERS & needs or item.get_closest_marker("long"):
             item.add_marker(pytest.mark.slow)

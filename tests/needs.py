@@ -32,3 +32,8 @@ def program(name, *folders):
     if found is None:
         unavailable(f"{name} is not installed")
     return found
+
+
+def long_but(cases, *always):
+    """Parameters of which only `always` run by default."""
+    return [one if one in always else pytest.param(one, marks=pytest.mark.long) for one in cases]

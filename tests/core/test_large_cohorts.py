@@ -106,7 +106,7 @@ def test_proposers_find_a_planted_subtype(proposer):
     assert jaccard(found.members, truth.members).max() > 0.95
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_memory_grows_no_faster_than_the_patients():
     def peak(patients):
         random = np.random.default_rng(2)

@@ -17,6 +17,7 @@ from cams_core.simulate import background, plant_subtype, random_outcome
 from cams_core.stages import run_stages
 from tests.core.cohort_wide import SCENARIOS
 from tests.core.judged import judge, search_subtypes
+from tests.needs import long_but
 
 QUICK = {"permutations": 99, "shuffles": 1, "max_subtypes": 60}
 
@@ -127,7 +128,7 @@ def test_shuffled_outcomes_rarely_raise_an_alarm():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("scenario", SCENARIOS)
+@pytest.mark.parametrize("scenario", long_but(SCENARIOS, "variances"))
 def test_a_cohort_wide_signal_is_not_specific(scenario):
     """At a true rate of 5%, more than 2 of 8 has a chance of 0.6%."""
     verdicts = []
@@ -140,7 +141,7 @@ def test_a_cohort_wide_signal_is_not_specific(scenario):
     assert verdicts.count("cohort_wide") >= 4
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_stopping_early_keeps_the_verdict_and_reports_the_count():
     random = np.random.default_rng(0)
     values = background(random, 300, 60)

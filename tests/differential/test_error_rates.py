@@ -39,7 +39,7 @@ def test_intervals_hold_the_true_effects_and_zero_for_null_genes(heavy):
     assert covered[experiment.differential].mean() > 0.85
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_the_list_holds_its_rate_when_clusters_share_noise():
     runs = pd.DataFrame(
         shared_noise.simulated("moderate, 0.3", s, **SHORT) for s in range(4)

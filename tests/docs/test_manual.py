@@ -14,12 +14,13 @@ from typer.testing import CliRunner
 
 from cams_cli import app
 from tests.docs.pages import PAGES, anchors, blocks, links
-from tests.needs import program, unavailable
+from tests.needs import long_but, program, unavailable
 from tests.service.installation import clean_environment
 
 SMALLER = {"--max-subtypes": 20, "--permutations": 99, "--shuffles": 1}
 """Added to each search, which at its defaults would take much of the suite's time."""
 
+RUN_PAGES = long_but(PAGES, *(page for page in PAGES if page.name != "tutorial.md"))
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -51,7 +52,7 @@ def run_shell(block):
 
 
 @pytest.mark.slow
-@every_page
+@pytest.mark.parametrize("page", RUN_PAGES, ids=lambda page: page.name)
 def test_the_commands_run(page, example_files, tmp_path, monkeypatch):
     shutil.copytree(example_files, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)

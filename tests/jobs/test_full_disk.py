@@ -8,6 +8,7 @@ from tests.service.mounts import SmallDisk
 pytestmark = pytest.mark.slow
 
 
+@pytest.mark.long
 def test_a_run_ends_in_one_line_and_leaves_nothing(command, small_cohort, tmp_path):
     run = ["run", small_cohort[0], "--clinical", small_cohort[1], "--outcome", "relapse"]
     run += ["--shuffles", 1, "--permutations", 99, "--no-follow-up", "--threads", 1, "--out"]

@@ -5,11 +5,14 @@ import shutil
 
 import pytest
 
+from tests.needs import long_but
 from tests.released import reading
 from tests.released.analyses import submit_following
 from tests.released.comparing import OF_THE_RUN, assert_kept
 from tests.released.conftest import renamed
 from tests.service.installation import Installation
+
+SOURCES = ["data folder", "backup in SQLite", "backup in PostgreSQL"]
 
 
 def comparable(answers):
@@ -25,7 +28,7 @@ def comparable(answers):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("source", ["data folder", "backup in SQLite", "backup in PostgreSQL"])
+@pytest.mark.parametrize("source", long_but(SOURCES, "data folder", "backup in PostgreSQL"))
 def test_a_server_answers_as_it_did_and_builds_on_its_search(
     source, released, recorded, tmp_path, request
 ):

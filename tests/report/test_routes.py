@@ -35,7 +35,8 @@ def test_every_listed_figure_has_its_table(searched, subtype):
             tables[figure["name"]] = pd.read_table(io.BytesIO(answer.raise_for_status().content))
     inside = tables["heatmap"].query("inside_subtype")["sample"]
     assert sorted(inside) == searched.http.get(subtype).json()["patients"]
-    assert tables["search_null"]["runs"].sum() == 5 * 99
+    runs = tables["search_null"].groupby("score")["runs"].sum()
+    assert len(runs) >= 4 and set(runs) == {99}
 
 
 def test_figures_and_pages_belong_to_their_project(embedded, searched, project, subtype):

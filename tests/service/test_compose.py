@@ -53,7 +53,7 @@ def test_only_the_api_is_published_and_workers_can_be_scaled(services):
     assert "\nUSER cams\n" in (ROOT / "Dockerfile").read_text()
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_its_commands_run_a_search(services, small_cohort, tmp_path):
     with ExitStack() as stack:
         given = services["postgres"]["environment"]

@@ -12,7 +12,12 @@ from tests.service.installation import clean_environment
 
 
 @pytest.mark.parametrize(
-    ("language", "needs"), [("python", []), ("sh", ["curl", "jq"]), ("r", ["Rscript"])]
+    ("language", "needs"),
+    [
+        ("python", []),
+        pytest.param("sh", ["curl", "jq"], marks=pytest.mark.long),
+        pytest.param("r", ["Rscript"], marks=pytest.mark.long),
+    ],
 )
 def test_the_documented_flow_works(embedded, project, small_cohort, tmp_path, language, needs):
     for name in needs:

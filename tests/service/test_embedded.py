@@ -79,6 +79,7 @@ def test_only_listed_origins_may_call_and_never_with_cookies(demo, embedded):
     assert "access-control-allow-origin" not in preflight(embedded, PORTAL)
 
 
+@pytest.mark.long
 def test_a_second_server_is_told_what_is_in_its_way(demo):
     taken = demo.command("serve", "--port", demo.port)
     assert (taken.returncode, "--port" in taken.stderr) == (2, True)
@@ -86,6 +87,7 @@ def test_a_second_server_is_told_what_is_in_its_way(demo):
     assert (shared.returncode, "Another server uses" in shared.stderr) == (2, True)
 
 
+@pytest.mark.long
 def test_keys_are_managed_from_the_command_line(demo):
     def cams(*arguments):
         done = demo.command(*arguments)
@@ -128,6 +130,7 @@ def test_it_resumes_after_a_kill_and_after_ctrl_c(tmp_path, small_cohort):
     assert runs.total() <= 44 + 2
 
 
+@pytest.mark.long
 def test_a_shard_that_kills_the_server_fails_only_its_own_job(tmp_path, small_cohort):
     innocent = {"shards": [1], "wait": 2, "seed": 1}
     with Installation(tmp_path, attempts=3) as site:

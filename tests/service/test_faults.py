@@ -1,8 +1,11 @@
+import pytest
+
 from tests.service.cohorts import QUICK_SEARCH, write_cohort
 from tests.service.faults import LEASE_SECONDS, Analysis, Faults, run
 from tests.service.installation import Installation
 
 
+@pytest.mark.long
 def test_one_fault_of_each_kind_changes_no_result(tmp_path, postgresql, redis, s3):
     servers = postgresql, redis, s3
     search = Analysis("subtype_search", write_cohort(tmp_path), QUICK_SEARCH)

@@ -35,6 +35,7 @@ def test_the_reference_page_loads_nothing_from_other_hosts(embedded):
     assert all(http.get(address).status_code == 200 for address in addresses)
 
 
+@pytest.mark.long
 def test_schemathesis_finds_no_fault(embedded, small_cohort):
     statuses = fuzz(embedded, small_cohort, examples=3)
     assert statuses[200] > 25

@@ -29,6 +29,7 @@ def dataset(site, small_cohort):
     return site.client().create_dataset(*small_cohort)
 
 
+@pytest.mark.long
 def test_a_real_cohort_gives_the_local_result(site, tmp_path):
     files = cohort_files("chemores_lung_miRNA")
     parameters = {"outcome": "delta", "time": "y", "max_subtypes": 30, "permutations": 99}
@@ -38,6 +39,7 @@ def test_a_real_cohort_gives_the_local_result(site, tmp_path):
     assert differences(tmp_path / "local", tmp_path / "remote") == []
 
 
+@pytest.mark.long
 def test_a_worker_joins_and_drains_in_the_middle_of_a_job(site, dataset):
     client = site.client()
     job = client.submit(dataset, {"shards": [1000], "wait": 0.5, "seed": 1}, "toy")
