@@ -61,6 +61,8 @@ def test_the_table_shows_what_the_api_lists_and_keeps_its_place(page, embedded, 
 def test_a_subtypes_tables_on_a_phone_and_its_model_from_a_worker(page, embedded, searched):
     name = f"{searched.job.id}-1"
     subtype = searched.http.get(f"/v1/subtypes/{name}").json()
+    other = {"subtype_id": name, "whole_cohort": True}  # Its model must not pass for the subtype's.
+    searched.client.submit(None, other, "prognosis")
     page.set_viewport_size({"width": 390, "height": 800})
     page.refusals += [409]  # As in a large cohort, whose model takes a worker.
     page.route("**/prognosis/page", lambda route: route.fulfill(status=409, json={}))

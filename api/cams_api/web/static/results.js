@@ -188,7 +188,7 @@ export async function subtypePage({ root, id, signal }) {
   }
   async function fittedByWorker() {
     const fits = await everything("jobs", { source_job_id: job.id, kind: "prognosis" });
-    const own = fits.filter(({ parameters }) => parameters.subtype_id === id);
+    const own = fits.filter(({ parameters: p }) => p.subtype_id === id && !p.whole_cohort);
     const fit = own.find(({ state }) => state === "succeeded") ?? own.find(isUnfinished);
     if (!fit)
       return [
