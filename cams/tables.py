@@ -1,5 +1,6 @@
 """Documents as tables, and the writer of every table that users download or find in a folder."""
 
+import io
 from collections.abc import Iterable
 from contextlib import nullcontext
 from math import inf
@@ -70,6 +71,13 @@ def write_table(
             text = pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")[0]
             stream.write(text.as_buffer())
             stream.write(b"\n")
+
+
+def table_bytes(frame: pd.DataFrame, separator: str = "\t") -> bytes:
+    """What `write_table` would write."""
+    buffer = io.BytesIO()
+    write_table(frame, buffer, separator=separator)
+    return buffer.getvalue()
 
 
 def _cells(column: pd.Series, separator: str) -> pa.Array:

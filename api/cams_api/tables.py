@@ -1,6 +1,5 @@
 """Tables of results as pages of JSON or as downloads."""
 
-import io
 from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
@@ -8,7 +7,7 @@ import pandas as pd
 from fastapi import Query, Response
 from pydantic import Field
 
-from cams.tables import records, write_table
+from cams.tables import records, table_bytes
 from cams_api.paging import Paging
 
 TableFormat = Annotated[
@@ -62,7 +61,6 @@ def listed(
         window, token = paging.window(len(frame))
         items = records(complete(frame.iloc[window]))
         return {"items": items, "next_page_token": token, "total": len(frame)}
-    buffer = io.BytesIO()
-    write_table(complete(frame), buffer, separator="," if format == "csv" else "\t")
+    content = table_bytes(complete(frame), "," if format == "csv" else "\t")
     headers = {"Content-Disposition": f'attachment; filename="{name}.{format}"'}
-    return Response(buffer.getvalue(), headers=headers, media_type=_MEDIA_TYPES[format])
+    return Response(content, headers=headers, media_type=_MEDIA_TYPES[format])

@@ -1,6 +1,5 @@
 """A figure: one definition, from which the app, the report and notebooks all draw."""
 
-import io
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -10,7 +9,7 @@ import pandas as pd
 
 from cams.report.charts import THEME, Chart
 from cams.report.pictures import Picture, drawn
-from cams.tables import write_table
+from cams.tables import table_bytes
 from cams.wording import quoted
 from cams_core.errors import InputError
 
@@ -52,9 +51,7 @@ class Figure:
     def encoded(self, format: Format) -> bytes:
         """The content of the figure's file; for `tsv`, of its table."""
         if format == "tsv":
-            buffer = io.BytesIO()
-            write_table(self.table, buffer)
-            return buffer.getvalue()
+            return table_bytes(self.table)
         return drawn(self.spec, format)
 
     def save(self, path: str | PathLike[str]) -> None:

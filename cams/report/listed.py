@@ -1,13 +1,12 @@
 """The rows of a page's table: those that it shows, and all of them as its download."""
 
-import io
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 from pydantic import BaseModel
 
-from cams.tables import records, write_table
+from cams.tables import records, table_bytes
 
 Rows = pd.DataFrame | Sequence[BaseModel | Mapping[str, Any]]
 
@@ -18,9 +17,7 @@ def first_rows(rows: Rows, most: int) -> Sequence[Any]:
 
 def as_tsv(rows: Rows) -> str:
     frame = rows if isinstance(rows, pd.DataFrame) else pd.DataFrame(map(dict, map(_cells, rows)))
-    buffer = io.BytesIO()
-    write_table(frame, buffer)
-    return buffer.getvalue().decode()
+    return table_bytes(frame).decode()
 
 
 def _cells(row: BaseModel | Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

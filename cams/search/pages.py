@@ -149,7 +149,7 @@ def subtype_page(result: SearchTables, subtype_id: str, app: bool = False) -> st
         told=told,
         is_finding=name in stories.named(result),
         portrait={WHO: stories.who(result, name)},
-        checks=stories.checked(result, name, family.stability),
+        checks=stories.checked(result, name, clinical, family.stability),
         hypotheses=[row for row in result.stories(name) if row.verdict == "none"],
         outcome_family=result.cohort.outcome.family,
         patients=_patients(result, name),
@@ -186,6 +186,8 @@ def page(result: SearchTables, app: bool = False) -> str:
     claim = result.treatment and result.treatment.claim
     benefiting = claim.subtype.subtype_id if claim and claim.subtype else None
     reported = [] if app else [*filter(None, [benefiting]), *_reported(result, found)]
+    claimed = {*filter(None, [benefiting]), *(one.subtype_id for one in found)}
+    checks = {name: stories.checked(result, name, result.clinical_rows(name)) for name in claimed}
     sizes = table.groupby("family")["family"].transform("size")
     wide = result.verdict == "cohort_wide" and "outcome_genes" in drawn
     return render(
@@ -194,14 +196,14 @@ def page(result: SearchTables, app: bool = False) -> str:
         follow_up=result.follow_up,
         outcome_family=result.cohort.outcome.family,
         found=found,
-        checks={name: stories.checked(result, name) for name in {one.subtype_id for one in found}},
+        checks=checks,
         cohort_answers=stories.cohort_answers(result) if wide else {},
         strongest=_strongest(result, COHORT, drawn) if wide else None,
         subtypes=table,
         leaders=table.assign(subtypes=sizes).drop_duplicates("family"),
         verdict_words=result.verdict_words,
         benefiting=benefiting,
-        benefit_checks=stories.checked(result, benefiting) if benefiting else {},
+        benefit_checks=checks[benefiting] if benefiting else {},
         treatment_subtypes=result.treatment_effects,
         treatment_programs=result.treatment_programs,
         program_genes=result.programs,

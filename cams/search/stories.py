@@ -1,5 +1,6 @@
 """A search's findings as a page opens with them: who, which genes, how much and how sure."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,6 +23,7 @@ from cams.report.text import gene_names
 from cams.search.clinical import closest_value
 from cams.search.documents import COHORT
 from cams.search.doubts import doubts, reassurance, uninformative
+from cams.search.family_documents import ClinicalAssociation
 from cams.search.programs.documents import Interaction
 from cams.search.programs.sentences import event_name, spelled
 from cams.search.tables import SearchTables
@@ -82,9 +84,14 @@ def who(result: SearchTables, subtype_id: str) -> str:
     return f"{text}. They are {marks}." if marks else f"{text}."
 
 
-def checked(result: SearchTables, subtype_id: str, stability: float | None = None) -> Answers:
+def checked(
+    result: SearchTables,
+    subtype_id: str,
+    clinical: Sequence[ClinicalAssociation],
+    stability: float | None = None,
+) -> Answers:
     """Whether it may be a batch or a known group. This is never left unsaid."""
-    clinical, followed = result.clinical_rows(subtype_id), result.followed(subtype_id)
+    followed = result.followed(subtype_id)
     warnings = doubts(result, subtype_id, clinical, followed.stability if followed else stability)
     clear = reassurance(result, subtype_id, clinical)
     return ({CAUTION: " ".join(warnings)} if warnings else {}) | (

@@ -9,7 +9,7 @@ from cams.model.portable import Coefficient, ModelInteraction, ScoredGene
 from cams.reading.dataset import Dataset
 from cams.search.programs.describing import estimates
 from cams.search.programs.documents import EffectInterval
-from cams.search.programs.sentences import spelled
+from cams.search.treatment.sentences import said
 from cams.validation.documents import InteractionReplication
 from cams.validation.groups import ColumnPlacement
 from cams.validation.prediction import Placement
@@ -103,10 +103,6 @@ def _discovered(effect: Coefficient | None, family: OutcomeFamily) -> EffectInte
     return estimates(Effects(np.array([effect.estimate]), np.array([effect.error])), family)[0]
 
 
-def _spelled(effect: EffectInterval | None) -> str:
-    return spelled(effect.value, effect.lower, effect.upper) if effect else spelled(None, 0, 0)
-
-
 def interaction_sentence(
     result: InteractionReplication, placement: Placement, outcome: Outcome | None
 ) -> str:
@@ -124,9 +120,9 @@ def interaction_sentence(
         by = f"their column {quoted(carried.group.column)}"
     parts = [
         f"{what} {OUTCOMES[result.verdict]}: "
-        f"{family.effect_name} {_spelled(result.inside)} per standard deviation in "
-        f"{counted(result.patients_inside, 'patient')} inside, against {_spelled(result.outside)} "
-        f"in {result.patients_outside:,} outside. Their {gap} is {_spelled(result.difference)}, "
+        f"{family.effect_name} {said(result.inside)} per standard deviation in "
+        f"{counted(result.patients_inside, 'patient')} inside, against {said(result.outside)} "
+        f"in {result.patients_outside:,} outside. Their {gap} is {said(result.difference)}, "
         f"with p = {result.p:.2g} in the search's direction (one-sided).",
         *_against_discovery(result, carried, family, gap, model.searched and model.searched.kind),
         f"Patients were placed by {by}, and the program rests on "

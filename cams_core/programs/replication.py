@@ -57,8 +57,6 @@ def contrast(outcome: Outcome, score: Floats, sides: Ints) -> SideContrast | Non
         return None
     fits = [effects(outcome.take(half), score[:, half]) for half in halves]
     return SideContrast(
-        Effects(
-            np.hstack([fit.estimates for fit in fits]), np.hstack([fit.errors for fit in fits])
-        ),
+        Effects.joined(fits),
         float(SplitModel(outcome, sides).differs(score)[0].z[0]),
     )
