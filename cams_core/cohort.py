@@ -12,7 +12,9 @@ from cams_core.once import once
 from cams_core.outcome import Outcome
 from cams_core.prepare import MIN_GENES, KeptGenes, Prepared, keep_genes, prepare
 from cams_core.studies import in_all_studies
-from cams_core.whitening import Flattened, flatten_axes
+from cams_core.whitening import flatten_axes
+
+_SPACED_GENES = 1500
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,13 @@ class Cohort:
         return to_tiles(self.prepared.values, self.tested)
 
     @once
-    def flattened(self) -> Flattened:
+    def spaced(self) -> Floats:
+        """The same of evenly spaced genes, which are enough to show how all are correlated."""
+        step = -(-len(self.prepared.genes) // _SPACED_GENES)
+        return self.tiles if step == 1 else to_tiles(self.prepared.values[::step], self.tested)
+
+    @once
+    def flattened(self) -> Floats:
         """The same genes of a large cohort, with little left of what they share."""
         return flatten_axes(self.tiles, *self.group().for_kernel)
 

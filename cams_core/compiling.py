@@ -62,6 +62,13 @@ def pasted(function: Function) -> Function:
     return kernel(function, inline="always")
 
 
+def primitive(function: Callable[..., Any]) -> Callable[..., Any]:
+    """One of numba's intrinsics: it gives its signature, and a function that writes its code."""
+    from numba.extending import intrinsic
+
+    return cast(Callable[..., Any], intrinsic(_marked(function)))
+
+
 def _marked(function: Function) -> Function:
     """numba's cache watches only the function's own file, and names its entries after this."""
     function.__qualname__ += f"{_MARK}{_fingerprint(function)}"

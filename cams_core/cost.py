@@ -7,8 +7,6 @@ them.
 
 from dataclasses import dataclass
 
-from cams_core.inference.atoms import groups_at_once
-from cams_core.inference.specificity import bundle_count
 from cams_core.kernel import TILE
 from cams_core.proposers.base import chunk_count
 from cams_core.proposers.modules import module_shards
@@ -63,14 +61,12 @@ class Cost:
             whitening = 1e-3 + size**2 * (2.2e-7 + 2 * genes * _PRODUCT) + 3e-9 * genes * size
             each = 4e-6 + 4e-8 * size + genes * (2 * size * _PRODUCT + 1e-9)
             return (whitening + labelings * each) / _SPLITS
-        summed = self.tested / groups_at_once(self.tested)
-        products = (summed * (genes + RANK) + genes * RANK) * _PRODUCT
-        each = 8e-6 + products + 2.2e-9 * self.tested + 9e-9 * genes
-        return 1e-3 + 5e-7 * self.tested + genes * (1e-6 + 4e-9 * summed) + labelings * each
+        each = 8e-6 + 2.2e-9 * self.tested + genes * (1.5e-9 + 2e-12 * self.tested)
+        return 1e-3 + 5e-7 * self.tested + genes * 1.5e-9 * self.tested + labelings * each
 
     def specificity(self, labelings: int) -> float:
         """One split, on one block of flips."""
-        genes, bundles = self._padded, bundle_count(self.tested)
+        genes, bundles = self._padded, (self.tested if self.tested <= LARGE_COHORT else 12)
         on_all_scales = min(genes, 30 * labelings)
         each = 5e-6 + 5e-8 * bundles + genes * (bundles * _PRODUCT + 1e-9)
         return 2e-3 + self.tested * (4e-7 + 5e-10 * genes + 1e-9 * on_all_scales) + labelings * each
@@ -106,8 +102,11 @@ class Cost:
     @property
     def splits_per_shard(self) -> int:
         """Of the association test, in which a large cohort's are scored a few at once."""
-        together = groups_at_once(self.tested) if self.tested > LARGE_COHORT else 1
-        return self.per_shard(self.association(250), together)
+        return self.per_shard(self.association(250), self.together)
+
+    @property
+    def together(self) -> int:
+        return 24 if self.tested > LARGE_COHORT else 1
 
     @property
     def _padded(self) -> int:

@@ -8,7 +8,7 @@ from scipy.special import betainc, ndtri
 
 from cams_core.arrays import Floats, Ints
 from cams_core.cohort import Cohort, Group
-from cams_core.kernel import correlations
+from cams_core.kernel import correlations, inverse_lengths, unit_products
 from cams_core.labelings import as_columns, unit_residuals
 from cams_core.whitening import strongest
 
@@ -52,11 +52,14 @@ def gene_tests(cohort: Cohort, group: Group, genes: Ints) -> GeneTests:
     """The pooled t-test of these prepared genes, adjusted for any covariates and strata."""
     scores = cohort.design.scores[group.patients]
     labeling = unit_residuals(scores, group.basis)
-    sums, r = np.empty((2, len(genes)))
+    terms, (sums, r) = np.column_stack([labeling, group.basis]), np.empty((2, len(genes)))
     for rows in gene_blocks(cohort, len(genes)):
         values = cohort.prepared.values[genes[rows]].take(cohort.tested[group.patients], axis=1)
         values = values.astype(float)
-        sums[rows], r[rows] = values @ labeling, unit_residuals(values, group.basis) @ labeling
+        products, whole = values @ terms, np.einsum("ij,ij->i", values, values)
+        left = whole - np.square(products[:, 1:]).sum(axis=1)
+        sums[rows] = products[:, 0]
+        r[rows] = products[:, 0] * inverse_lengths(left * (left > 1e-10 * whole))
     effect = sums / (scores @ labeling) if labeling.any() else np.zeros(len(genes))
     # A gene that separates the classes perfectly keeps a finite t.
     return GeneTests(effect, r.clip(-1 + 1e-12, 1 - 1e-12), group.degrees_of_freedom)
@@ -71,6 +74,6 @@ def gene_blocks(cohort: Cohort, count: int) -> list[slice]:
 def ranked_genes(cohort: Cohort, group: Group) -> Ints:
     """The genes that vary within the group, by falling |t|."""
     labeling = as_columns(cohort.design.observed.within(group.patients, group.basis))
-    r = correlations(cohort.tiles, *group.for_kernel, labeling)[:, 0]
+    r = correlations(unit_products(cohort.tiles, *group.for_kernel, labeling))[:, 0]
     varying = np.flatnonzero(np.isfinite(r))
     return varying[strongest(r[varying], len(varying))]

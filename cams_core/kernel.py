@@ -12,11 +12,15 @@ import numpy as np
 
 from cams_core.arrays import Floats, Ints
 from cams_core.compiling import loop, step
+from cams_core.lanes import Lanes, above, lane, lowest, magnitude, spread
 from cams_core.stages import checkpoint
 
 TILE = 256
 TOP = 10
 """A score is the mean z^2 of this many genes."""
+
+Products = Iterator[tuple[Floats, Floats]]
+"""Each tile's correlations, genes by labelings, and its genes' scales: 0 for a constant one."""
 
 _STRIDE = 16
 _CELLS = 16384
@@ -134,6 +138,16 @@ def _keep_top(product: Floats, scale: Floats, top: Floats, work: Floats) -> None
 
 
 @step
+def keep_largest(values: Lanes, top: Floats, floor: Floats, row: int) -> None:
+    """Merge the values' sizes into a row of `top`. `floor` repeats the first column of that."""
+    sizes = magnitude(values)
+    larger = above(sizes, spread(floor, row))
+    while larger:
+        floor[row] = insert(top[row], lane(sizes, lowest(larger)))
+        larger &= (larger - 1) & above(sizes, spread(floor, row))
+
+
+@step
 def insert(top: Floats, value: np.float32) -> np.float32:
     """Put a value into an ascending list in place of its smallest. Returns the new smallest."""
     for k in range(TOP - 1):
@@ -175,35 +189,33 @@ def top_plain_and_whitened(
     return plain, whitened
 
 
-def correlations(tiles: Floats, patients: Ints, basis: Floats, labelings: Floats) -> Floats:
+def unit_products(tiles: Floats, patients: Ints, basis: Floats, labelings: Floats) -> Products:
+    for unit, scale in unit_tiles(tiles, patients, basis):
+        yield np.dot(unit.T, labelings), scale
+
+
+def correlations(products: Products) -> Floats:
     """Genes by labelings, in full. A gene that is constant in the group gets NaN."""
-    out = np.empty((len(tiles), TILE, labelings.shape[1]), np.float32)
-    for product, (unit, scale) in zip(out, unit_tiles(tiles, patients, basis), strict=True):
-        np.dot(unit.T, labelings, product)
-        product[scale == 0] = np.nan
-    return out.reshape(-1, labelings.shape[1])
+    return np.vstack([np.where(scale[:, None] > 0, r, np.nan) for r, scale in products])
 
 
-def histograms(
-    tiles: Floats, patients: Ints, basis: Floats, labelings: Floats, edges: Floats
-) -> tuple[Ints, Floats]:
+def histograms(products: Products, labelings: int, edges: Floats) -> tuple[Ints, Floats]:
     """Each labeling's counts of r between the ascending inner `edges`, and the first's r.
 
     Genes that are constant in the group are not counted, and have r = 0.
     """
-    count = labelings.shape[1]
     # The bin of each cell of a fine grid over -1 to 1, but for the few that an edge runs through.
     crossed = (edges.astype(np.float32) * _CELLS + (_CELLS + 2)).astype(int)
     widths = np.diff(crossed, prepend=0, append=2 * _CELLS + 4)
     table = np.repeat(np.arange(len(edges) + 1, dtype=np.uint8), widths)
     table[crossed] = _EDGE_CELL
 
-    product, first = np.empty((TILE, count), np.float32), np.empty((len(tiles), TILE), np.float32)
-    counts, cells = np.zeros((count, len(edges) + 1), np.int32), np.empty(count, np.uint16)
-    for r, (unit, scale) in zip(first, unit_tiles(tiles, patients, basis), strict=True):
-        _count(np.dot(unit.T, labelings, product), scale, edges, table, cells, counts)
-        r[:] = product[:, 0]
-    return counts, first.ravel()
+    counts, first = np.zeros((labelings, len(edges) + 1), np.int32), []
+    cells = np.empty(labelings, np.uint16)
+    for product, scale in products:
+        _count(product, scale, edges, table, cells, counts)
+        first.append(product[:, 0].copy())
+    return counts, np.concatenate(first)
 
 
 @loop

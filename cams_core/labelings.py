@@ -122,7 +122,9 @@ class Design:
         return Design(self.family, *(array[patients] for array in arrays))  # type: ignore[arg-type]
 
     def permuted(self, count: int, random: np.random.Generator) -> Labelings:
-        orders = self.permutations(count, random)
+        return self.reordered(self.permutations(count, random))
+
+    def reordered(self, orders: Ints) -> Labelings:
         return Labelings(self.family, self.scores[orders], self.events[orders])
 
     def permutations(self, count: int, random: np.random.Generator) -> Ints:

@@ -17,7 +17,7 @@ from cams_core.findings import Evidence, Findings, Judgement
 from cams_core.inference.association import ASSOCIATION_SCORES, Scorer, association_scorer
 from cams_core.inference.p_values import tail_share
 from cams_core.inference.rounds import PermutationTest
-from cams_core.inference.specificity import CONTRAST, Contrasts, bundle_count
+from cams_core.inference.specificity import CONTRAST, Contrasts, Flips
 from cams_core.inference.verdicts import (
     DIFFERS,
     FAMILY_JACCARD,
@@ -88,11 +88,11 @@ class SubtypeSearch:
             name="specificity",
             label="Testing specificity",
             seconds=lambda labelings: cost.splits * cost.specificity(labelings),
-            per_shard=cost.per_shard(cost.specificity(250)),
+            per_shard=cost.per_shard(cost.specificity(250), cost.together),
             settings=settings,
             scores=(CONTRAST,),
             groups=self._splits_if_any_is_associated,
-            draw=self._signs,
+            draw=self._flips,
             score=self._score_specificity,
             conditional=True,
         )
@@ -129,12 +129,9 @@ class SubtypeSearch:
     def _labelings(
         self, state: State, count: int, random: np.random.Generator, first: bool
     ) -> Scorer:
-        labelings = self.cohort.design.permuted(count, random)
-        if first:
-            labelings = self.cohort.design.observed + labelings
-        if first and self._folds:
-            labelings = labelings + self._folds
-        scorer = association_scorer(self.cohort, labelings)
+        scorer, labelings = association_scorer(
+            self.cohort, self.settings.seed, count, random, first, self._folds if first else None
+        )
         return (
             self._programs.with_program_score(state, scorer, labelings)
             if self._programs
@@ -158,16 +155,15 @@ class SubtypeSearch:
         forget(self.cohort, "flattened")
         return Contrasts(self.cohort, cautious=self.settings.preset == "paper")
 
-    def _signs(self, state: State, count: int, random: np.random.Generator, first: bool) -> Floats:
-        signs = random.choice([-1.0, 1.0], (count, bundle_count(len(self.cohort.tested))))
-        return np.vstack([np.ones(signs.shape[1]), signs]) if first else signs
+    def _flips(self, state: State, count: int, random: np.random.Generator, first: bool) -> Flips:
+        return Flips.drawn(len(self.cohort.tested), count, random, first)
 
     def _score_specificity(
-        self, groups: Sequence[Bools | None], signs: Floats, first: bool
+        self, groups: Sequence[Bools | None], flips: Flips, first: bool
     ) -> Iterator[tuple[Floats, Arrays]]:
-        for members in groups:
-            assert members is not None
-            scores, genes = self._contrasts.scores(members, signs, first)
+        splits = [members for members in groups if members is not None]
+        scored = self._contrasts.scores(splits, flips, first)
+        for members, (scores, genes) in zip(splits, scored, strict=True):
             larger = {"larger": self._contrasts.larger_effect(members, genes)} if first else {}
             yield scores[None], {"genes": genes[None], **larger}
 

@@ -12,6 +12,7 @@ class Stream(IntEnum):
     SVD = 6
     BROAD_STARTS = 7
     TREE_SAMPLE = 8
+    ORBITS = 9
     PROGRAMS = 21
     SPLITS = 22
     MULTIPLIERS = 23

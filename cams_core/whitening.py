@@ -1,11 +1,9 @@
 """Removing the hidden heterogeneity that many genes share, and scoring what is left."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from cams_core.arrays import Floats, Ints
-from cams_core.kernel import TILE, TOP, gram, unit_scale, unit_tiles
+from cams_core.kernel import TOP, gram, unit_scale, unit_tiles
 from cams_core.lowrank import LowRank, leading_axes
 from cams_core.stages import checkpoint
 
@@ -58,30 +56,15 @@ def whitened_cohort(
     return whiten, tiles
 
 
-@dataclass(frozen=True)
-class Flattened:
-    """Genes times W^2, up to a factor: each tile is the plain one plus `axes @ loadings[tile].T`.
-
-    Attributes:
-        axes: Shape (patients, rank).
-        loadings: Shape (tiles, TILE, rank).
-    """
-
-    tiles: Floats
-    axes: Floats
-    loadings: Floats
-
-
-def flatten_axes(tiles: Floats, patients: Ints, basis: Floats) -> Flattened:
+def flatten_axes(tiles: Floats, patients: Ints, basis: Floats) -> Floats:
+    """The genes times W^2, up to a factor."""
     products = leading_axes(tiles, patients, basis, RANK)
     squared = products.power(-1, _LARGE_RIDGE * products.rest)
     flattened = np.empty_like(tiles)
-    loadings = np.empty((len(tiles), TILE, len(squared.values)), np.float32)
     for index, tile in enumerate(tiles):
         checkpoint()
-        loadings[index] = tile.T @ squared.axes * (squared.values / squared.rest - 1)
-        flattened[index] = tile + squared.axes @ loadings[index].T
-    return Flattened(flattened, squared.axes, loadings)
+        flattened[index] = squared @ tile / squared.rest
+    return flattened
 
 
 def z_squared(r: Floats, degrees_of_freedom: float) -> Floats:

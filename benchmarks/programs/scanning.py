@@ -5,7 +5,7 @@ import numpy as np
 from cams_core.cohort import Cohort
 from cams_core.programs.association import program_association
 from cams_core.programs.claims import judge
-from cams_core.programs.scan import Scanned, cohort_model, multipliers, scan_split
+from cams_core.programs.scan import Multipliers, Scanned, cohort_model, scan_split
 from cams_core.programs.structure import find_structure
 from cams_core.settings import SearchSettings
 
@@ -20,7 +20,7 @@ def structure_of(values, seed=0):
 
 def scan(structure, outcome):
     whole = cohort_model(structure, outcome)
-    draws, splits = multipliers(0, whole), range(len(structure.splits))
+    draws, splits = Multipliers(0, whole), range(len(structure.splits))
     return Scanned.stacked([scan_split(structure, s, outcome, whole, draws) for s in splits])
 
 

@@ -21,7 +21,6 @@ import cams
 from cams.jobs.kind import Inputs
 from cams.search.parameters import SearchParameters
 from cams.search.plan import SearchPlan
-from cams_core.inference.specificity import bundle_count
 from cams_core.overlap import distinct_splits
 from cams_core.simulate import background, plant_subtype
 from cams_core.stages import one_blas_thread, peak_bytes, total_seconds
@@ -79,7 +78,7 @@ def bare_seconds(result):
     sizes, patients = members.sum(axis=1), members.shape[1]
     smaller = np.minimum(sizes, patients - sizes)[distinct_splits(members)[0]]
     rows = (smaller + RANK).sum() * len(null["plain"]) + sizes.sum() * 51
-    rows += len(smaller) * bundle_count(patients) * len(null.get("contrast", []))
+    rows += len(smaller) * min(patients, 64) * len(null.get("contrast", []))
     square = np.ones((1000, 1000), np.float32)
     with one_blas_thread():
         each = min(timeit.repeat(lambda: square @ square, timer=time.process_time, number=2)) / 2e9

@@ -1,5 +1,6 @@
 """N01, the number of genes with an FDR below 0.1, with its permutation p-value (section 6)."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,8 @@ from scipy.special import erfc
 
 from cams_core.arrays import Floats, Ints
 from cams_core.cohort import Cohort, Group
+from cams_core.convolution import coset_products
+from cams_core.cosets import MOVES, Cosets, Orbits
 from cams_core.fdr.bins import LEVEL, Curves, correlation_at, correlation_edges, normal_tails
 from cams_core.fdr.corrected import (
     corrected_curves,
@@ -17,7 +20,7 @@ from cams_core.fdr.corrected import (
 from cams_core.fdr.shape import null_shape
 from cams_core.fdr.standard import null_share, standard_calls
 from cams_core.genes import two_sided_p
-from cams_core.kernel import correlations, histograms
+from cams_core.kernel import Products, correlations, histograms, unit_products
 from cams_core.labelings import Labelings, as_columns, unit_residuals
 from cams_core.whitening import LARGE_COHORT, z_squared
 
@@ -54,12 +57,28 @@ def can_count(cohort: Cohort, group: Group) -> bool:
 
 def z_histograms(cohort: Cohort, group: Group, labelings: Labelings) -> tuple[Ints, Floats]:
     """The histograms of z, shape (labelings, bins), and the first labeling's r for each gene."""
-    return _histograms(cohort, group, as_columns(unit_residuals(labelings.scores, group.basis)))
+    products = _products(cohort, group, labelings.scores)
+    return histograms(products, len(labelings.scores), correlation_edges(group.degrees_of_freedom))
 
 
-def _histograms(cohort: Cohort, group: Group, columns: Floats) -> tuple[Ints, Floats]:
-    edges = correlation_edges(group.degrees_of_freedom)
-    return histograms(cohort.tiles, *group.for_kernel, columns, edges)
+def _products(cohort: Cohort, group: Group, scores: Floats) -> Products:
+    columns = as_columns(unit_residuals(scores, group.basis))
+    return unit_products(cohort.tiles, *group.for_kernel, columns)
+
+
+def _permuted(
+    cohort: Cohort, group: Group, permutations: int, pool: int, random: np.random.Generator
+) -> Callable[[], Products]:
+    """With the outcome, its permutations within the group, and then the pool."""
+    design = cohort.design.take(group.patients)
+    if len(cohort.tested) > LARGE_COHORT and len(group.patients) >= 2 * MOVES:
+        orbits, count = Orbits(design.strata, random), 1 + permutations + pool
+        cosets = Cosets.drawn(design, orbits, count, MOVES, random, observed=True)
+        genes = len(cohort.prepared.genes)
+        return lambda: coset_products(cohort.tiles, genes, group.patients, group.basis, cosets)
+    orders = [design.permutations(count, random) for count in (permutations, pool)]
+    scores = np.vstack([design.scores, design.scores[np.vstack(orders)]])
+    return lambda: _products(cohort, group, scores)
 
 
 def count_n01(
@@ -80,12 +99,12 @@ def count_n01(
     design = cohort.design.take(group.patients)
     if skip and _plainly_small(z_histograms(cohort, group, design.observed)[0]):
         return None
-    orders = np.arange(len(group.patients)), design.permutations(permutations, random)
     # On real data some labeling nearly always needs the pool, so it shares their product.
-    pool = design.permutations(POOL if published else 0, random)
-    columns = as_columns(unit_residuals(design.scores[np.vstack([*orders, pool])], group.basis))
+    pool = POOL if published else 0
+    products = _permuted(cohort, group, permutations, pool, random)
     if len(cohort.prepared.genes) >= MIN_HISTOGRAM:
-        counts, r = _histograms(cohort, group, columns)
+        edges = correlation_edges(group.degrees_of_freedom)
+        counts, r = histograms(products(), 1 + permutations + pool, edges)
         if counts[0].sum() >= MIN_HISTOGRAM:
             if published:
                 curves = published_curves(counts[:-POOL], counts[-POOL:])
@@ -93,12 +112,11 @@ def count_n01(
                 curves = corrected_curves(counts, null_shape(cohort, group))
             curve = Curves(counts[0], curves.null_tails[0], curves.null_share[0])
             return N01(curves.n01, _ratio(r, counts[0].sum(), group), curve)
-    found = _standard_n01(cohort, group, columns[:, : 1 + permutations])
+    found = _standard_n01(correlations(products())[:, : 1 + permutations], group)
     return None if found and skip and found.counts[0] <= 2 else found
 
 
-def _standard_n01(cohort: Cohort, group: Group, columns: Floats) -> N01 | None:
-    every = correlations(cohort.tiles, *group.for_kernel, columns)
+def _standard_n01(every: Floats, group: Group) -> N01 | None:
     r = every[np.isfinite(every[:, 0])].T
     if not r.size:
         return None

@@ -8,14 +8,13 @@ from scipy.special import chdtri
 
 from cams_core.arrays import Floats
 from cams_core.cohort import Cohort, Group
-from cams_core.labelings import unit_residuals
+from cams_core.kernel import unit_tiles
 from cams_core.lowrank import leading_span
 
 _TOO_WIDE = 0.05
 """Where the paper's null stops on average: the middle of the widest 5 of 50 permutations."""
 _QUANTILES = (np.arange(8) + 0.5) / 8
-_GENES, _PAIRED_GENES, _COMPONENTS = 1500, 150, 4
-"""Few enough to cost about as much as the 50 permutations that the paper's null takes."""
+_PAIRED_GENES, _COMPONENTS = 150, 4
 _PATIENTS = 500
 """The shape is that of the genes' true correlations, which so many patients show well enough."""
 
@@ -40,10 +39,8 @@ def null_shape(cohort: Cohort, group: Group) -> NullShape:
     if len(group.patients) > _PATIENTS:
         spaced = group.patients[np.linspace(0, len(group.patients) - 1, _PATIENTS).astype(int)]
         group = Group(spaced, cohort.design.basis(spaced))
-    values, d = cohort.prepared.values, group.degrees_of_freedom + 1
-    some = values[:: -(-len(values) // _GENES)].take(cohort.tested[group.patients], axis=1)
-    genes = unit_residuals(some, group.basis.astype(np.float32))
-    genes = genes[genes.any(axis=1)]
+    d, units = group.degrees_of_freedom + 1, unit_tiles(cohort.spaced, *group.for_kernel)
+    genes = np.vstack([unit.T[scale > 0] for unit, scale in units])
     if len(genes) < _PAIRED_GENES or d <= _COMPONENTS:
         return NullShape(np.inf, np.ones(len(_QUANTILES)))
     paired = genes[:: len(genes) // _PAIRED_GENES]
@@ -53,7 +50,7 @@ def null_shape(cohort: Cohort, group: Group) -> NullShape:
     shares, turn = np.linalg.eigh(loadings.T @ loadings / len(genes))
     rest = paired - paired @ axes @ axes.T
     pairs = np.square(np.triu(rest @ rest.T, 1)).sum() / comb(len(rest), 2)
-    squares = np.sum(shares**2) + pairs + (1 - shares.sum()) ** 2 / len(values)
+    squares = np.sum(shares**2) + pairs + (1 - shares.sum()) ** 2 / len(cohort.prepared.genes)
     widest = _widest(squares - 1 / d, np.sum((shares - 1 / d) ** 3), d)
     return NullShape(widest, _deviations((loadings @ turn[:, -1]) ** 2, d))
 

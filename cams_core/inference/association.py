@@ -4,11 +4,13 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from cams_core.arrays import Bools, Floats, Ints
+from cams_core.arrays import Bools, Floats, Ints, random_stream
 from cams_core.cohort import Cohort, Group
+from cams_core.cosets import PER_COSET, Cosets, Orbits
 from cams_core.inference.large import SplitScores
 from cams_core.kernel import TOP, top_plain_and_whitened
 from cams_core.labelings import Labelings, as_columns
+from cams_core.streams import Stream
 from cams_core.whitening import (
     LARGE_COHORT,
     MIN_DEGREES_OF_FREEDOM,
@@ -22,11 +24,32 @@ ASSOCIATION_SCORES = ("plain", "whitened")
 Scorer = Callable[[Sequence[Bools | None]], list[tuple[Floats, Ints]]]
 
 
-def association_scorer(cohort: Cohort, labelings: Labelings) -> Scorer:
-    """What scores masks over all patients, or the whole cohort for None, on these labelings."""
+def association_scorer(
+    cohort: Cohort,
+    seed: int,
+    permutations: int,
+    random: np.random.Generator,
+    observed: bool,
+    further: Labelings | None = None,
+) -> tuple[Scorer, Labelings]:
+    """What scores masks over all patients, or the whole cohort for None; and its labelings.
+
+    Those are the outcome if `observed`, so many permutations of it, and any `further` ones.
+    """
+    design = cohort.design
     if len(cohort.tested) > LARGE_COHORT:
-        return SplitScores(cohort, labelings)
-    return lambda groups: [association_scores(cohort, cohort.group(g), labelings) for g in groups]
+        orbits = Orbits(design.strata, random_stream(seed, Stream.ORBITS))
+        cosets = Cosets.drawn(design, orbits, observed + permutations, PER_COSET, random, observed)
+        scorer = SplitScores(cohort, cosets, further)
+        return scorer, scorer.labelings
+    labelings = design.permuted(permutations, random)
+    labelings = design.observed + labelings if observed else labelings
+    labelings = labelings + further if further else labelings
+
+    def scored(groups: Sequence[Bools | None]) -> list[tuple[Floats, Ints]]:
+        return [association_scores(cohort, cohort.group(group), labelings) for group in groups]
+
+    return scored, labelings
 
 
 def association_scores(cohort: Cohort, group: Group, labelings: Labelings) -> tuple[Floats, Ints]:

@@ -1,83 +1,79 @@
 """Association scores in a large cohort, whose genes are whitened once and not within each group.
 
 Both scores are then correlations with a fixed matrix, and all that they need is a sum over
-patients. The sums are taken over the smaller side of a split; the other side's are the cohort's
-less those; and the whitened genes differ from the plain ones only along a few axes. So one product
-gives both scores of a group and of its complement, and a few splits share that product.
+patients. The sums are taken over the smaller side of a split, for whole cosets of permutations at
+once, and the other side's are the cohort's less those.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from cams_core.arrays import Bools, Floats, Ints
 from cams_core.cohort import Cohort
 from cams_core.compiling import loop
-from cams_core.inference.atoms import Atoms, groups_at_once
-from cams_core.kernel import TILE, Leaders, inverse_lengths
-from cams_core.labelings import Labelings, as_columns
+from cams_core.convolution import (
+    CONSTANT,
+    STRIPS,
+    Work,
+    convolve,
+    correlation,
+    standardise,
+    strips_of,
+)
+from cams_core.cosets import MOVES, Cosets, Spectra
+from cams_core.kernel import TOP, inverse_lengths, keep_largest
+from cams_core.labelings import Labelings
+from cams_core.lanes import LANES, lanes, load, store
 from cams_core.overlap import distinct_splits
-from cams_core.stages import checkpoint
+from cams_core.products import product
 from cams_core.whitening import MIN_DEGREES_OF_FREEDOM, mean_top, score_genes
 
-# Residuals that hold less than this share of a sum of squares are lost in float32's rounding.
-_CONSTANT = 1e-6
+
+class _Sides(NamedTuple):
+    """The smaller side of each split and then its complement, on the first axis of each array.
+
+    Attributes:
+        to_basis: From sums with the cohort's nuisance terms to those with an orthonormal basis of
+            them among the side's patients, with rows of zeros to spare.
+        along: Shape (sides, labelings, terms): each labeling's sums with that basis.
+    """
+
+    to_basis: Floats
+    along: Floats
 
 
-class _Side:
-    """One side of a split, which is given its genes' sums a tile at a time."""
+class _Kept(NamedTuple):
+    """What the tiles so far gave each side.
 
-    def __init__(self, size: int, sums: Sequence[Floats], enough: Bools) -> None:
-        """`sums` are those of `SplitScores._label_sums` among its patients."""
-        products, with_terms, squares = sums
-        sizes, vectors = np.linalg.eigh(products)
-        present = sizes > 1e-12
-        # From sums with the cohort's nuisance terms to those with an orthonormal basis of them
-        # among these patients, with rows of zeros to spare.
-        self._to_basis = (vectors / np.sqrt(np.where(present, sizes, np.inf))).T.copy()
-        along = self._to_basis @ with_terms
-        left = squares - np.square(along).sum(axis=0)
-        self._degrees_of_freedom = int(size - present.sum() - 1)
-        scored = enough & (left > _CONSTANT * squares)
-        scored &= self._degrees_of_freedom >= MIN_DEGREES_OF_FREEDOM
-        self._along, self._scale = along.astype(np.float32), inverse_lengths(left * scored)
-        self._leaders, self._varying = [Leaders(len(left)) for _ in range(2)], 0
+    Attributes:
+        top: Shape (sides, labelings, TOP): the largest products, ascending.
+        floor: The first of those.
+        varying: The number of genes that are not constant.
+    """
 
-    def add(self, products: Sequence[Floats], moments: Floats, whole: Floats) -> None:
-        """The sums of `SplitScores._gene_sums`, of which the products are overwritten.
-
-        `whole` is the sums of squares that the moments' rounding is in proportion to.
-        """
-        loadings = self._to_basis @ moments[:, 1:]
-        left = moments[:, 0] - np.square(loadings).sum(axis=1)
-        scales = inverse_lengths(left * (left > _CONSTANT * whole)).astype(np.float32)
-        for score, leaders in enumerate(self._leaders):
-            _subtract_product(products[score], loadings[score], self._along)
-            leaders.add(products[score], scales[score])
-        self._varying += int(np.count_nonzero(scales[0]))
-
-    def scores(self) -> tuple[Floats, Ints]:
-        top = np.stack([each.top for each in self._leaders]) * self._scale[:, None]
-        return (
-            mean_top(top, self._degrees_of_freedom, self._varying),
-            np.stack([score_genes(each.first * self._scale[0]) for each in self._leaders]),
-        )
+    top: Floats
+    floor: Floats
+    varying: Ints
 
 
 class SplitScores:
-    """Scores groups on one block of labelings.
+    """Scores groups on one block of labelings: the cosets', and then any `further` ones.
 
-    A hidden outcome takes the mean of the cohort's known ones.
+    Those get the whitened score only, and an outcome that they hide takes the cohort's mean.
     """
 
-    def __init__(self, cohort: Cohort, labelings: Labelings) -> None:
-        everyone = cohort.group()
-        self._cohort, self._labelings = cohort, labelings
-        self._terms = np.ascontiguousarray(everyone.basis)
-        self._columns = as_columns(labelings.within(everyone.patients, everyone.basis))
-        whole = Atoms(np.ones((1, len(self._terms)), bool))
-        self._totals = [*self._gene_sums(whole, self._columns)]
-        self._label_totals = self._label_sums(whole, self._columns)
+    def __init__(self, cohort: Cohort, cosets: Cosets, further: Labelings | None = None) -> None:
+        everyone, permuted = cohort.group(), cosets.labelings()
+        alone = further.within(*everyone.for_kernel) if further else permuted.scores[:0]
+        columns = np.vstack([cosets.design.scores[cosets.bases], everyone.basis.T, alone])
+        self.labelings = permuted + further if further else permuted
+        self._cohort, self._cosets, self._terms = cohort, cosets, everyone.basis
+        self._scores, shared = np.vstack([permuted.scores, alone]), len(columns) - len(alone)
+        rows = np.append(cosets.members, MOVES * np.arange(shared, len(columns)))
+        self._plain = cosets.orbits.spectra(columns[:shared]), cosets.members
+        self._whitened = cosets.orbits.spectra(columns), rows
 
     def __call__(self, groups: Sequence[Bools | None]) -> list[tuple[Floats, Ints]]:
         """As `association_scores`, for masks over all patients; None is the whole cohort."""
@@ -86,84 +82,87 @@ class SplitScores:
         inside = np.array([everyone if group is None else group[tested] for group in groups])
         is_smaller = 2 * inside.sum(axis=1) + inside[:, 0] <= len(tested)
         first, split = distinct_splits(inside)
-        smaller, size = (inside == is_smaller[:, None])[first], groups_at_once(len(tested))
-        batches = np.split(smaller, range(size, len(smaller), size))
-        sides = [both for batch in batches for both in self._both_sides(batch)]
-        return [sides[at][not own].scores() for at, own in zip(split, is_smaller, strict=True)]
+        scored = self._both_sides((inside == is_smaller[:, None])[first])
+        return [scored[side] for side in 2 * split + ~is_smaller]
 
-    def _gene_sums(self, atoms: Atoms, columns: Floats) -> Iterator[tuple[Floats, Floats, Floats]]:
-        """For each tile, sums over the patients of one group after another.
+    def _both_sides(self, smaller: Bools) -> list[tuple[Floats, Ints]]:
+        sides, scale, freedom = self._sides(smaller)
+        orbits, cohort = self._cosets.orbits, self._cohort
+        masks = np.vstack([orbits.counted, smaller.take(orbits.patients, axis=1) * orbits.counted])
+        plain, genes, varying = self._top(cohort.tiles, *self._plain, masks, sides)
+        whitened, others, _ = self._top(cohort.flattened, *self._whitened, masks, sides)
+        top = np.stack([plain, whitened], axis=1) * scale[:, None, :, None]
+        genes = np.where(scale[:, :1, None] > 0, np.stack([genes, others], axis=1), -1)
+        return [*zip(map(mean_top, top, freedom, varying), genes, strict=True)]
 
-        They are those of x y for the plain and for the whitened genes x, each of shape
-        (TILE, labelings); and the moments, of shape (2, 1 + terms, TILE), which for both kinds of
-        genes are the sums of x^2 and then of x times each nuisance term.
-        """
-        flat, patients = self._cohort.flattened, atoms.patients
-        along_axes = atoms.products(flat.axes[patients], columns)
-        rows = np.empty((len(patients), TILE), np.float32)
-        work = np.empty((len(atoms), TILE, columns.shape[1]), np.float32)
-        for index, tile in enumerate(self._cohort.tiles):
-            checkpoint()
-            moments = np.zeros((len(atoms), 2, 1 + self._terms.shape[1], TILE))
-            _gather(flat.tiles[index], patients, atoms.labels, self._terms, rows, moments, 1)
-            _gather(tile, patients, atoms.labels, self._terms, rows, moments, 0)
-            sums = atoms.products(rows, columns, work), along_axes, atoms.in_groups(moments)
-            for plain, along, own_moments in zip(*sums, strict=True):
-                whitened = flat.loadings[index] @ along
-                whitened += plain
-                yield plain, whitened, own_moments
+    def _sides(self, smaller: Bools) -> tuple[_Sides, Floats, Ints]:
+        """Also each labeling's factor, or 0 if it is not scored, and the degrees of freedom."""
+        members = np.stack([smaller, ~smaller], axis=1).reshape(-1, smaller.shape[1])
+        masks, terms = np.vstack([np.ones(smaller.shape[1]), smaller]), self._terms
 
-    def _label_sums(self, atoms: Atoms, columns: Floats) -> list[Floats]:
-        """For each group, the sums of terms by terms, terms by labelings, and labelings squared."""
-        terms, exact = self._terms[atoms.patients], columns.astype(float)
-        sums = [atoms.products(terms, terms), atoms.products(terms, exact)]
-        return [*sums, atoms.products(np.ones((len(terms), 1)), np.square(exact, out=exact))[:, 0]]
+        def summed(rows: Floats, weights: Floats | float = 1) -> Floats:
+            sums = product(masks * weights, rows.T)
+            return np.stack([sums[1:], sums[:1] - sums[1:]], axis=1).reshape(len(members), -1)
 
-    def _both_sides(self, groups: Bools) -> list[tuple[_Side, _Side]]:
-        """For each group of tested patients, its own side and that of the others."""
-        atoms = Atoms(groups)
-        columns = self._columns[atoms.patients]
-        own = self._label_sums(atoms, columns)
-        others = [total - part for total, part in zip(self._label_totals, own, strict=True)]
-        members = np.vstack([groups, ~groups])
-        sums = zip(*map(np.concatenate, zip(own, others, strict=True)), strict=True)
-        sides = [*map(_Side, members.sum(axis=1), sums, self._labelings.enough_in(members))]
-        pairs = [*zip(sides[: len(groups)], sides[len(groups) :], strict=True)]
-        gene_sums = self._gene_sums(atoms, columns)
-        for all_plain, all_whitened, all_moments in self._totals:
-            for inside, outside in pairs:
-                plain, whitened, moments = next(gene_sums)
-                rest = all_plain - plain, all_whitened - whitened
-                inside.add((plain, whitened), moments, moments[:, 0])
-                outside.add(rest, all_moments - moments, all_moments[:, 0])
-        return pairs
+        sizes, vectors = np.linalg.eigh(np.stack([summed(terms.T, t) for t in terms.T], axis=1))
+        present = sizes > 1e-12
+        to_basis = vectors / np.sqrt(np.where(present, sizes, np.inf))[:, None]
+        along = np.stack([summed(self._scores, term) for term in terms.T], axis=2) @ to_basis
+        squares = summed(np.square(self._scores))
+        left = squares - np.square(along).sum(axis=2)
+        freedom = members.sum(axis=1) - present.sum(axis=1) - 1
+        scored = self.labelings.enough_in(members) & (left > CONSTANT * squares)
+        scored &= freedom[:, None] >= MIN_DEGREES_OF_FREEDOM
+        sides = _Sides(*(np.ascontiguousarray(a, np.float32) for a in (to_basis.mT, along)))
+        return sides, inverse_lengths(left * scored), freedom
+
+    def _top(
+        self, tiles: Floats, spectra: Spectra, rows: Ints, masks: Floats, sides: _Sides
+    ) -> tuple[Floats, Ints, Ints]:
+        """Each side's largest products, the first labeling's genes, and how many genes vary."""
+        count, labelings, terms = sides.along.shape
+        top = np.zeros((count, labelings, TOP), np.float32)
+        kept = _Kept(top, top[..., 0].copy(), np.zeros(count, int))
+        work, first = Work.of(spectra, terms), lanes(len(tiles), count, STRIPS)
+        fixed = masks, spectra, work, lanes(len(work.sums)), rows, len(self._cosets.bases)
+        every = strips_of(tiles, self._cosets.orbits.patients, len(self._cohort.prepared.genes))
+        for strips, observed in zip(every, first, strict=True):
+            _score_tile(strips, *fixed, sides, kept, observed)
+        genes = np.array([score_genes(first[:, side].ravel()) for side in range(count)])
+        return top, genes, kept.varying
 
 
 @loop
-def _gather(
-    tile: Floats, patients: Ints, atom: Ints, terms: Floats, rows: Floats, out: Floats, kind: int
+def _score_tile(
+    strips: Floats,
+    masks: Floats,
+    spectra: Spectra,
+    work: Work,
+    totals: Floats,
+    rows: Ints,
+    first_term: int,
+    sides: _Sides,
+    kept: _Kept,
+    observed: Floats,
 ) -> None:
-    """Copy the patients to `rows`, and add each one's moments to `out[atom, kind]`."""
-    for i in range(len(patients)):
-        source, row, moments = tile[patients[i]], rows[i], out[atom[i], kind]
-        weight, squares, sums = terms[patients[i], 0], moments[0], moments[1]
-        for g in range(TILE):
-            value = np.float64(source[g])
-            row[g] = source[g]
-            squares[g] += value * value
-            sums[g] += weight * value
-        for k in range(1, terms.shape[1]):
-            weight, sums = terms[patients[i], k], moments[1 + k]
-            for g in range(TILE):
-                sums[g] += weight * row[g]
-
-
-@loop
-def _subtract_product(out: Floats, left: Floats, right: Floats) -> None:
-    """`out -= left.T @ right`, which NumPy is slow at when they have few rows."""
-    for g in range(len(out)):
-        row = out[g]
-        for k in range(len(right)):
-            weight, term = np.float32(left[k, g]), right[k]
-            for j in range(len(row)):
-                row[j] -= weight * term[j]
+    """The first mask is everyone's. `observed` gets the products with the first labeling."""
+    sums, loadings = work[1], work[2]
+    for strip in range(len(strips)):
+        for split in range(len(masks)):
+            convolve(strips[strip], masks[split], spectra, work)
+            if split == 0:
+                for row in range(len(sums)):
+                    store(totals, row, load(sums, row))
+                continue
+            for side in range(2 * split - 2, 2 * split):
+                is_rest, along = side % 2 == 1, sides.along[side]
+                for row in range(len(sums) * is_rest):
+                    store(sums, row, load(totals, row) - load(sums, row))
+                whole = totals if is_rest else sums
+                standardise(sums, first_term, sides.to_basis[side], whole, loadings)
+                for g in range(LANES):
+                    kept.varying[side] += loadings[len(loadings) - 1, g] > 0
+                store(observed[side], strip, correlation(sums, rows[0], loadings, along, 0))
+                top, floor = kept.top[side], kept.floor[side]
+                for j in range(len(rows)):
+                    keep_largest(correlation(sums, rows[j], loadings, along, j), top, floor, j)

@@ -1,8 +1,7 @@
 """The specificity test's kernel: the genes whose z is largest on the least favourable scale.
 
-Patient i belongs to bundle i modulo their number, and a bundle's patients share one sign. A gene is
-reduced to its sum with the contrast in each bundle, and one more with the membership. Its product
-with any flipped contrast, freed of the membership, is a weighted sum of those.
+A gene is reduced to each patient's term of its sum with the contrast, and its sum with the
+membership. Its product with a flipped contrast, freed of the membership, is a weighted sum of them.
 """
 
 from typing import NamedTuple
@@ -38,7 +37,7 @@ def top_least(
     Args:
         tiles: The genes on the first scale.
         terms: Shape (2, patients): the contrast c, and the membership.
-        flips: Shape (flips, bundles + 1): the weights that make each f of those.
+        flips: Shape (flips, patients + 1): the weights that make each f of those.
         scales: Looked at only where the first puts a gene among the largest so far.
         checked: How many flips, from the first on, take them into account.
 
@@ -63,34 +62,27 @@ def top_least(
 
 @loop
 def _reduce_tile(tile: Floats, terms: Floats, sums: Floats) -> None:
-    """Add to a row for each bundle, one for the membership, and one for sum c^2 x^2."""
-    bundles = len(sums) - 2
-    along, squares = sums[bundles], sums[bundles + 1]
+    """Fill a row for each patient; add to one for the membership, and one for sum c^2 x^2."""
+    along, squares = sums[len(tile)], sums[len(tile) + 1]
     for i in range(len(tile)):
-        row, bundle, c, m = tile[i], sums[i % bundles], terms[0, i], terms[1, i]
+        row, own, c, m = tile[i], sums[i], terms[0, i], terms[1, i]
         for g in range(TILE):
-            term = c * row[g]
-            bundle[g] += term
+            own[g] = c * row[g]
             along[g] += m * row[g]
-            squares[g] += term * term
+            squares[g] += own[g] * own[g]
 
 
 @step
 def _reduce_gene(values: Floats, terms: Floats, sums: Floats) -> None:
     """The same for one gene, divided by the root of the last."""
-    bundles, along, squares = len(sums) - 1, np.float32(0), np.float32(1e-30)
-    for b in range(bundles):
-        sums[b] = 0
-    for start in range(0, len(values), bundles):
-        x, c, m = values[start : start + bundles], terms[0][start:], terms[1][start:]
-        for b in range(len(x)):
-            term = c[b] * x[b]
-            sums[b] += term
-            along += m[b] * x[b]
-            squares += term * term
-    sums[bundles], scale = along, np.float32(1) / np.sqrt(squares)
-    for b in range(len(sums)):
-        sums[b] *= scale
+    along, squares, c, m = np.float32(0), np.float32(1e-30), terms[0], terms[1]
+    for i in range(len(values)):
+        sums[i] = c[i] * values[i]
+        along += m[i] * values[i]
+        squares += sums[i] * sums[i]
+    sums[len(values)], scale = along, np.float32(1) / np.sqrt(squares)
+    for i in range(len(sums)):
+        sums[i] *= scale
 
 
 @loop

@@ -1,17 +1,16 @@
 """How well a risk orders patients: the AUC and Harrell's concordance."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
-from cams_core.arrays import Bools, Floats, Ints
+from cams_core.arrays import Floats, Ints
 from cams_core.labelings import orthonormal
 from cams_core.outcome import Outcome
 from cams_core.stages import checkpoint
 
 Z_95 = 1.959963984540054
-_ROWS = 512
 
 
 @dataclass(frozen=True)
@@ -38,28 +37,41 @@ class Concordance:
         return float(low), float(high)
 
 
-def _comparable(outcome: Outcome, blocks: Ints | None) -> Iterator[tuple[slice, Bools]]:
-    """Some patients at a time, and by all patients whether theirs is the worse outcome."""
+def _agreement(risk: Floats | None, outcome: Outcome, blocks: Ints | None) -> Floats:
+    """Shape (2, patients): over the pairs in which a patient fares worse, and those in which they
+    fare better, how many have the risks in that order less how many in the other.
+
+    Without a `risk`, the numbers of pairs. Two ranks of the outcome first differ in one bit, so
+    each bit's pairs are counted by sorting, and no table of patients by patients is made.
+    """
     time, event = outcome.family.order(outcome.values, outcome.time)
-    together = [codes for codes in (blocks, outcome.strata) if codes is not None]
-    for start in range(0, len(time), _ROWS):
+    count, together = len(time), [codes for codes in (blocks, outcome.strata) if codes is not None]
+    ranks = _ranks(2 * _ranks(time) + ~event)
+    groups = reduce(lambda left, right: _ranks(left * count + _ranks(right)), together, 0 * ranks)
+    places, bits = _ranks(-ranks if risk is None else risk), int(ranks.max(initial=0)).bit_length()
+    sums = np.zeros((2, count))
+    for bit in range(bits):
         checkpoint()
-        rows = np.s_[start : start + _ROWS, None]
-        worse = event[rows] & ((time[rows] < time) | ((time[rows] == time) & ~event))
-        for codes in together:
-            worse &= codes[rows] == codes
-        yield rows[0], worse
+        starts, later = ((groups << bits | ranks) >> bit + 1) * count, ranks >> bit & 1 == 1
+        worse = event & ~later
+        for own, others, total in (worse, later, sums[0]), (later, worse, sums[1]):
+            keys, start = np.sort((starts + places)[others]), starts[own]
+            total[own] += keys.searchsorted(start + places[own]) - keys.searchsorted(start)
+            above = keys.searchsorted(start + places[own], "right")
+            total[own] -= keys.searchsorted(start + count) - above
+    return sums * [[1], [-1]]
+
+
+def _ranks(values: Floats | Ints) -> Ints:
+    return np.unique(values, return_inverse=True)[1]
 
 
 def rank_scores(outcome: Outcome) -> Floats:
     """Gehan's scores: the share of a patient's stratum known to fare better, less that known to
     fare worse. A risk that follows them has a high concordance."""
-    scores = np.zeros(len(outcome.values))
-    for rows, worse in _comparable(outcome, None):
-        scores[rows] += worse.sum(axis=1)
-        scores -= worse.sum(axis=0)
-    strata = np.zeros(len(scores), int) if outcome.strata is None else outcome.strata
-    return scores / np.bincount(strata)[strata]
+    worse, better = _agreement(None, outcome, None)
+    strata = np.zeros(len(worse), int) if outcome.strata is None else outcome.strata
+    return (worse - better) / np.bincount(strata)[strata]
 
 
 def concordance(risk: Floats, outcome: Outcome, blocks: Ints | None = None) -> Concordance | None:
@@ -67,30 +79,21 @@ def concordance(risk: Floats, outcome: Outcome, blocks: Ints | None = None) -> C
 
     `risk` and `blocks` have shape (patients,). scikit-learn's AUC knows no strata or censoring.
     """
-    count = len(risk)
-    pairs, agreement, balance = 0, 0.0, np.zeros(count)
-    for rows, worse in _comparable(outcome, blocks):
-        pairs += int(worse.sum())
-        agreement += np.sign(risk[rows, None] - risk)[worse].sum()
-        balance[rows] += worse.sum(axis=1)
-        balance -= worse.sum(axis=0)
-    if not pairs:
+    worse, better = _agreement(None, outcome, blocks)
+    if not (pairs := int(worse.sum())):
         return None
     # Signs of random risks have covariance 1/3 when two pairs share a patient.
-    null_variance = float(pairs + balance @ balance) / 3 / (2 * pairs) ** 2
-    return Concordance(0.5 + agreement / (2 * pairs), count, pairs, null_variance)
+    null_variance = float(pairs + np.square(worse - better).sum()) / 3 / (2 * pairs) ** 2
+    agreement = _agreement(risk, outcome, blocks)[0].sum()
+    return Concordance(0.5 + agreement / (2 * pairs), len(risk), pairs, null_variance)
 
 
 def concordance_gain(
     risk: Floats, other: Floats, outcome: Outcome, blocks: Ints | None = None
 ) -> tuple[float, float]:
     """One concordance less another, and its error by the infinitesimal jackknife. Needs a pair."""
-    gains, pairs = np.zeros((2, len(risk)))
-    for rows, worse in _comparable(outcome, blocks):
-        ahead = worse * (np.sign(risk[rows, None] - risk) - np.sign(other[rows, None] - other)) / 2
-        for sums, table in (gains, ahead), (pairs, worse):
-            sums[rows] += table.sum(axis=1)
-            sums += table.sum(axis=0)
+    own, others, pairs = (_agreement(r, outcome, blocks).sum(axis=0) for r in (risk, other, None))
+    gains = (own - others) / 2
     gain = gains.sum() / pairs.sum()
     return float(gain), float(2 * np.linalg.norm(gains - gain * pairs) / pairs.sum())
 

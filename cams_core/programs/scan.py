@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from cams_core.arrays import Bools, Floats, Ints, random_stream
+from cams_core.kernel import inverse_lengths
 from cams_core.outcome import Outcome
 from cams_core.programs.axes import correlations, standardised
 from cams_core.programs.interaction import (
@@ -30,7 +31,7 @@ _PROGRAM_SHARE, _MOST_BENDS = 0.25, 60
 _WIDER = 10
 """Ridge regression shrinks the cohort-wide signal, and what it leaves over can pass for an
 interaction. With this many times the prior variance that bias is negligible."""
-_BLOCK_CELLS = 2**20
+_BLOCK_CELLS, _SOURCES = 2**20, 2560
 
 
 @dataclass(frozen=True)
@@ -133,14 +134,31 @@ def cohort_model(structure: Structure, outcome: Outcome) -> CohortModel:
     return CohortModel(random, wide, overall)
 
 
-def multipliers(seed: int, whole: CohortModel) -> Floats:
-    """Normal draws, shape (tested patients + features, DRAWS), which every split shares."""
-    shape = sum(whole.wide.features.shape), DRAWS
-    return random_stream(seed, Stream.MULTIPLIERS).standard_normal(shape, np.float32)
+class Multipliers:
+    """Normal draws for the tested patients and the features, which every split shares.
+
+    A test's joint null with the others depends only on their correlations. Those stay within
+    about 0.02 when the patients of a very large cohort, with random signs, share `_SOURCES` draws.
+    """
+
+    def __init__(self, seed: int, whole: CohortModel) -> None:
+        random = random_stream(seed, Stream.MULTIPLIERS)
+        sources = sum(whole.wide.features.shape)
+        self._draws = random.standard_normal((min(sources, _SOURCES), DRAWS), np.float32)
+        self._signs = random.choice([-1, 1], sources).astype(np.float32)
+
+    def z(self, shares: Floats) -> Floats:
+        """Shape (tests, DRAWS), for the `shares` of `ScoreTests`."""
+        if len(self._signs) > _SOURCES:
+            signed = shares * self._signs[: shares.shape[1]]
+            signed = np.pad(signed, [(0, 0), (0, -shares.shape[1] % _SOURCES)])
+            shares = signed.reshape(len(shares), -1, _SOURCES).sum(axis=1)
+            shares *= inverse_lengths(np.square(shares).sum(axis=1, keepdims=True))
+        return shares @ self._draws[: shares.shape[1]]
 
 
 def scan_split(
-    structure: Structure, split: int, outcome: Outcome, whole: CohortModel, draws: Floats
+    structure: Structure, split: int, outcome: Outcome, whole: CohortModel, draws: Multipliers
 ) -> Scanned:
     """One split's tests, with an axis of splits of length 1."""
     tested, out = outcome.tested, Scanned.untested(structure, 1)
@@ -152,7 +170,7 @@ def scan_split(
     overlap[:] = correlations(scores[:, sides >= 0], sides[None, sides >= 0])[:, 0]
 
     def keep(tests: ScoreTests, block: Ints, maxima: Floats) -> Floats:
-        drawn = np.square(tests.shares @ draws[: tests.shares.shape[1]]) + bonus[block, None]
+        drawn = np.square(draws.z(tests.shares)) + bonus[block, None]
         for family, own in enumerate((~prior[block], prior[block])):
             maxima[family] = np.maximum(maxima[family], drawn[own].max(axis=0, initial=-np.inf))
         return tests.z

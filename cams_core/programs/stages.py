@@ -17,7 +17,7 @@ from cams_core.overlap import distinct_splits
 from cams_core.programs.across_studies import WithinStudies
 from cams_core.programs.association import program_association
 from cams_core.programs.claims import ProgramFindings, detectable_difference, judge
-from cams_core.programs.scan import CohortModel, Scanned, cohort_model, multipliers, scan_split
+from cams_core.programs.scan import CohortModel, Multipliers, Scanned, cohort_model, scan_split
 from cams_core.programs.structure import FOUND, Signature, Structure, SuppliedSplit, find_structure
 from cams_core.settings import SearchSettings
 from cams_core.stages import Arrays, Stage, State, single
@@ -95,7 +95,7 @@ class ProgramSearch:
 
     def _scan(self, state: State, index: int) -> Arrays:
         structure, whole = self.structure(state), rebuilt(CohortModel, state["cohort-model"])
-        draws, first = multipliers(self.settings.seed, whole), index * _SPLITS_PER_SHARD
+        draws, first = Multipliers(self.settings.seed, whole), index * _SPLITS_PER_SHARD
         splits = range(len(structure.splits))[first : first + _SPLITS_PER_SHARD]
         outcome = self.cohort.outcome
         return flattened(

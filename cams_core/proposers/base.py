@@ -127,9 +127,13 @@ class Space:
         lengths = np.linalg.norm(whitened, axis=1)
         z = np.abs(self.z_scores(whitened / lengths[:, None]))
         markers = [strongest(row, max(MIN_GENES, (row > IDENTIFIER_Z).sum())) for row in z]
-        excess = [np.sum(np.square(row[row > MARKER_Z]) - MARKER_Z**2) for row in z]
-        structure = np.column_stack([excess, np.linalg.norm(members, axis=1) / lengths])
+        structure = np.column_stack([excess(z), np.linalg.norm(members, axis=1) / lengths])
         return [markers[place] for place in split], structure[split].astype(float)
+
+
+def excess(sizes: Floats) -> Floats:
+    """How far each row's squares of |z| pass that of `MARKER_Z`, in all."""
+    return np.array([np.sum(np.square(row[row > MARKER_Z]) - MARKER_Z**2) for row in sizes])
 
 
 @loop

@@ -18,11 +18,12 @@ from cams_core.lowrank import LowRank
 from cams_core.once import once
 from cams_core.overlap import distinct_splits
 from cams_core.products import product
-from cams_core.proposers.base import Space
+from cams_core.proposers.base import MARKER_Z, Space, excess
 from cams_core.proposers.fitting import Refine, best_thresholds, by_single_moves, by_sweeps, centred
 from cams_core.settings import SearchSettings
 from cams_core.stages import checkpoint
 from cams_core.streams import Stream
+from cams_core.whitening import LARGE_COHORT
 
 _TRIED = 2048
 """Genes that one shard weighs up as seeds."""
@@ -32,6 +33,9 @@ _TIGHT, _RANDOM, _AXES = 150, 300, 30
 ones. The first shard also starts from the main axes of variation, for the largest."""
 _BROAD_AXES, _BROAD_STARTS, _BROAD_KEPT = (2, 4, 8, 16, 30), 100, 10
 _SOFT_ROUNDS, _SPLIT_ROUNDS = 8, 4
+_CLEAR_ROUNDS, _FAINT_ROUNDS, _FAINT = 2, 7, 40
+_EXCESS_BY_CHANCE = np.array([0.00499, 0.0186])
+"""The mean and variance of what a standard normal z adds to `excess`."""
 _LOW_Z, _HIGH_Z = 2.5, 6.0
 """A gene's weight rises between these. The cap keeps a seed from outvoting its neighbours."""
 _NEIGHBOUR_Z = 4.5
@@ -67,6 +71,10 @@ class ModuleProposer:
     def __init__(self, space: Space) -> None:
         self.space = space
 
+    @property
+    def _is_large(self) -> bool:
+        return self.space.values.shape[1] > LARGE_COHORT
+
     @once
     def _geometry(self) -> _Geometry:
         whiten, genes = self.space.whitened
@@ -93,11 +101,7 @@ class ModuleProposer:
         if space.values.shape[1] < 2 * space.min_patients:
             return Candidates.describe(space.values, [], "modules")
         axes = geometry.axes[: 0 if index else None]
-        directions = self._follow(np.vstack([space.whitened[1][self._seeds(index)], axes]), 0)
-        for _ in range(_SOFT_ROUNDS - 1):
-            directions = self._follow(directions)
-            repeats = np.tril(np.abs(directions @ directions.T) > _SAME_PROFILE, -1).any(axis=1)
-            directions = directions[~repeats]
+        directions = self._grown(np.vstack([space.whitened[1][self._seeds(index)], axes]))
         # Whitening asks too exact a fit of a strong subtype whose members vary, so the plain
         # threshold on each profile is proposed too.
         plain = _distinct(best_thresholds(directions @ geometry.unwhiten, space.min_patients))
@@ -106,7 +110,7 @@ class ModuleProposer:
             broad = self._broad_splits()
             plain, splits = np.vstack([plain, broad]), np.vstack([splits, broad])
         for _ in range(_SPLIT_ROUNDS - 1):
-            splits = self._split(self._follow(space.directions(splits)))
+            splits = self._split(self._follow(space.directions(splits))[0])
 
         splits = np.vstack([splits, plain])
         sides = np.stack([splits, ~splits], axis=1).reshape(-1, splits.shape[1])
@@ -114,8 +118,34 @@ class ModuleProposer:
         found = Candidates.describe(space.values, [*zip(sides, markers, strict=True)], "modules")
         return replace(found, structure=structure)
 
-    def _follow(self, directions: Floats, newton: float = _NEWTON) -> Floats:
-        """The weighted mean of the genes that follow each direction, at unit length."""
+    def _grown(self, seeds: Floats) -> Floats:
+        """The directions that the seeds lead to.
+
+        In a large cohort a clear module shows in its seed's own correlations, and is reached at
+        once; further rounds let it drift to a larger one. Of the other seeds, only the most
+        promising are worth following.
+        """
+        directions, z = self._follow(seeds, 0)
+        if not self._is_large:
+            return self._followed(directions, _SOFT_ROUNDS - 1)
+        evidence = excess(np.minimum(np.abs(z, out=z), _HIGH_Z, out=z))
+        mean, variance = z.shape[1] * _EXCESS_BY_CHANCE
+        clear = evidence > _HIGH_Z**2 - MARKER_Z**2 + mean + 3 * np.sqrt(variance)
+        faint = directions[~clear][np.argsort(-evidence[~clear], kind="stable")[:_FAINT]]
+        return np.vstack(
+            [self._followed(directions[clear], _CLEAR_ROUNDS), self._followed(faint, _FAINT_ROUNDS)]
+        )
+
+    def _followed(self, directions: Floats, rounds: int) -> Floats:
+        """The distinct directions that so many rounds give."""
+        for _ in range(rounds):
+            directions = self._follow(directions)[0]
+            repeats = np.tril(np.abs(directions @ directions.T) > _SAME_PROFILE, -1).any(axis=1)
+            directions = directions[~repeats]
+        return directions
+
+    def _follow(self, directions: Floats, newton: float = _NEWTON) -> tuple[Floats, Floats]:
+        """The weighted mean of the genes that follow each direction, at unit length; and z."""
         checkpoint()
         genes, covariance = self.space.whitened[1], self._geometry.covariance
         z = self.space.z_scores(directions)
@@ -131,7 +161,7 @@ class ModuleProposer:
         chance /= np.sqrt(np.einsum("ij,ij->i", chance, directions)).clip(1e-12)[:, None]
         # Only where no gene has any weight does the last term matter.
         moved = sums - newton * rising[:, None] * chance + 1e-3 * directions
-        return moved / np.linalg.norm(moved, axis=1, keepdims=True)
+        return moved / np.linalg.norm(moved, axis=1, keepdims=True), z
 
     def _split(self, directions: Floats) -> Bools:
         """The distinct splits of the patients that fit the directions best."""
@@ -161,7 +191,10 @@ class ModuleProposer:
         parts = min(self.count(), -(-len(genes) // _TRIED))
         sweep, part = divmod(index, parts)
         random = random_stream(self.space.settings.seed, Stream.MODULE_SEEDS, sweep)
-        tried = np.array_split(random.permutation(len(genes)), parts)[part][:_TRIED]
+        tried = np.array_split(random.permutation(len(genes)), parts)[part]
+        if self._is_large:  # Where the products are dear, one gene of a module is enough.
+            tried = tried[: max(_TRIED, len(tried)) // 2]
+        tried = tried[:_TRIED]
         blocks = np.array_split(tried, -(-len(tried) // 256))
         closeness = np.concatenate([_closeness(product(genes[block], genes.T)) for block in blocks])
         ranked = tried[np.argsort(-closeness, kind="stable")]

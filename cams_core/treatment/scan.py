@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cams_core.arrays import Bools, Floats, Ints
-from cams_core.programs.scan import DRAWS
+from cams_core.programs.scan import DRAWS, Multipliers
 from cams_core.programs.structure import Structure
 from cams_core.stages import checkpoint
 from cams_core.treatment.trial import Trial
@@ -34,9 +34,9 @@ class Modifiers:
 
 
 def scan_modifiers(
-    structure: Structure, indices: Iterable[int], compared: Bools, trial: Trial, draws: Floats
+    structure: Structure, indices: Iterable[int], compared: Bools, trial: Trial, draws: Multipliers
 ) -> Modifiers:
-    """`compared` marks the trial's patients among all, and `draws` has a row for each of them."""
+    """`compared` marks the trial's patients among all."""
     splits, found = len(structure.splits), {}
     for index in indices:
         checkpoint()
@@ -53,5 +53,5 @@ def scan_modifiers(
         np.reshape([one.effects.estimates for one in contrasts], (-1, 2)),
         np.reshape([one.effects.errors for one in contrasts], (-1, 2)),
         np.array([one.gap_error for one in contrasts]),
-        np.array([one.test.shares[0] @ draws for one in contrasts], np.float32).reshape(-1, DRAWS),
+        np.array([draws.z(one.test.shares) for one in contrasts], np.float32).reshape(-1, DRAWS),
     )

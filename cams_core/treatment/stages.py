@@ -6,7 +6,7 @@ from cams_core.arrays import Ints
 from cams_core.cohort import Cohort
 from cams_core.flat import flattened, rebuilt
 from cams_core.outcome import Outcome
-from cams_core.programs.scan import CohortModel, multipliers
+from cams_core.programs.scan import CohortModel, Multipliers
 from cams_core.programs.structure import Structure
 from cams_core.settings import SearchSettings
 from cams_core.stages import Arrays, Stage, State, single
@@ -58,14 +58,14 @@ class TreatmentSearch:
         return -(-len(self._indices(state)) // _PER_SHARD) or 1
 
     def _scan(self, state: State, shard: int) -> Arrays:
-        draws = multipliers(self.settings.seed, rebuilt(CohortModel, state["cohort-model"]))
+        draws = Multipliers(self.settings.seed, rebuilt(CohortModel, state["cohort-model"]))
         return flattened(
             scan_modifiers(
                 rebuilt(Structure, state["programs"]),
                 self._indices(state)[shard * _PER_SHARD :][:_PER_SHARD],
                 self._compared,
                 self._trial.adjusted(state["prognostic-score"]["score"][self._compared]),
-                draws[: self._compared.sum()],
+                draws,
             )
         )
 

@@ -8,7 +8,7 @@ from scipy import stats
 from cams_core.cohort import Cohort
 from cams_core.fdr.n01 import z_histograms
 from cams_core.inference.association import association_scores
-from cams_core.inference.specificity import Contrasts
+from cams_core.inference.specificity import Contrasts, Flips
 from cams_core.labelings import Labelings
 from cams_core.outcome import Outcome
 from cams_core.outcome_families import Binary
@@ -67,9 +67,9 @@ def test_contrast_scores(seed):
     contrasts = Contrasts(Cohort(values, Outcome("binary", outcome)))
     expected = twins.flipped_contrasts(values.astype(float), outcome, members, signs)
 
-    assert_allclose(contrasts.scores(members, signs, True)[0], expected, rtol=1e-3)
-    assert_allclose(contrasts.scores(~members, signs, True)[0], expected, rtol=1e-3)
-    assert_allclose(contrasts.scores(members, signs[1:], False)[0], expected[1:], rtol=1e-3)
+    for scores, _ in contrasts.scores([members, ~members], Flips(signs), True):
+        assert_allclose(scores, expected, rtol=1e-3)
+    assert_allclose(contrasts.scores([members], Flips(signs), False)[0][0], expected[1:], rtol=1e-3)
 
 
 @pytest.mark.parametrize("size", [4, 6, 12, 45])

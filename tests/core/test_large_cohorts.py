@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 
 from cams_core.cohort import Cohort
 from cams_core.inference.association import association_scorer
+from cams_core.inference.specificity import Contrasts, Flips
 from cams_core.kernel import to_tiles
 from cams_core.lowrank import LowRank, leading_axes
 from cams_core.outcome import Outcome
@@ -62,23 +63,45 @@ def test_both_sides_of_a_split_score_as_they_would_alone(size, adjusted):
     cohort = Cohort(
         values, Outcome("binary", random_outcome(random, 400), **terms if adjusted else {})
     )
-    labelings = cohort.design.observed + cohort.design.permuted(9, random)
-    # More splits than are summed at once, some with only one side asked for.
+    scorer, labelings = association_scorer(
+        cohort, 0, 59, random, True, cohort.design.permuted(2, random)
+    )
+    # Of some splits, only one side is asked for.
     others = random.random((4, 400)) < np.array([0.1, 0.4, 0.5, 0.8])[:, None]
     sides = [members, *others, ~members, np.ones(400, bool)]
-    scored = association_scorer(cohort, labelings)([None if s.all() else s for s in sides])
+    scored = scorer([None if s.all() else s for s in sides])
 
     for side, (scores, genes) in zip(sides, scored, strict=True):
         nuisance = cohort.design.nuisance[side]
         outcomes = twins.unit(twins.residuals(labelings.scores[:, side], nuisance))
-        for score, tiles in enumerate((cohort.tiles, cohort.flattened.tiles)):
+        for score, tiles in enumerate((cohort.tiles, cohort.flattened)):
             rows = from_tiles(tiles, 300)[:, side]
             varying = np.flatnonzero(np.ptp(rows, axis=1) > 0)
             r = twins.unit(twins.residuals(rows[varying], nuisance)) @ outcomes.T
             z2 = -(side.sum() - np.linalg.matrix_rank(nuisance) - 1.5) * np.log(1 - r**2)
             expected = np.sort(z2, axis=0)[-10:].mean(axis=0)
-            assert_allclose(scores[score], expected * labelings.enough(side), rtol=1e-3)
+            expected[60:] *= score  # Further labelings get the whitened score only.
+            assert_allclose(scores[score], expected * labelings.enough(side), rtol=1e-4)
             assert set(genes[score]) == set(varying[np.argsort(z2[:, 0])[-10:]])
+
+
+@pytest.mark.parametrize("first", [True, False])
+@pytest.mark.parametrize("cautious", [False, True])
+def test_flips_of_bundles_score_as_the_same_flips_of_patients(first, cautious):
+    random = np.random.default_rng(3)
+    outcome, members = random_outcome(random, 333), random.random((3, 333)) < [[0.3], [0.01], [0.6]]
+    contrasts = Contrasts(
+        Cohort(background(random, 270, 333), Outcome("binary", outcome)), cautious
+    )
+    flips = Flips.drawn(333, 70, random, first)
+    found = contrasts.scores(members, flips, first)
+
+    expected = contrasts.scores(members, Flips(flips.signs[:, np.arange(333) % 64]), first)
+    assert [scores.any() for scores, _ in found] == [True, False, True]
+    assert len(np.unique(flips.signs, axis=0)) == 71
+    for (scores, genes), (plain_scores, plain_genes) in zip(found, expected, strict=True):
+        assert_allclose(scores, plain_scores, rtol=1e-4)
+        assert not first or (genes == plain_genes).all()
 
 
 def test_a_threshold_leaves_enough_on_both_sides_of_a_tie():

@@ -7,7 +7,7 @@ from numpy.testing import assert_array_equal
 from cams_core.cohort import Cohort
 from cams_core.errors import InputError
 from cams_core.flat import flattened
-from cams_core.inference.specificity import Contrasts
+from cams_core.inference.specificity import Contrasts, Flips
 from cams_core.outcome import Outcome
 from cams_core.overlap import jaccard
 from cams_core.prepare import prepare
@@ -86,7 +86,9 @@ def test_the_specificity_p_value_is_near_uniform_without_a_subtype():
         contrasts = Contrasts(Cohort(values, Outcome("binary", outcome)))
         signs = np.vstack([np.ones(100), random.choice([-1, 1], (49, 100))])
         groups = random.random((10, 100)) < 0.4
-        best = np.max([contrasts.scores(group, signs, True)[0] for group in groups], axis=0)
+        best = np.max(
+            [scores for scores, _ in contrasts.scores(groups, Flips(signs), True)], axis=0
+        )
         p_values.append(np.mean(best >= best[0]))
     assert 0.4 < np.mean(p_values) < 0.75
 

@@ -117,6 +117,6 @@ def test_the_work_between_checkpoints_does_not_grow_with_the_genes():
             state[one.name], counts[one.name] = one.merge(state, parts), stop.checkpoints
         return counts
 
-    few, many = checkpoints(512), checkpoints(2048)
+    few, many = checkpoints(512), checkpoints(3072)
     for name in ("candidates", "association", "specificity", "n01"):
         assert many[name] > 2.5 * few[name] > 0

@@ -17,7 +17,7 @@ from cams_core.meta import Pooled, pool
 from cams_core.programs.across_studies import differences, study_effects
 from cams_core.programs.claims import ProgramFindings, judge
 from cams_core.programs.interaction import Effects, can_fit
-from cams_core.programs.scan import Scanned, cohort_model, multipliers, prior_pairs, scan_split
+from cams_core.programs.scan import Multipliers, Scanned, cohort_model, prior_pairs, scan_split
 from cams_core.programs.structure import Structure
 from cams_core.settings import SearchSettings
 from cams_core.stages import Arrays, Stage, State
@@ -49,7 +49,7 @@ def left_out_stages(cohort: Cohort, settings: SearchSettings, search: list[Stage
             return {"p_differs": p}
         blind = (found[rows + "differs"] & ~found[rows + "prior"]).any()
         whole = cohort_model(structure, outcome)
-        draws = multipliers(settings.seed, whole)
+        draws = Multipliers(settings.seed, whole)
         scans = [
             scan_split(structure, split, outcome, whole, draws)
             if needed

@@ -11,7 +11,7 @@ from sklearn.metrics import roc_auc_score
 from cams_core.cohort import Cohort
 from cams_core.families import stability
 from cams_core.outcome import Outcome
-from cams_core.prognosis.accuracy import concordance
+from cams_core.prognosis.accuracy import concordance, concordance_gain
 from cams_core.prognosis.curves import hazard_ratio, kaplan_meier, log_rank
 from cams_core.prognosis.fitting import tune
 from cams_core.prognosis.lasso import Lasso, Path
@@ -109,6 +109,24 @@ def test_the_interval_covers_the_true_auc(shift, auc):
     figures = (concordance(random.normal(shift * y), Outcome("binary", y)) for _ in range(1000))
     low, high = np.array([each.interval() for each in figures]).T
     assert 0.93 < np.mean((low <= auc) & (auc <= high)) < 0.99
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_concordance_counts_every_comparable_pair_once(seed):
+    random = np.random.default_rng(seed)
+    time, risk, other = random.integers(1, 3 + 2 * seed, (3, 70)).astype(float)
+    event, strata, blocks = random.integers(2, size=(3, 70))
+    outcome = Outcome("survival", event.astype(float), time, strata=strata)
+    worse = (time[:, None] < time) | ((time[:, None] == time) & (event == 0))
+    worse &= (event[:, None] == 1) & (strata[:, None] == strata) & (blocks[:, None] == blocks)
+    right, rival = (worse * (1 + np.sign(one[:, None] - one)) / 2 for one in (risk, other))
+    gain = (right - rival).sum() / worse.sum()
+    shares = right - rival - gain * worse
+    error = np.linalg.norm(shares.sum(axis=0) + shares.sum(axis=1)) / worse.sum()
+
+    found = concordance(risk, outcome, blocks)
+    assert (found.pairs, found.value) == (worse.sum(), pytest.approx(right.sum() / worse.sum()))
+    assert concordance_gain(risk, other, outcome, blocks) == pytest.approx((gain, error))
 
 
 def test_the_concordance_of_two_classes_is_the_auc():

@@ -1,5 +1,7 @@
 """What is claimed, on a cohort whose programs and splits are given."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -7,7 +9,7 @@ from scipy import stats
 from cams_core.outcome import Outcome
 from cams_core.programs.axes import standardised
 from cams_core.programs.claims import detectable_difference, judge
-from cams_core.programs.scan import Scanned, cohort_model, multipliers, scan_split
+from cams_core.programs.scan import Multipliers, Scanned, cohort_model, scan_split
 from cams_core.programs.structure import Programs, Splits, Structure
 
 PATIENTS = 300
@@ -35,7 +37,7 @@ def scan(given, predictor, seed):
     noise = np.random.default_rng([1, seed]).standard_normal(PATIENTS)
     outcome = Outcome("continuous", predictor + noise)
     whole = cohort_model(given, outcome)
-    draws = multipliers(seed, whole)
+    draws = Multipliers(seed, whole)
     parts = [scan_split(given, s, outcome, whole, draws) for s in range(len(given.splits))]
     return whole, Scanned.stacked(parts)
 
@@ -109,3 +111,13 @@ def test_the_detectable_difference_is_found_four_times_in_five():
     difference = np.median(stated)
     found = [claims(given, difference * SCORES[0] * INSIDE, s).differs.any() for s in range(80)]
     assert stats.binomtest(int(sum(found)), len(found), 0.8).pvalue > 0.001
+
+
+def test_shared_multipliers_keep_the_tests_correlations():
+    random = np.random.default_rng(0)
+    shares = np.tril(np.ones((4, 4))) @ (1 + random.normal(size=(4, 9000)))
+    shares = (shares / np.linalg.norm(shares, axis=1, keepdims=True)).astype(np.float32)
+    whole = SimpleNamespace(wide=SimpleNamespace(features=np.zeros((20, 9000))))
+    z = Multipliers(0, whole).z(shares)
+    # 1,999 draws give a covariance a standard error of up to 0.032.
+    assert np.abs(np.cov(z) - shares @ shares.T).max() < 0.1
