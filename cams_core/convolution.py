@@ -13,11 +13,10 @@ import numpy as np
 from cams_core.arrays import Floats, Ints
 from cams_core.compiling import loop, step
 from cams_core.cosets import AT_ONCE, MOVES, Cosets, Spectra
-from cams_core.kernel import TILE, Products, correlations, inverse_lengths, to_tiles
+from cams_core.kernel import STRIPS, TILE, Products, correlations, inverse_lengths, to_tiles
 from cams_core.lanes import LANES, Lanes, lanes, load, spread, store, zeros
 from cams_core.stages import checkpoint
 
-STRIPS = TILE // LANES
 CONSTANT = 1e-5
 """Residuals that hold less than this share of a sum of squares are lost in float32's rounding."""
 
@@ -37,7 +36,8 @@ class Work(NamedTuple):
 
 def strips_of(tiles: Floats, patients: Ints, genes: int) -> Iterator[Floats]:
     """Each tile's strips, shape (strips, patients, LANES). The next tile overwrites them."""
-    strips = lanes(STRIPS, len(patients) + 1)  # The spare row spreads them over the cache's sets.
+    # The spare row spreads the strips over the sets of the cache.
+    strips = lanes(min(STRIPS, -(-genes // LANES)), len(patients) + 1)
     for start, tile in zip(range(0, genes, TILE), tiles, strict=True):
         checkpoint()
         used = strips[: -(-(genes - start) // LANES)]

@@ -12,17 +12,17 @@ import numpy as np
 
 from cams_core.arrays import Floats, Ints
 from cams_core.compiling import loop, step
-from cams_core.lanes import Lanes, above, lane, lowest, magnitude, spread
+from cams_core.lanes import LANES, Lanes, above, lane, load, lowest, magnitude, spread
 from cams_core.stages import checkpoint
 
 TILE = 256
+STRIPS = TILE // LANES
 TOP = 10
 """A score is the mean z^2 of this many genes."""
 
 Products = Iterator[tuple[Floats, Floats]]
 """Each tile's correlations, genes by labelings, and its genes' scales: 0 for a constant one."""
 
-_STRIDE = 16
 _CELLS = 16384
 _EDGE_CELL = 255
 # A gene whose residuals hold less than this share of its sum of squares is rounding error.
@@ -102,13 +102,13 @@ class Leaders:
 
     def __init__(self, labelings: int) -> None:
         self.top = np.zeros((labelings, TOP), np.float32)
-        self._work = np.zeros((2, labelings), np.float32)
+        self._floor = np.zeros(labelings, np.float32)
         self._first: list[Floats] = []
 
     def add(self, product: Floats, scale: Floats) -> None:
-        """A tile's genes by labelings, and each gene's factor."""
-        _keep_top(product, scale, self.top, self._work)
-        self._first.append(product[:, 0] * scale)
+        """Labelings by a tile's genes, and each gene's factor."""
+        _keep_top(product, scale, self.top, self._floor)
+        self._first.append(product[0] * scale)
 
     @property
     def first(self) -> Floats:
@@ -117,24 +117,10 @@ class Leaders:
 
 
 @loop
-def _keep_top(product: Floats, scale: Floats, top: Floats, work: Floats) -> None:
-    """A vectorised maximum over `_STRIDE` genes shows that most of them need no closer look."""
-    floor, best = work[0], work[1]  # `floor` repeats the first column of `top`.
-    for start in range(0, TILE, _STRIDE):
-        for g in range(start, start + _STRIDE, 4):
-            r0, r1, r2, r3 = product[g], product[g + 1], product[g + 2], product[g + 3]
-            s0, s1, s2, s3 = scale[g], scale[g + 1], scale[g + 2], scale[g + 3]
-            for j in range(len(best)):
-                left = _larger(abs(r0[j]) * s0, abs(r1[j]) * s1)
-                right = _larger(abs(r2[j]) * s2, abs(r3[j]) * s3)
-                best[j] = _larger(best[j], _larger(left, right))
-        for j in range(len(best)):
-            if best[j] > floor[j]:
-                for g in range(start, start + _STRIDE):
-                    value = abs(product[g, j]) * scale[g]
-                    if value > floor[j]:
-                        floor[j] = insert(top[j], value)
-            best[j] = 0
+def _keep_top(product: Floats, scale: Floats, top: Floats, floor: Floats) -> None:
+    for j in range(len(product)):
+        for strip in range(STRIPS):
+            keep_largest(load(product, j * STRIPS + strip) * load(scale, strip), top, floor, j)
 
 
 @step
@@ -182,10 +168,10 @@ def top_plain_and_whitened(
     """
     count = labelings.shape[2]
     plain, whitened = Leaders(count), Leaders(count)
-    product, ones = np.empty((TILE, count), np.float32), np.ones(TILE, np.float32)
+    product, ones = np.empty((count, TILE), np.float32), np.ones(TILE, np.float32)
     for unit, _ in unit_tiles(tiles, patients, basis):
-        plain.add(np.dot(unit.T, labelings[0], product), ones)
-        whitened.add(np.dot(unit.T, labelings[1], product), unit_scale(whitening @ unit))
+        plain.add(np.dot(labelings[0].T, unit, product), ones)
+        whitened.add(np.dot(labelings[1].T, unit, product), unit_scale(whitening @ unit))
     return plain, whitened
 
 

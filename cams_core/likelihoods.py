@@ -34,6 +34,15 @@ class Evaluation:
     totals: Floats
 
 
+Roots = tuple[Floats, Floats]
+"""Of some terms: the roots of their information, and of the part that the baselines take."""
+
+
+def information(left: Roots, right: Roots) -> Floats:
+    """Models by the left terms by the right ones."""
+    return left[0] @ right[0].mT - left[1] @ right[1].mT
+
+
 class Likelihood(ABC):
     """The likelihood of an outcome in which every patient is tested.
 
@@ -53,10 +62,8 @@ class Likelihood(ABC):
     def at(self, predictors: Floats, fitted: int = 0) -> Evaluation:
         """`fitted` is the degrees of freedom that the predictors have taken."""
 
-    def information(self, at: Evaluation, terms: Floats) -> Floats:
-        """Models by terms by terms."""
-        weighted, between = terms * np.sqrt(at.weights), self._between(at, terms)
-        return weighted @ weighted.mT - between @ between.mT
+    def information_roots(self, at: Evaluation, terms: Floats) -> Roots:
+        return terms * np.sqrt(at.weights), self._between(at, terms)
 
     def score_residuals(self, at: Evaluation, terms: Floats) -> Floats:
         """Each patient's share of each term's score, from which a sandwich variance is made."""
@@ -68,7 +75,6 @@ class Likelihood(ABC):
         return []
 
     def _between(self, at: Evaluation, terms: Floats) -> Floats:
-        """The root of the information that the baselines take."""
         return self._by_stratum(terms * at.mass) / np.sqrt(at.totals)
 
     def _by_stratum(self, values: Floats) -> Floats:
@@ -131,11 +137,11 @@ class CoxLikelihood(Likelihood):
 
     def at(self, predictors: Floats, fitted: int = 0) -> Evaluation:
         highest = np.maximum.reduceat(predictors, self._starts, axis=-1)
-        log_hazard = np.maximum(predictors - highest[..., self._stratum], -300)
+        log_hazard = np.maximum(predictors - highest.repeat(self._sizes, axis=-1), -300)
         hazard = np.exp(log_hazard)
         totals = self._over_risk_sets(hazard)
         expected = hazard * self._while_at_risk(1 / totals)
-        log_likelihood = (log_hazard[..., self._events] - np.log(totals)).sum(axis=(1, 2))
+        log_likelihood = (log_hazard.take(self._events, axis=-1) - np.log(totals)).sum(axis=(1, 2))
         return Evaluation(log_likelihood, self._values - expected, expected.clip(0), hazard, totals)
 
     def score_residuals(self, at: Evaluation, terms: Floats) -> Floats:
@@ -173,5 +179,6 @@ class CoxLikelihood(Likelihood):
         for span in self._spans:
             backwards = sums[..., span][..., ::-1]
             np.cumsum(backwards, axis=-1, out=backwards)
-        sums[..., self._events] -= self._over_ties(by_events * self._gone)
+        if self._gone.any():
+            sums[..., self._events] -= self._over_ties(by_events * self._gone)
         return sums

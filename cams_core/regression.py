@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cams_core.arrays import Floats
-from cams_core.likelihoods import Evaluation, Likelihood
+from cams_core.likelihoods import Evaluation, Likelihood, Roots, information
 from cams_core.stages import checkpoint
 
 _HALVINGS = 12
@@ -23,12 +23,14 @@ class Regressions:
         information: Models by terms by terms, the penalty included.
         objective: Each model's log likelihood less its penalty.
         at: The likelihood there.
+        roots: The terms' `information_roots` there.
     """
 
     coefficients: Floats
     information: Floats
     objective: Floats
     at: Evaluation
+    roots: Roots
 
     @property
     def errors(self) -> Floats:
@@ -63,9 +65,10 @@ def regress(
     for left in range(_ITERATIONS, -1, -1):
         checkpoint()
         jitter = _JITTER * at.weights.sum(axis=-1, keepdims=True) + 1e-100
-        information = likelihood.information(at, terms) + ridge + jitter * np.eye(len(ridge))
+        roots = likelihood.information_roots(at, terms)
+        curvature = information(roots, roots) + ridge + jitter * np.eye(len(ridge))
         gradient = (terms @ at.residuals.mT)[..., 0] - penalties * beta
-        step = np.linalg.solve(information, gradient[..., None])[..., 0]
+        step = np.linalg.solve(curvature, gradient[..., None])[..., 0]
         if not left or (gradient * step).sum(axis=1).max() < tolerance:
             break
         for halving in range(_HALVINGS + 1):
@@ -74,4 +77,4 @@ def regress(
                 break
             step[worse] *= 0.3 if halving < _HALVINGS - 1 else 0
         beta, objective = beta + step, reached
-    return Regressions(beta, information, objective, at)
+    return Regressions(beta, curvature, objective, at, roots)

@@ -7,13 +7,13 @@ number of workers, their order and any repeats never change a result.
 
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain
-from threading import Event
+from threading import Event, Thread
 from typing import Any
 
 import numpy as np
@@ -189,7 +189,6 @@ def run_stages(
             return stage.shard(state, index)
 
     pool = ThreadPoolExecutor(threads)
-    shards: list[Future[Output]] = []
     with one_blas_thread():
         try:
             for place, stage in enumerate(stages):
@@ -204,8 +203,8 @@ def run_stages(
                 state[stage.name] = merged | stage.decoded(stage.encoded(merged))
         finally:
             stop.set()
-            pool.shutdown(wait=False, cancel_futures=True)
             # A shard that is being compiled reaches no checkpoint for a while, and ends by itself.
-            if not wait([shard for shard in shards if shard.running()], _STOP_SECONDS).not_done:
-                pool.shutdown()
+            closing = Thread(target=pool.shutdown, kwargs={"cancel_futures": True}, daemon=True)
+            closing.start()
+            closing.join(_STOP_SECONDS)
     return state

@@ -13,7 +13,9 @@ from tests.service.installation import clean_environment
 def seconds_until(printed, words, cache):
     """Run `cams` until it prints a line that starts so, or for None until it ends."""
     command = [sys.executable, "-m", "cams", *map(str, words)]
-    environment = clean_environment() | {"NUMBA_CACHE_DIR": str(cache)}
+    environment = clean_environment() | dict.fromkeys(
+        ["NUMBA_CACHE_DIR", "XDG_CACHE_HOME"], str(cache)
+    )
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "text": True}
     start = time.perf_counter()
     with subprocess.Popen(command, env=environment, **options) as child:

@@ -101,7 +101,8 @@ def column_categories(dataset: Dataset, name: str) -> Categories:
     column = dataset.clinical[column_name(dataset, name)]
     codes, values = pd.factorize(column, sort=True)
     levels = [str(as_text(value)) for value in values.tolist()]
-    numeric = column.dtype != "category" and None not in map(number, levels)
+    numeric = column.dtype.kind in "iuf" and bool(np.isfinite(values).all())
+    numeric = numeric or (column.dtype != "category" and None not in map(number, levels))
     if numeric and column.dtype.kind == "O":  # Text sorts 10 before 9.
         order = np.argsort([number(level) or 0 for level in levels])
         levels, codes = [levels[i] for i in order], np.append(np.argsort(order), -1)[codes]

@@ -1,6 +1,7 @@
 """A search's subtypes, genes and models, by SubtypeID. Its figures and pages draw on these."""
 
 from functools import cached_property
+from itertools import compress
 from typing import get_args
 
 import numpy as np
@@ -242,7 +243,7 @@ class SearchTables(Result[SearchSummary]):
         )
 
     def patients(self, subtype_id: str | int) -> list[str]:
-        return [self.dataset.sample_ids[i] for i in np.flatnonzero(self.mask(subtype_id))]
+        return [*compress(self.dataset.sample_ids, self.mask(subtype_id).tolist())]
 
     def identifier_genes(self, subtype_id: str | int) -> list[str]:
         if (index := self.index(subtype_id)) is None:

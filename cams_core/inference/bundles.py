@@ -11,9 +11,9 @@ import numpy as np
 
 from cams_core.arrays import Floats, Ints
 from cams_core.compiling import loop, step
-from cams_core.convolution import STRIPS, strips_of, transform
+from cams_core.convolution import strips_of, transform
 from cams_core.cosets import MOVES
-from cams_core.kernel import TOP, keep_largest
+from cams_core.kernel import STRIPS, TOP, keep_largest
 from cams_core.lanes import LANES, above, choose, lanes, load, magnitude, spread, store, zeros
 
 

@@ -15,7 +15,6 @@ from cams_core.cohort import Cohort
 from cams_core.compiling import loop
 from cams_core.convolution import (
     CONSTANT,
-    STRIPS,
     Work,
     convolve,
     correlation,
@@ -23,7 +22,7 @@ from cams_core.convolution import (
     strips_of,
 )
 from cams_core.cosets import MOVES, Cosets, Spectra
-from cams_core.kernel import TOP, inverse_lengths, keep_largest
+from cams_core.kernel import STRIPS, TOP, inverse_lengths, keep_largest
 from cams_core.labelings import Labelings
 from cams_core.lanes import LANES, lanes, load, store
 from cams_core.overlap import distinct_splits

@@ -3,7 +3,7 @@
 import numpy as np
 
 from cams_core.arrays import Floats, Ints
-from cams_core.compiling import loop
+from cams_core.compiling import loop, step
 from cams_core.outcome_families import COX, LINEAR
 
 _RIDGE = 1e-4
@@ -93,7 +93,7 @@ def _standardise(
             row[i] = (source[i] - mean) * factor
 
 
-@loop
+@step
 def _sweep(
     rows: Floats,
     weighted: Floats,
@@ -118,13 +118,13 @@ def _sweep(
             new = pull / (spread[j] + (_RIDGE if j else 0.0))
         else:
             new = (max(pull - penalty, 0.0) - max(-pull - penalty, 0.0)) / spread[j]
-        step = new - beta[j]
-        if step != 0:
+        change = new - beta[j]
+        if change != 0:
             beta[j] = new
             row = weighted[j]
             for i in range(len(residual)):
-                residual[i] -= step * row[i]
-            largest = max(largest, spread[j] * step * step)
+                residual[i] -= change * row[i]
+            largest = max(largest, spread[j] * change * change)
     return largest
 
 

@@ -5,17 +5,18 @@ side is what a regression of those patients alone gives. `sides` holds 1 for a p
 for one outside, and -1 for one who is left out. Outcomes here hold tested patients only.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from cams_core.arrays import Bools, Floats, Ints
-from cams_core.likelihoods import Evaluation, Likelihood
+from cams_core.likelihoods import Evaluation, Likelihood, information
 from cams_core.outcome import Outcome
 from cams_core.prognosis.accuracy import Z_95
 from cams_core.programs.axes import standardised
-from cams_core.regression import regress
+from cams_core.regression import Regressions, regress
 
 LEAST_EVENTS = 8
 """On each side, and two more for each covariate and each further stratum of a binary outcome."""
@@ -87,7 +88,8 @@ def effects(outcome: Outcome, rows: Floats) -> Effects:
     for block in np.array_split(rows, -(-rows.size * (1 + len(fixed)) // _BLOCK_CELLS) or 1):
         if len(block):
             fit = regress(
-                likelihood, _beside(standardised(block.astype(float))[:, order], fixed[:, order])
+                likelihood,
+                _beside(standardised(block.astype(float).take(order, 1)), fixed[:, order]),
             )
             parts.append([fit.coefficients[:, 0], fit.errors[:, 0]])
     estimates, errors = np.hstack(parts) if parts else np.zeros((2, 0))
@@ -129,29 +131,36 @@ class SplitModel:
             held: Models by terms by patients: what each holds besides the covariates.
         """
         shared = np.broadcast_to(self._covariates, (len(held), *self._covariates.shape))
-        terms = np.hstack([held[..., self._patients], shared])
+        terms = np.hstack([held.take(self._patients, axis=-1), shared])
         fit = regress(self._likelihood, terms, tolerance=1e-4)
-        terms = np.hstack([tested[:, None, self._patients], terms])
-        information = self._likelihood.information(fit.at, terms)
-        slopes = np.linalg.solve(fit.information, information[:, 1:, :1])
-        contrasts = terms[:, :1] - slopes.mT @ terms[:, 1:]
-        variances = information[:, 0, 0] - (information[:, :1, 1:] @ slopes)[:, 0, 0]
+        tested = tested.take(self._patients, axis=1)[:, None]
+        roots = self._likelihood.information_roots(fit.at, tested)
+        across = information(fit.roots, roots)
+        slopes = np.linalg.solve(fit.information, across)
+        contrasts = tested - slopes.mT @ terms
+        variances = (information(roots, roots) - across.mT @ slopes)[:, 0, 0]
         tests = self._tests(fit.at, contrasts, variances, np.zeros((len(held), 0)), 0)
         return tests, fit.coefficients[:, 0] / fit.errors[:, 0]
 
-    def beyond(self, scores: Floats, random: "RandomEffect") -> ScoreTests:
+    def beyond(self, random: "RandomEffect") -> Callable[[Floats], ScoreTests]:
         """The same tests in a mixed model, whose random effect is the cohort-wide signal.
 
         One fit serves all programs, each of which then enters by a single Newton step.
         """
-        x, free = scores[:, self._patients], np.zeros(len(self._covariates))
-        shared = np.vstack([self._covariates, random.features[:, self._patients]])
+        free = np.zeros(len(self._covariates))
+        shared = np.vstack([self._covariates, random.features.take(self._patients, axis=1)])
         penalties = np.append(free, np.full(len(random.features), random.precision))
         start = np.append(free, random.coefficients)
         fit = regress(self._likelihood, shared[None], penalties, start, tolerance=1e-3)
+        return partial(self._entering, fit, shared, penalties)
+
+    def _entering(
+        self, fit: Regressions, shared: Floats, penalties: Floats, scores: Floats
+    ) -> ScoreTests:
+        x = scores.take(self._patients, axis=1)
         tested = np.vstack([x, x * self._inside])
-        information = self._likelihood.information(fit.at, np.vstack([tested, shared])[None])[0]
-        own, across = np.split(information[: len(tested)], [len(tested)], axis=1)
+        roots = self._likelihood.information_roots(fit.at, tested[None])
+        own, across = (information(roots, other)[0] for other in (roots, fit.roots))
         slopes = np.linalg.solve(fit.information[0], across.T).T
         left = own - slopes @ across.T
         main, product = np.split(np.arange(len(tested)), 2)
@@ -159,7 +168,7 @@ class SplitModel:
         variances = left[product, product] - along * left[product, main]
         slopes = slopes[product] - along[:, None] * slopes[main]
         contrasts = x * (self._inside - along[:, None]) - slopes @ shared
-        prior = (slopes * np.sqrt(penalties))[:, len(free) :]
+        prior = (slopes * np.sqrt(penalties))[:, len(self._covariates) :]
         pull = slopes @ (penalties * fit.coefficients[0])
         return self._tests(fit.at, contrasts[:, None], variances, prior, pull)
 

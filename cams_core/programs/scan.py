@@ -162,7 +162,10 @@ def scan_split(
 ) -> Scanned:
     """One split's tests, with an axis of splits of length 1."""
     tested, out = outcome.tested, Scanned.untested(structure, 1)
-    sides, scores = structure.splits.sides[split, tested], structure.programs.scores[:, tested]
+    sides, scores = (
+        structure.splits.sides[split, tested],
+        structure.programs.scores.compress(tested, axis=1),
+    )
     outcome, prior = outcome.take(tested), prior_pairs(structure)[split]
     z, z_mixed, z_beyond, bonus, overlap, estimates, errors, null, null_beyond = (
         array[0] for array in vars(out).values()
@@ -178,6 +181,7 @@ def scan_split(
     by_side = [outcome.take(sides == side) for side in (0, 1)]
     if all(map(can_fit, by_side)):
         model = SplitModel(outcome, sides)
+        mixed, wide = model.beyond(whole.random), model.beyond(whole.wide)
         named = structure.splits.supplied[split] & structure.programs.supplied
         wanted = np.flatnonzero(named | (np.abs(overlap) <= OWN_THRESHOLD))
         terms = 2 + 2 * (0 if outcome.covariates is None else outcome.covariates.shape[1])
@@ -189,9 +193,9 @@ def scan_split(
             # Hypotheses that the user named in full are weighted alike.
             bonus[block] += np.where(named[block], 0, whole.bonus(common))
             z[block] = keep(tests, block, null)
-            z_mixed[block] = model.beyond(scores[block], whole.random).z
-            z_beyond[block] = keep(model.beyond(scores[block], whole.wide), block, null_beyond)
+            z_mixed[block] = mixed(scores[block]).z
+            z_beyond[block] = keep(wide(scores[block]), block, null_beyond)
         for side, own in enumerate(by_side):
-            found = effects(own, scores[wanted][:, sides == side])
+            found = effects(own, scores[wanted].compress(sides == side, axis=1))
             estimates[wanted, side], errors[wanted, side] = found.estimates, found.errors
     return out

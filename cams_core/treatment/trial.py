@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from cams_core.arrays import Bools, Floats, Ints, random_stream
+from cams_core.likelihoods import information
 from cams_core.outcome import Outcome
 from cams_core.outcome_families import MIN_CLASS
 from cams_core.prognosis.folds import FOLDS, outcome_folds
@@ -97,7 +98,8 @@ class Trial:
             None, :, likelihood.patients
         ]
         at = likelihood.at(np.zeros((1, 1, count)))
-        squares = likelihood.information(at, terms)[0] / at.weights[0, 0, 0]
+        roots = likelihood.information_roots(at, terms)
+        squares = information(roots, roots)[0] / at.weights[0, 0, 0]
         slopes = np.linalg.lstsq(squares[1:, 1:], squares[1:, 0], rcond=1e-10)[0]
         return float(squares[0, 0] - squares[0, 1:] @ slopes)
 

@@ -1,6 +1,7 @@
 """The `cams` command. Each command imports what it needs when it runs, so `--help` is quick."""
 
 import errno
+import gc
 import os
 import signal
 import sys
@@ -55,6 +56,8 @@ def _options(
 
 
 def main() -> None:
+    # At Python's threshold of 700, a fifth of the imports' time goes to looking for garbage.
+    gc.set_threshold(100_000)
     signals: list[int] = []
 
     def interrupt(number: int, frame: object) -> None:

@@ -11,6 +11,7 @@ from threading import Thread
 import uvicorn
 from filelock import FileLock, Timeout
 
+from cams.report.pages import vega_script
 from cams_api.app import create_app
 from cams_api.demo.endpoints import start_demo
 from cams_api.session.endpoints import LINK_SECONDS
@@ -37,6 +38,8 @@ def serve(settings: Settings, host: str, port: int, demo: bool, concurrency: int
         store = stack.enter_context(Store(settings))
         if settings.embedded:
             stack.enter_context(_alone_in(settings.data_dir))
+        # The first page or report after installing would wait for this.
+        Thread(target=vega_script, daemon=True).start()
         migrate(store.database)
         digest, whereabouts = _administrators_token(store)
         app = create_app(store, digest, closing=lambda: server.should_exit)

@@ -14,6 +14,7 @@ from cams.reading.options import ReadOptions, option
 from cams.reading.tables import NumberTable, TextTable
 from cams.reading.vocabulary import FAMILIAR_GENES, GENE_IDS, PATIENT_IDS, SAMPLE_IDS, SYMBOLS
 from cams.wording import listing
+from cams_core.arrays import Floats
 from cams_core.errors import InputError
 
 _GENE = re.compile(
@@ -45,15 +46,22 @@ def oriented(
     rows, columns = table.row_ids, table.column_ids
     if orientation == "genes_in_rows":
         limits.check_shape(table.source, len(rows), len(columns))
-        return Matrix(
-            table.values, rows, columns, table.row_labels, table.column_labels
-        ), orientation
+        table.values = _by_rows(table.values)
+        labels = table.row_labels, table.column_labels
+        return Matrix(table.values, rows, columns, *labels), orientation
     limits.check_shape(table.source, len(columns), len(rows))
-    values = np.empty(table.values.shape[::-1], np.float32)
-    for chunk in row_chunks(values):
-        values[chunk] = table.values[:, chunk].T
-    table.values = values.T  # Frees the first copy.
-    return Matrix(values, columns, rows, table.column_labels, table.row_labels), orientation
+    table.values = _by_rows(table.values.T).T  # Frees the first copy.
+    return Matrix(table.values.T, columns, rows, table.column_labels, table.row_labels), orientation
+
+
+def _by_rows(values: Floats) -> Floats:
+    """As `np.ascontiguousarray`, but in pieces that fit the cache."""
+    if values.flags.c_contiguous:
+        return values
+    copy = np.empty(values.shape, np.float32)
+    for chunk in row_chunks(copy):
+        copy[chunk] = values[chunk]
+    return copy
 
 
 def _decide(table: NumberTable, clinical: list[TextTable]) -> tuple[bool, str]:

@@ -1,7 +1,7 @@
 """Data frames, in memory or in Parquet files."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -69,7 +69,9 @@ def frame_numbers(
                 continue
         text.append((name, texts(frame.iloc[:, column])))
         leading = len(numeric)
-    values = np.empty((len(frame), len(numeric)), np.float32)
+    # A frame keeps its columns whole, and in a wide one they are likely to be the genes.
+    order: Literal["C", "F"] = "F" if len(numeric) > len(frame) else "C"
+    values = np.empty((len(frame), len(numeric)), np.float32, order)
     step = max(1, CELLS_AT_ONCE // max(len(frame), 1))
     with np.errstate(over="ignore"):
         for start in range(0, len(numeric), step):

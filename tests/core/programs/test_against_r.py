@@ -38,7 +38,7 @@ def test_the_score_test_takes_the_larger_variance(kind):
 def test_a_random_effect_without_a_prior_is_a_fixed_one(kind):
     """With the program itself among the features, the mixed model is the null model."""
     x, model = DATA["x"][None], SplitModel(outcome_of(kind), DATA["inside"])
-    beyond = model.beyond(x, RandomEffect(x, 1e-3, np.zeros(1)))
+    beyond = model.beyond(RandomEffect(x, 1e-3, np.zeros(1)))(x)
     assert_allclose(beyond.z[0], min(ORACLE["scores"][kind], key=abs), rtol=0.02)
 
 
