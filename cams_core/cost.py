@@ -20,6 +20,8 @@ _SPLITS = 0.55
 """Distinct splits for each candidate: most come with their complement."""
 _SHARD_SECONDS = 0.4
 _MOST_PER_SHARD = 128
+_TOGETHER = 24
+"""A large cohort's shard rearranges the matrix, which costs as much as a few splits do."""
 
 
 @dataclass(frozen=True)
@@ -44,8 +46,8 @@ class Cost:
     def proposing(self) -> float:
         genes, patients, cells = self.genes, self.patients, self.genes * self.patients
         whitening = cells * (7e-8 + 10 * min(patients, RANK) * _PRODUCT)
-        directions = 4500 + min(genes, 2048)
-        module = 0.3 + directions * genes * (patients * _PRODUCT + 3e-9) + 2.5e-4 * patients
+        directions = (900 if patients > LARGE_COHORT else 4500) + min(genes, 2048)
+        module = 0.3 + directions * genes * (patients * _PRODUCT + 3e-9) + 1.8e-4 * patients
         sampled, clusters = min(patients, MOST_PATIENTS[self.settings.preset]), self._clusters
         tree = self._chunk**2 * (patients * _PRODUCT / 2 + 3e-8)
         tree += clusters * (1e-3 + 3e-8 * sampled**2)
@@ -61,23 +63,30 @@ class Cost:
             whitening = 1e-3 + size**2 * (2.2e-7 + 2 * genes * _PRODUCT) + 3e-9 * genes * size
             each = 4e-6 + 4e-8 * size + genes * (2 * size * _PRODUCT + 1e-9)
             return (whitening + labelings * each) / _SPLITS
-        each = 8e-6 + 2.2e-9 * self.tested + genes * (1.5e-9 + 2e-12 * self.tested)
-        return 1e-3 + 5e-7 * self.tested + genes * 1.5e-9 * self.tested + labelings * each
+        cells = self.genes * self.tested
+        each = 5e-6 + 1.3e-12 * cells + 6e-10 * genes + 1.7e-9 * self.tested
+        return 2.1e-9 * cells + 1.4e-7 * (genes + self.tested) + labelings * each
 
     def specificity(self, labelings: int) -> float:
         """One split, on one block of flips."""
-        genes, bundles = self._padded, (self.tested if self.tested <= LARGE_COHORT else 12)
+        genes, patients = self._padded, self.tested
+        if patients > LARGE_COHORT:
+            each = 4e-6 + 2.8e-9 * genes
+            return 1e-3 + patients * (5e-7 + 1.4e-9 * self.genes) + labelings * each
         on_all_scales = min(genes, 30 * labelings)
-        each = 5e-6 + 5e-8 * bundles + genes * (bundles * _PRODUCT + 1e-9)
-        return 2e-3 + self.tested * (4e-7 + 5e-10 * genes + 1e-9 * on_all_scales) + labelings * each
+        each = 5e-6 + 5e-8 * patients + genes * (patients * _PRODUCT + 1e-9)
+        return 2e-3 + patients * (4e-7 + 5e-10 * genes + 1e-9 * on_all_scales) + labelings * each
 
     @property
     def n01(self) -> float:
         """One subtype."""
         labelings = self.settings.n01_permutations + (51 if self.settings.preset == "paper" else 1)
         genes, size = self._padded, self.tested / 2
+        shape = 6e-9 * min(size, 500) * min(genes, 1500)
+        if self.tested > LARGE_COHORT:
+            each = 4e-12 * size * self.genes + 3e-9 * genes
+            return 2e-3 + size * (7e-7 + 1.6e-9 * self.genes) + shape + labelings * each
         each = 2e-8 * size + genes * (1.2 * size * _PRODUCT + 2.5e-9)
-        shape = 1.2e-8 * min(size, 500) * min(genes, 1500)
         return 2e-3 + 1e-9 * size * genes + shape + labelings * each
 
     @property
@@ -95,18 +104,12 @@ class Cost:
         return max(tree * bool(self._tree_shards), modules, 4 * self.genes * self.patients)
 
     @staticmethod
-    def per_shard(seconds: float, multiple: int = 1) -> int:
+    def per_shard(seconds: float) -> int:
         """How many pieces of work make a shard, if each takes this long."""
-        return multiple * max(1, round(min(_MOST_PER_SHARD, _SHARD_SECONDS / seconds) / multiple))
+        return max(1, round(min(_MOST_PER_SHARD, _SHARD_SECONDS / seconds)))
 
-    @property
-    def splits_per_shard(self) -> int:
-        """Of the association test, in which a large cohort's are scored a few at once."""
-        return self.per_shard(self.association(250), self.together)
-
-    @property
-    def together(self) -> int:
-        return 24 if self.tested > LARGE_COHORT else 1
+    def splits_per_shard(self, seconds: float) -> int:
+        return max(self.per_shard(seconds), _TOGETHER * (self.tested > LARGE_COHORT))
 
     @property
     def _padded(self) -> int:

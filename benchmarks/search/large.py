@@ -54,6 +54,12 @@ def simulated(folder, genes, patients, z):
     return files
 
 
+def files_of(case, folder, z):
+    if case[0].isdigit():
+        return simulated(folder, *map(int, case.split("x")), z)
+    return cohort_files(case)
+
+
 def cpu_seconds(pid):
     fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
@@ -109,10 +115,7 @@ if __name__ == "__main__":
             folder, few = Path(name), ["--max-subtypes", "5", "--permutations", "39"]
             measured(simulated(folder, 600, 310, 10), source, folder / "compiling", *few)
             for case in given.cases:
-                shape = case.split("x") if case[0].isdigit() else None
-                files = (
-                    simulated(folder, *map(int, shape), given.z) if shape else cohort_files(case)
-                )
+                files = files_of(case, folder, given.z)
                 seconds, peak, bar = measured(files, source, folder / case)
                 verdict = json.loads((folder / case / "result.json").read_text())["verdict"]
                 print(f"{source} {case}: {seconds:.0f} s, {peak:.2f} GiB, {verdict}", flush=True)

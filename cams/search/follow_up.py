@@ -26,13 +26,13 @@ EXPORTED_FINDINGS = 3
 def fit_seconds(cohort: Cohort) -> float:
     """The rough CPU time of one cross-validated model."""
     genes, patients = len(cohort.expression), len(cohort.tested)
-    return 0.07 + 2e-8 * genes * patients + 1.5e-5 * patients
+    return 0.07 + 1e-8 * genes * patients + 1.5e-5 * patients
 
 
 def cohort_fit_seconds(cohort: Cohort) -> float:
     """The same of the whole cohort's model, which is a blend of some 2,000 genes."""
     genes, patients = len(cohort.expression), len(cohort.tested)
-    return fit_seconds(cohort) + 2.5e-7 * min(genes, 2000) * patients
+    return fit_seconds(cohort) + 3.3e-7 * min(genes, 2000) * patients
 
 
 def leave_one_out_seconds(cohort: Cohort) -> float:
