@@ -16,9 +16,11 @@ from tests.public import cohort_files, timecourse_files
 from tests.service.cohorts import QUICK_SEARCH, differences, write_cohort
 from tests.service.installation import Installation
 
+SURVIVAL = {"outcome": "event", "time": "time"}
 COHORTS = {
     "lung_michigan": ({"outcome": "death"}, "lung_harvard", {"outcome": "dead"}),
-    "breast_vantveer": ({"outcome": "class", "event": "DM"}, "breast_vantveer_validation", {}),
+    "breast_metabric489": (SURVIVAL, "breast_nki295", SURVIVAL),
+    "breast_scanb400": (SURVIVAL, "breast_gse3143", SURVIVAL),
 }
 rows = []
 
@@ -44,13 +46,14 @@ def command(site, *words, **flags):
     return work
 
 
-def subtypes(site, name, outcome, other, other_outcome):
-    client, (x, y), new, out = (
-        site.client(),
-        cohort_files(name),
-        cohort_files(other),
-        site.folder / name,
-    )
+def fetch(site, path, body=None):
+    method = "POST" if body else "GET"
+    return lambda: site.http().request(method, f"/v1/{path}", json=body).raise_for_status()
+
+
+def search(site, name, outcome):
+    """Returns the library's result, the command's folder and the server's job."""
+    client, (x, y), out = site.client(), cohort_files(name), site.folder / name
     read = timed(
         name,
         "reading",
@@ -65,41 +68,69 @@ def subtypes(site, name, outcome, other, other_outcome):
         command=command(site, "run", x, clinical=y, out=out, threads=3, **outcome),
         http=lambda: client.wait(client.submit(read["http"], outcome)),
     )
-    result, job = found["library"], found["http"]
-    client.download(job, f"{out}-served")
+    client.download(found["http"], f"{out}-served")
     assert differences(out, Path(f"{out}-served")) == []
-    print(f"{name}: {job.verdict}, identical through the command and HTTP")
+    return found["library"], out, found["http"].id
+
+
+def lookups(site, name, result, out, job):
+    timed(
+        name,
+        "opening, and a subtype",
+        library=lambda: cams.load_result(out).subtype(1),
+        command=command(site, "show", out, 1),
+        http=fetch(site, f"subtypes/{job}-1"),
+    )
+    timed(
+        name,
+        "interactions",
+        library=lambda: result.interactions,
+        http=fetch(site, f"jobs/{job}/interactions?format=tsv"),
+    )
     timed(
         name,
         "gene table",
         library=lambda: result.gene_table(7),
         command=command(site, "show", out, 7, "--genes"),
-        http=lambda: (
-            site.http().get(f"/v1/subtypes/{job.id}-7/genes?format=tsv").raise_for_status()
-        ),
+        http=fetch(site, f"subtypes/{job}-7/genes?format=tsv"),
     )
     timed(
         name,
-        "prognosis",
-        library=lambda: result.prognosis(7),
-        command=command(site, "prognosis", out, subtype=7, out=f"{out}-7"),
-        http=lambda: client.wait(client.submit(None, {"subtype_id": f"{job.id}-7"}, "prognosis")),
-    )
-    source = {"source_job_id": job.id} | other_outcome
-    timed(
-        name,
-        "validation, with reading",
-        library=lambda: cams.validate(result, cams.read_dataset(*new), **other_outcome),
-        command=command(
-            site, "validate", out, new[0], clinical=new[1], out=f"{out}-new", **other_outcome
-        ),
-        http=lambda: client.wait(client.submit(client.create_dataset(*new), source, "validation")),
+        "a subtype's figures",
+        library=lambda: cams.figures(result, 1),
+        http=fetch(site, f"subtypes/{job}-1/page"),
     )
     timed(
         name,
         "report",
         library=lambda: cams.write_report(result, f"{out}.html"),
-        http=lambda: site.http().get(f"/v1/jobs/{job.id}/report").raise_for_status(),
+        http=fetch(site, f"jobs/{job}/report"),
+    )
+
+
+def models(site, name, result, out, job, other, outcome):
+    client, own, new = site.client(), cohort_files(name)[0], cohort_files(other)
+    timed(
+        name,
+        "prognosis",
+        library=lambda: result.prognosis(7),
+        command=command(site, "prognosis", out, subtype=7, out=f"{out}-7"),
+        http=lambda: client.wait(client.submit(None, {"subtype_id": f"{job}-7"}, "prognosis")),
+    )
+    source = {"source_job_id": job} | outcome
+    timed(
+        name,
+        "validation, with reading",
+        library=lambda: cams.validate(result, cams.read_dataset(*new), **outcome),
+        command=command(site, "validate", out, new[0], clinical=new[1], out=f"{out}-v", **outcome),
+        http=lambda: client.wait(client.submit(client.create_dataset(*new), source, "validation")),
+    )
+    timed(
+        name,
+        "predicting its own patients",
+        library=lambda: cams.predict(result, result.dataset),
+        command=command(site, "predict", out, own),
+        http=fetch(site, f"subtypes/{job}-1/predict", {"dataset_id": client.job(job).dataset_id}),
     )
 
 
@@ -122,8 +153,10 @@ if __name__ == "__main__":
         small, client = write_cohort(site.serve().folder), site.client()
         client.wait(client.submit(client.create_dataset(*small), QUICK_SEARCH))
         cams.write_report(cams.find_subtypes(cams.read_dataset(*small), **QUICK_SEARCH), "r.html")
-        for cohort, details in COHORTS.items():
-            subtypes(site, cohort, *details)
+        for cohort, (outcome, *other) in COHORTS.items():
+            found = search(site, cohort, outcome)
+            lookups(site, cohort, *found)
+            models(site, cohort, *found, *other)
         for model in ("bemma", "simtac"):
             differential(site, "endotoxin", model)
     print(pd.DataFrame(rows).to_string(index=False))

@@ -21,6 +21,7 @@ import cams
 from cams.jobs.kind import Inputs
 from cams.search.parameters import SearchParameters
 from cams.search.plan import SearchPlan
+from cams_core.cosets import MOVES
 from cams_core.overlap import distinct_splits
 from cams_core.simulate import background, plant_subtype
 from cams_core.stages import one_blas_thread, peak_bytes, total_seconds
@@ -79,12 +80,15 @@ def measured(files, source, out, *flags):
 
 
 def bare_seconds(result):
-    """The products that the two tests and N01 are defined by, at the rate of a plain large one."""
+    """The products that the two tests and N01 are defined by, at the rate of a plain large one.
+
+    A split's are those of its smaller side and of the whitening's axes, or of its 64 bundles.
+    """
     members, null = result.findings.subtypes.members, result.findings.null
     sizes, patients = members.sum(axis=1), members.shape[1]
     smaller = np.minimum(sizes, patients - sizes)[distinct_splits(members)[0]]
     rows = (smaller + RANK).sum() * len(null["plain"]) + sizes.sum() * 51
-    rows += len(smaller) * min(patients, 64) * len(null.get("contrast", []))
+    rows += len(smaller) * MOVES * len(null.get("contrast", []))
     square = np.ones((1000, 1000), np.float32)
     with one_blas_thread():
         each = min(timeit.repeat(lambda: square @ square, timer=time.process_time, number=2)) / 2e9
@@ -96,9 +100,11 @@ def explain(out, bar):
     parameters = SearchParameters(outcome="event", time="time")
     stages = SearchPlan(Inputs(result.dataset), parameters).stages
     start, spent = bar[0][1], bar[-1][1] - bar[0][1]
+    search = next(at for line, at in bar if "Ranking" in line) - start
     print(
-        f"  The stages took {spent:.0f} s, {spent / bare_seconds(result):.1f} times the bare "
-        f"products. Estimates: {total_seconds(stages):.0f} s, {peak_bytes(stages) / 2**30:.2f} GiB."
+        f"  The search took {search:.0f} s, {search / bare_seconds(result):.1f} times the bare "
+        f"products, and all stages {spent:.0f} s. "
+        f"Estimates: {total_seconds(stages):.0f} s, {peak_bytes(stages) / 2**30:.2f} GiB."
     )
     for line, at in bar:
         print(f"  {(at - start) / spent:4.0%} of that at {line}", flush=True)

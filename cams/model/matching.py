@@ -13,6 +13,7 @@ import numpy as np
 from cams.model.portable import NamedGene
 from cams.reading.dataset import Dataset
 from cams_core.arrays import Bools, Floats
+from cams_core.stages import checkpoint
 
 _REPEAT = re.compile(r"#\d+$")
 _VERSION = re.compile(r"^(ENS[A-Z]*\d+)\.\d+")
@@ -44,6 +45,7 @@ class Matched:
 
 
 def match_genes(genes: Sequence[NamedGene], dataset: Dataset) -> Matched:
+    checkpoint()
     # The reader numbers repeats of a name in the order of the file, which must not count.
     ids_here = set(dataset.gene_ids)
     names = [

@@ -14,6 +14,7 @@ from cams.search.families import family_table
 from cams.search.family_documents import ClinicalAssociation, Enrichment, LeadingFamily, Marker
 from cams.search.tables import SearchTables
 from cams.tables import as_table, records, write_table
+from cams_core.stages import checkpoint
 
 LEADING = 100
 """`outcome_genes.tsv` covers this many subtypes."""
@@ -58,6 +59,7 @@ def subtype_documents(result: SearchTables) -> Iterator[dict[str, Any]]:
     """The `subtypes` of `result.json`."""
     identifiers = result.findings.subtypes.identifiers()
     for row, genes in zip(records(result.subtypes), identifiers, strict=True):
+        checkpoint()
         patients = result.patients(row["rank"])
         yield row | {"patients": patients, "identifier_genes": result.gene_ids[genes].tolist()}
 

@@ -8,12 +8,14 @@ from cams_core.arrays import Floats, Ints
 from cams_core.outcome import Outcome
 from cams_core.prognosis.lasso import LassoSignature
 from cams_core.regression import regress
+from cams_core.stages import checkpoint
 
 LIMIT = 0.7
 """In standard deviations. Real genes have heavy tails, and how far out a value is says little."""
 
 
 def bounded(z: Floats, limit: float = LIMIT) -> Floats:
+    checkpoint()
     return limit * np.tanh(z / limit)
 
 

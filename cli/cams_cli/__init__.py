@@ -1,5 +1,6 @@
 """The `cams` command. Each command imports what it needs when it runs, so `--help` is quick."""
 
+import atexit
 import errno
 import gc
 import os
@@ -56,8 +57,9 @@ def _options(
 
 
 def main() -> None:
-    # At Python's threshold of 700, a fifth of the imports' time goes to looking for garbage.
+    # A fifth of a short command's time would go to looking for garbage, in imports and at its end.
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     signals: list[int] = []
 
     def interrupt(number: int, frame: object) -> None:

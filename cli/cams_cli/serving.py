@@ -1,5 +1,6 @@
 """`cams serve`: the API and the reconciler and, unless there is a broker, a worker too."""
 
+import gc
 import signal
 import socket
 import time
@@ -28,6 +29,8 @@ from cams_store.tables import jobs
 from cams_worker.embedded import embedded_worker
 
 DRAIN_SECONDS = 20
+_GARBAGE_THRESHOLD = 700
+"""Python's own, which `main` raised for the imports."""
 
 
 def serve(settings: Settings, host: str, port: int, demo: bool, concurrency: int | None) -> None:
@@ -74,6 +77,8 @@ def serve(settings: Settings, host: str, port: int, demo: bool, concurrency: int
         if demo:
             job_id = start_demo(store, DEFAULT_PROJECT)
             Thread(target=_announce_demo, args=(store, job_id, url), daemon=True).start()
+        gc.freeze()  # The libraries are no garbage, and looking through them would stall requests.
+        gc.set_threshold(_GARBAGE_THRESHOLD)
         server.run([listener])
 
 

@@ -1,5 +1,7 @@
 """The job state machine on both databases, stepped by hand."""
 
+import gc
+import weakref
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
@@ -181,3 +183,16 @@ def test_another_releases_job_waits_until_it_is_restarted(store, ready, small_co
     start_waiting_jobs(store)
     work(store)
     assert stored_digests(store, job_id) == undisturbed(small_cohort, {})
+
+
+def test_a_cancelled_jobs_plan_is_freed_without_waiting_for_python(store, ready):
+    job_id, steps = add_toy(store, ready), Steps(store)
+    steps.run(claim(store))
+    plan = weakref.ref(steps._opened(job_id).plan)
+    store.database.write(cancel_job, DEFAULT_PROJECT, job_id)
+    gc.disable()
+    try:
+        steps.forget_ended()
+    finally:
+        gc.enable()
+    assert plan() is None

@@ -1,11 +1,13 @@
 """Doing what a lease is for: read, plan, run a shard, merge, or write the results."""
 
+import gc
 import logging
 from collections import ChainMap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
 from cams.jobs.kind import Plan
 from cams_core.stages import Stage, State, Stopped, total_seconds
@@ -41,6 +43,7 @@ class Steps:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._open = Recent(PLANS_IN_MEMORY)
+        self._plans: WeakValueDictionary[str, Plan[Any]] = WeakValueDictionary()
 
     def run(self, lease: Lease) -> None:
         """Do the step, commit it, and wake workers for whatever that made ready."""
@@ -67,6 +70,9 @@ class Steps:
         if held := self._open.job_ids():
             going = jobs.select().where(jobs.c.id.in_(held), jobs.c.state.in_(UNFINISHED))
             self._open.forget(held - {job.id for job in self._store.database.rows(going)})
+        # A plan and its stages refer to each other, and Python would leave their matrices for long.
+        if set(self._plans.copy()) - self._open.job_ids():
+            gc.collect()
 
     def _row(self, job_id: str) -> Record:
         for job in self._store.database.rows(jobs.select().where(jobs.c.id == job_id)):
@@ -78,7 +84,7 @@ class Steps:
             job = self._row(job_id)
             source = self._row(job.source_job_id) if job.source_job_id else None
             plan = make_plan(self._store, job.kind, job.parameters, job.dataset_id, source, job.id)
-            stages = plan.stages
+            stages, self._plans[job_id] = plan.stages, plan
             return _Open(plan, stages, Recent(len(stages)))
 
         return self._open.get(job_id, "plan", build)
