@@ -65,8 +65,8 @@ def _butterfly(rows: Floats, at: int, gap: int, a: Lanes, b: Lanes, c: Lanes, d:
 def transform(rows: Floats, start: int, width: int, gap: int) -> None:
     """The Walsh-Hadamard transform of `width` rows, in place, if runs of `gap` have had theirs."""
     while gap < width:
-        for step_ in range(width >> 2):
-            at = start + 4 * step_ - 3 * (step_ & gap - 1)
+        for four in range(width >> 2):
+            at = start + 4 * four - 3 * (four & gap - 1)  # The rows whose digit for `gap` is 0.
             a, b = load(rows, at), load(rows, at + gap)
             _butterfly(rows, at, gap, a, b, load(rows, at + 2 * gap), load(rows, at + 3 * gap))
         gap *= 4

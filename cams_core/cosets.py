@@ -6,8 +6,8 @@ a group, and a gene's products with all of them are one dyadic convolution: a do
 each patient, in place of 64 multiplications.
 
 A coset is what the moves make of one freely permuted outcome. If genes do not predict the outcome,
-the observed one is as likely to be any member of any coset, so a test on them is exact (Hemerik and
-Goeman 2018). Two members of a coset are about as unlike as any two permutations.
+the observed one is as likely to be any member of any coset, so a test on them is exact. Two
+members of a coset are about as unlike as any two permutations.
 """
 
 from dataclasses import dataclass

@@ -26,11 +26,14 @@ _TOGETHER = 24
 
 @dataclass(frozen=True)
 class Cost:
+    """`terms` counts the strata and the covariates."""
+
     genes: int
     patients: int
     tested: int
     settings: SearchSettings
     always_tested: int = 0
+    terms: int = 1
 
     @property
     def subtypes(self) -> float:
@@ -46,8 +49,8 @@ class Cost:
     def proposing(self) -> float:
         genes, patients, cells = self.genes, self.patients, self.genes * self.patients
         whitening = cells * (7e-8 + 10 * min(patients, RANK) * _PRODUCT)
-        directions = (900 if patients > LARGE_COHORT else 4500) + min(genes, 2048)
-        module = 0.3 + directions * genes * (patients * _PRODUCT + 3e-9) + 1.8e-4 * patients
+        directions = (700 if patients > LARGE_COHORT else 2200) + min(genes, 2048)
+        module = 0.2 + directions * genes * (patients * _PRODUCT + 3e-9) + 1.8e-4 * patients
         sampled, clusters = min(patients, MOST_PATIENTS[self.settings.preset]), self._clusters
         tree = self._chunk**2 * (patients * _PRODUCT / 2 + 3e-8)
         tree += clusters * (1e-3 + 3e-8 * sampled**2)
@@ -62,10 +65,11 @@ class Cost:
         if self.tested <= LARGE_COHORT:
             whitening = 1e-3 + size**2 * (2.2e-7 + 2 * genes * _PRODUCT) + 3e-9 * genes * size
             each = 4e-6 + 4e-8 * size + genes * (2 * size * _PRODUCT + 1e-9)
-            return (whitening + labelings * each) / _SPLITS
+            return (whitening + 3e-10 * genes * size * self.terms + labelings * each) / _SPLITS
         cells = self.genes * self.tested
         each = 5e-6 + 1.3e-12 * cells + 6e-10 * genes + 1.7e-9 * self.tested
-        return 2.1e-9 * cells + 1.4e-7 * (genes + self.tested) + labelings * each
+        adjusting = 4 * self._adjusting(self.tested / 2, labelings)
+        return 1.9e-9 * cells + 1.4e-7 * (genes + self.tested) + adjusting + labelings * each
 
     def specificity(self, labelings: int) -> float:
         """One split, on one block of flips."""
@@ -83,9 +87,10 @@ class Cost:
         labelings = self.settings.n01_permutations + (51 if self.settings.preset == "paper" else 1)
         genes, size = self._padded, self.tested / 2
         shape = 6e-9 * min(size, 500) * min(genes, 1500)
+        shape += self._adjusting(2 * size, labelings)
         if self.tested > LARGE_COHORT:
             each = 4e-12 * size * self.genes + 3e-9 * genes
-            return 2e-3 + size * (7e-7 + 1.6e-9 * self.genes) + shape + labelings * each
+            return 2e-3 + size * (7e-7 + 1.4e-9 * self.genes) + shape + labelings * each
         each = 2e-8 * size + genes * (1.2 * size * _PRODUCT + 2.5e-9)
         return 2e-3 + 1e-9 * size * genes + shape + labelings * each
 
@@ -110,6 +115,10 @@ class Cost:
 
     def splits_per_shard(self, seconds: float) -> int:
         return max(self.per_shard(seconds), _TOGETHER * (self.tested > LARGE_COHORT))
+
+    def _adjusting(self, patients: float, labelings: int) -> float:
+        """Freeing one group's products of the nuisance terms."""
+        return self.genes * self.terms * (9e-11 * patients + 5.5e-11 * (labelings + self.terms))
 
     @property
     def _padded(self) -> int:

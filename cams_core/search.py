@@ -37,6 +37,7 @@ from cams_core.proposers.base import Space
 from cams_core.proposers.stage import candidate_stage
 from cams_core.settings import SearchSettings
 from cams_core.stages import Arrays, Stage, State
+from cams_core.studies import in_all_studies
 
 
 class SubtypeSearch:
@@ -72,7 +73,8 @@ class SubtypeSearch:
         programs = ProgramSearch(cohort, settings, hypotheses or Hypotheses())
         self._programs = programs if programs.is_needed else None
         always_tested = max(programs.expected_sides, len(supplied or {}))
-        cost = Cost(genes, patients, len(cohort.tested), settings, always_tested)
+        tested, terms = cohort.design.nuisance.shape
+        cost = Cost(genes, patients, tested, settings, always_tested, terms)
         self._association = PermutationTest(
             name="association",
             label="Testing association",
@@ -96,13 +98,14 @@ class SubtypeSearch:
             score=self._score_specificity,
             conditional=True,
         )
+        clustered = int(in_all_studies(cohort.expression, cohort.studies).sum())
         space = Space(lambda: cohort.shared, settings)
         stages = [
             *([programs.finding] if self._programs else []),
             candidate_stage(
                 space,
                 supplied or {},
-                cost.proposing,
+                replace(cost, genes=max(clustered, 1)).proposing,
                 programs.sides if self._programs else None,
                 cohort.studies,
             ),

@@ -17,7 +17,7 @@ def pytest_xdist_auto_num_workers(config):
     if config.args_source == pytest.Config.ArgsSource.ARGS:
         return 0
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # The workers already fill the cores.
-    return min(os.cpu_count() or 1, MOST_WORKERS)
+    return min((os.cpu_count() or 1) + 1, MOST_WORKERS)  # One is often waiting for a server.
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cams_core.arrays import Floats, Ints
-from cams_core.compiling import kernel
+from cams_core.compiling import loop, step
 from cams_core.errors import InputError
 from cams_core.mixture.settings import Estimate
 from cams_core.mixture.similarity import overlaps, spaced
@@ -29,7 +29,7 @@ class CrossTables(NamedTuple):
     cells: Ints
 
 
-@kernel
+@step
 def _count(tables: CrossTables, gene: int, cluster: int, change: int) -> None:
     rows, lengths, cells = tables
     for draw in range(rows.shape[1]):
@@ -47,13 +47,22 @@ def _count(tables: CrossTables, gene: int, cluster: int, change: int) -> None:
             lengths[row] -= 1
 
 
-@kernel
+@loop
+def _fill(tables: CrossTables, labels: Ints) -> None:
+    for gene in range(len(labels)):
+        _count(tables, gene, labels[gene], 1)
+
+
 def _improve(tables: CrossTables, labels: Ints, threshold: float) -> int:
     """Move each gene to where the sum of p_ij - threshold is greatest; count the moves."""
+    return _move(tables, labels, threshold, np.zeros((3, len(labels) + 1), np.int64))
+
+
+@loop
+def _move(tables: CrossTables, labels: Ints, threshold: float, work: Ints) -> int:
     rows, lengths, cells = tables
     genes, draws = rows.shape
-    sizes, shared = np.zeros(genes + 1, np.int64), np.zeros(genes + 1, np.int64)
-    touched = np.empty(genes + 1, np.int64)
+    sizes, shared, touched = work[0], work[1], work[2]
     for gene in range(genes):
         sizes[labels[gene]] += 1
     moves = 0
@@ -77,7 +86,9 @@ def _improve(tables: CrossTables, labels: Ints, threshold: float) -> int:
             if score > best_score:
                 best, best_score = cluster, score
         if best < 0:
-            best = sizes.argmin()
+            best = 0
+            while sizes[best]:
+                best += 1
         if best != home:
             _count(tables, gene, home, -1)
             _count(tables, gene, best, 1)
@@ -93,8 +104,7 @@ def _cross_tables(draws: Ints, labels: Ints) -> CrossTables:
         sizes = np.bincount(draw)
         rows[:, index] = index * len(draw) + (np.cumsum(sizes) - sizes)[draw]
     tables = CrossTables(rows, np.zeros(draws.size, np.int32), np.zeros((draws.size, 2), np.int32))
-    for gene, cluster in enumerate(labels):
-        _count(tables, gene, cluster, 1)
+    _fill(tables, labels)
     return tables
 
 

@@ -5,6 +5,7 @@ against all clusters in a few vector loops. Columns NULL and CHANGED stand for n
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -157,7 +158,9 @@ def gibbs_sweep(
 
         for member in range(population):
             gene = members[member]
-            home = int(labels[gene])
+            home: Any = np.int64(
+                labels[gene]
+            )  # As the other slots, so that `refresh` compiles once.
             add_row(sums, home, rows, gene, -1.0)
             if sums[home, SIZE] > 0:
                 refresh(table, sums, home, slot_flags[home], base)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cams_core.arrays import Floats, Ints
-from cams_core.compiling import kernel, pasted
+from cams_core.compiling import kernel, pasted, step
 from cams_core.mixture.clusters import (
     CHANGED,
     NULL,
@@ -67,6 +67,15 @@ class Chain(NamedTuple):
     within: Floats
 
 
+@step
+def _cluster_count(labels: Ints) -> int:
+    """`labels.max() + 1`, which takes far longer to compile."""
+    count = 0
+    for gene in range(len(labels)):
+        count = max(count, labels[gene] + 1)
+    return count
+
+
 @pasted
 def move_partition(
     rows: Floats,
@@ -102,7 +111,7 @@ def update_precisions(
         for j in range(thetas.shape[1]):
             errors[gene] += (chain.z[gene, j] - thetas[chain.labels[gene], j]) ** 2
     rows = gene_rows(np.empty((len(errors), 0)), errors, chain.precisions, model.noise)
-    flags = np.full(chain.noise_labels.max() + 1, CHANGED, np.int8)
+    flags = np.full(_cluster_count(chain.noise_labels), CHANGED, np.int8)
     moves = Moves(moves.gibbs, 1, moves.proposals // 5 if moves.gibbs else 1, moves.scans)
     sums = move_partition(
         rows, chain.noise_labels, flags, 0.0, model.noise, model.log_opening, moves, rng
@@ -129,7 +138,7 @@ def advance(
     rows_vary = not base.conjugate or len(model.gaps.genes) > 0
     rows = gene_rows(chain.z, chain.within, chain.precisions, base)
     draw: Draw = (rows, rows, rows)  # Replaced in the last iteration at the latest.
-    flags = np.empty(labels.max() + 1, np.int8)
+    flags = np.empty(_cluster_count(labels), np.int8)
     for gene in range(genes):
         flags[labels[gene]] = chain.gene_flags[gene]
 

@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from cams_core.arrays import Floats, Ints
-from cams_core.compiling import kernel
+from cams_core.compiling import loop
 from cams_core.stages import checkpoint
 
 Rows = TypeVar("Rows", bound=np.ndarray)
@@ -20,9 +20,11 @@ def spaced(rows: Rows, count: int) -> Rows:
     return rows[np.linspace(0, len(rows) - 1, min(count, len(rows))).astype(int)]
 
 
-@kernel
-def _overlaps_with(labels: Ints, order: Ints, others: Ints, weights: Floats) -> Floats:
-    totals, cells = np.zeros(len(others)), np.zeros(len(labels))
+@loop
+def _overlaps_with(
+    labels: Ints, order: Ints, others: Ints, weights: Floats, cells: Floats, totals: Floats
+) -> None:
+    """`cells` are zeros, and are left so."""
     for draw in range(len(others)):
         start, total = 0, 0.0
         for end in range(1, len(order) + 1):
@@ -34,15 +36,15 @@ def _overlaps_with(labels: Ints, order: Ints, others: Ints, weights: Floats) -> 
                     cells[cell] = 0
                 start = end
         totals[draw] = total
-    return totals
 
 
 def overlaps(draws: Ints, weights: Floats) -> Floats:
     """Shape (draws, draws): the sum of the squared cells of a pair's weighted contingency table."""
     draws = np.array(draws, np.int32, order="C")
-    table = np.zeros((len(draws), len(draws)))
+    table, cells = np.zeros((len(draws), len(draws))), np.zeros(draws.shape[1])
     for index, labels in enumerate(draws):
         checkpoint()
-        row = _overlaps_with(labels, np.argsort(labels), draws[index:], weights)
-        table[index, index:] = table[index:, index] = row
+        row = table[index, index:]
+        _overlaps_with(labels, np.argsort(labels), draws[index:], weights, cells, row)
+        table[index:, index] = row
     return table

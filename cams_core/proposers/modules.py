@@ -33,7 +33,8 @@ _TIGHT, _RANDOM, _AXES = 150, 300, 30
 ones. The first shard also starts from the main axes of variation, for the largest."""
 _BROAD_AXES, _BROAD_STARTS, _BROAD_KEPT = (2, 4, 8, 16, 30), 100, 10
 _SOFT_ROUNDS, _SPLIT_ROUNDS = 8, 4
-_CLEAR_ROUNDS, _FAINT_ROUNDS, _FAINT = 2, 7, 40
+_CLEAR_ROUNDS, _FAINT = 2, 40
+"""In a large cohort: the rounds for seeds of clear modules, and how many others are followed."""
 _EXCESS_BY_CHANCE = np.array([0.00499, 0.0186])
 """The mean and variance of what a standard normal z adds to `excess`."""
 _LOW_Z, _HIGH_Z = 2.5, 6.0
@@ -127,16 +128,15 @@ class ModuleProposer:
         """
         directions, z = self._follow(seeds, 0)
         if not self._is_large:
-            return self._followed(directions, _SOFT_ROUNDS - 1)
+            return self._followed(directions)
         evidence = excess(np.minimum(np.abs(z, out=z), _HIGH_Z, out=z))
         mean, variance = z.shape[1] * _EXCESS_BY_CHANCE
-        clear = evidence > _HIGH_Z**2 - MARKER_Z**2 + mean + 3 * np.sqrt(variance)
+        of_itself = _HIGH_Z**2 - MARKER_Z**2
+        clear = evidence > of_itself + mean + 3 * np.sqrt(variance)
         faint = directions[~clear][np.argsort(-evidence[~clear], kind="stable")[:_FAINT]]
-        return np.vstack(
-            [self._followed(directions[clear], _CLEAR_ROUNDS), self._followed(faint, _FAINT_ROUNDS)]
-        )
+        return np.vstack([self._followed(directions[clear], _CLEAR_ROUNDS), self._followed(faint)])
 
-    def _followed(self, directions: Floats, rounds: int) -> Floats:
+    def _followed(self, directions: Floats, rounds: int = _SOFT_ROUNDS - 1) -> Floats:
         """The distinct directions that so many rounds give."""
         for _ in range(rounds):
             directions = self._follow(directions)[0]
@@ -153,12 +153,13 @@ class ModuleProposer:
         for start in range(0, len(genes), _GENES_AT_ONCE):
             checkpoint()
             _add_weighted(z, genes, start, sums, rising)
-        chance = (
-            product(product(directions, genes.T), genes) / len(genes)
-            if covariance is None
-            else product(directions, covariance)
-        )
-        chance /= np.sqrt(np.einsum("ij,ij->i", chance, directions)).clip(1e-12)[:, None]
+        if covariance is None:
+            lengths = np.linalg.norm(z, axis=1) * len(genes) ** 0.5
+            chance = product(z, genes)
+        else:
+            chance = product(directions, covariance)
+            lengths = np.sqrt(np.einsum("ij,ij->i", chance, directions))
+        chance /= lengths.clip(1e-12)[:, None]
         # Only where no gene has any weight does the last term matter.
         moved = sums - newton * rising[:, None] * chance + 1e-3 * directions
         return moved / np.linalg.norm(moved, axis=1, keepdims=True), z
@@ -192,7 +193,7 @@ class ModuleProposer:
         sweep, part = divmod(index, parts)
         random = random_stream(self.space.settings.seed, Stream.MODULE_SEEDS, sweep)
         tried = np.array_split(random.permutation(len(genes)), parts)[part]
-        if self._is_large:  # Where the products are dear, one gene of a module is enough.
+        if self._is_large:  # Half of the genes will do, as one gene of a module is enough.
             tried = tried[: max(_TRIED, len(tried)) // 2]
         tried = tried[:_TRIED]
         blocks = np.array_split(tried, -(-len(tried) // 256))
