@@ -214,7 +214,9 @@ def _count(
             continue
         r = product[g]
         for j in range(len(r)):
-            cells[j] = np.int32(r[j] * np.float32(_CELLS) + np.float32(_CELLS + 2))
+            # Rounding can take the r of a nearly constant gene beyond 1.
+            within = -_larger(-_larger(r[j], np.float32(-1)), np.float32(-1))
+            cells[j] = np.int32(within * np.float32(_CELLS) + np.float32(_CELLS + 2))
         for j in range(len(r)):
             found = table[cells[j]]
             if found == _EDGE_CELL:  # Count up from the nearest cell without an edge.

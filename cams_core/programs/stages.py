@@ -62,7 +62,7 @@ class ProgramSearch:
         finding = 0.6 + 1.5e-4 * used + 1.3e-7 * used * patients + 2e-4 * patients
         self.finding = single("programs", "Finding programs and splits", finding, self._find)
         terms = 1 + (0 if cohort.outcome.covariates is None else cohort.outcome.covariates.shape[1])
-        per_split = 5e-3 + 1.3e-6 * len(cohort.tested) * programs * terms
+        per_split = 5e-3 + 1.2e-6 * len(cohort.tested) * programs * terms
         label = "Testing programs in each split"
         self.testing = [
             single("cohort-model", label, 2 * per_split, self._fit_cohort),

@@ -9,6 +9,7 @@ from cams_core.cohort import Cohort
 from cams_core.fdr.n01 import z_histograms
 from cams_core.inference.association import association_scores
 from cams_core.inference.specificity import Contrasts, Flips
+from cams_core.kernel import TILE, histograms
 from cams_core.labelings import Labelings
 from cams_core.outcome import Outcome
 from cams_core.outcome_families import Binary
@@ -91,6 +92,13 @@ def test_histograms(size):
         # Only a gene within float32 rounding of an edge may change bins; with four patients r is
         # that close to 1 for the shifted genes.
         assert np.abs(np.cumsum(found - expected)).max() <= (2 if size > 4 else 20)
+
+
+def test_a_correlation_that_rounding_took_beyond_one_falls_in_an_end_bin():
+    product, scale = np.zeros((TILE, 1), np.float32), np.ones(TILE, np.float32)
+    product[:3, 0] = -1.05, 1.05, 1.5
+    counts, _ = histograms([(product, scale)], 1, np.float32([-0.5, 0.5]))
+    assert counts.tolist() == [[1, TILE - 3, 2]]
 
 
 def test_normal_scores_share_ranks_between_ties():
