@@ -49,7 +49,8 @@ class Cost:
     def proposing(self) -> float:
         genes, patients, cells = self.genes, self.patients, self.genes * self.patients
         whitening = cells * (7e-8 + 10 * min(patients, RANK) * _PRODUCT)
-        directions = (700 if patients > LARGE_COHORT else 2200) + min(genes, 2048)
+        followed, seeds = (700, max(1024, genes / 30)) if patients > LARGE_COHORT else (2200, genes)
+        directions = followed + min(genes, seeds, 2048)
         module = 0.2 + directions * genes * (patients * _PRODUCT + 3e-9) + 1.8e-4 * patients
         sampled, clusters = min(patients, MOST_PATIENTS[self.settings.preset]), self._clusters
         tree = self._chunk**2 * (patients * _PRODUCT / 2 + 3e-8)
