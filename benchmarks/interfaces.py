@@ -20,7 +20,7 @@ SURVIVAL = {"outcome": "event", "time": "time"}
 COHORTS = {
     "lung_michigan": ({"outcome": "death"}, "lung_harvard", {"outcome": "dead"}),
     "breast_metabric489": (SURVIVAL, "breast_nki295", SURVIVAL),
-    "breast_scanb400": (SURVIVAL, "breast_gse3143", SURVIVAL),
+    "breast_scanb400": (SURVIVAL, "breast_gse1992", SURVIVAL),
 }
 rows = []
 

@@ -10,6 +10,7 @@ import pytest
 from typer.testing import CliRunner
 
 import cams
+from cams.search.rehearsal import rehearse
 from cams_cli import app
 from tests.needs import ROOT
 from tests.report import results
@@ -56,3 +57,10 @@ def test_no_two_classes_share_a_name():
     counts = Counter(node.name for node in nodes)
     assert "SearchResult" in counts
     assert [name for name, count in counts.items() if count > 1] == []
+
+
+@pytest.mark.slow
+def test_the_demos_rehearsal_reaches_the_last_kernels():
+    result = rehearse()
+    assert result.subtypes["p_specific"].notna().any()
+    assert result.follow_up.families

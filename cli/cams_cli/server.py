@@ -1,9 +1,10 @@
 """The commands that run and look after a server."""
 
 import os
+import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -44,6 +45,17 @@ def opened_store(data_dir: Path | None, existing: bool = True) -> Iterator["Stor
             raise InputError(f"The storage is full or unavailable: {error.__cause__}") from None
 
 
+@contextmanager
+def _rehearsing() -> Iterator[None]:
+    """After installing, another core compiles the kernels while the server starts."""
+    command = [sys.executable, "-P", "-m", "cams.search.rehearsal"]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as child:
+        try:
+            yield
+        finally:
+            child.kill()
+
+
 @commands.command()
 def serve(
     demo: Annotated[
@@ -55,10 +67,11 @@ def serve(
     concurrency: Concurrency = None,
 ) -> None:
     """Run the server. Without CAMS_BROKER_URL it needs nothing else."""
-    from cams_cli import serving
-    from cams_store.settings import load_settings
+    with _rehearsing() if demo else nullcontext():
+        from cams_cli import serving
+        from cams_store.settings import load_settings
 
-    serving.serve(load_settings(data_dir), host, port, demo, concurrency)
+        serving.serve(load_settings(data_dir), host, port, demo, concurrency)
     sys.stdout.flush()
     os._exit(0)  # Python would wait for any shard that was handed back but is still computing.
 
