@@ -146,10 +146,10 @@ def coset_products(
     fixed = orbits.counted, spectra, Work.of(spectra, terms), cosets.members, len(cosets.bases)
 
     def products(every: Iterator[Floats], along: Floats, factors: Floats) -> Products:
-        identity = np.eye(along.shape[1], dtype=np.float32)
+        identity, factors = np.eye(along.shape[1], dtype=np.float32), factors.astype(np.float32)
         for strips in every:
             product, scales = np.zeros((TILE, count), np.float32), np.zeros(TILE, np.float32)
-            _products(strips, *fixed, identity, along, factors.astype(np.float32), product, scales)
+            _products(strips, *fixed, identity, along, factors, product, scales)
             yield product, scales
 
     # The labelings' own loadings are the products with the terms, taken as genes.

@@ -25,7 +25,7 @@ from cams_core.cosets import MOVES
 from cams_core.overlap import distinct_splits
 from cams_core.simulate import background, plant_subtype
 from cams_core.stages import one_blas_thread, peak_bytes, total_seconds
-from cams_core.whitening import RANK
+from cams_core.whitening import LARGE_COHORT, RANK
 from tests.public import cohort_files
 
 CASES = ["breast_metabric489", "16000x945", "2000x10000", "200x20000", "60000x1000"]
@@ -82,13 +82,14 @@ def measured(files, source, out, *flags):
 def bare_seconds(result):
     """The products that the two tests and N01 are defined by, at the rate of a plain large one.
 
-    A split's are those of its smaller side and of the whitening's axes, or of its 64 bundles.
+    A split's are those of its smaller side and of the whitening's axes, or of its flips' signs.
     """
     members, null = result.findings.subtypes.members, result.findings.null
     sizes, patients = members.sum(axis=1), members.shape[1]
     smaller = np.minimum(sizes, patients - sizes)[distinct_splits(members)[0]]
     rows = (smaller + RANK).sum() * len(null["plain"]) + sizes.sum() * 51
-    rows += len(smaller) * MOVES * len(null.get("contrast", []))
+    signs = MOVES if patients > LARGE_COHORT else patients
+    rows += len(smaller) * signs * len(null.get("contrast", []))
     square = np.ones((1000, 1000), np.float32)
     with one_blas_thread():
         each = min(timeit.repeat(lambda: square @ square, timer=time.process_time, number=2)) / 2e9

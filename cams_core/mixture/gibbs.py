@@ -158,9 +158,8 @@ def gibbs_sweep(
 
         for member in range(population):
             gene = members[member]
-            home: Any = np.int64(
-                labels[gene]
-            )  # As the other slots, so that `refresh` compiles once.
+            # Of the other slots' type, so that `refresh` compiles once.
+            home: Any = np.int64(labels[gene])
             add_row(sums, home, rows, gene, -1.0)
             if sums[home, SIZE] > 0:
                 refresh(table, sums, home, slot_flags[home], base)

@@ -76,8 +76,8 @@ def covariate_terms(outcome: Outcome) -> Floats:
 
 
 def _beside(varying: Floats, fixed: Floats) -> Floats:
-    """Models by terms by patients: one row of `varying`, and then all of `fixed`."""
-    return np.hstack([varying[:, None], np.broadcast_to(fixed, (len(varying), *fixed.shape))])
+    """Models by terms by patients: each model's `varying` terms, and then all of `fixed`."""
+    return np.hstack([varying, np.broadcast_to(fixed, (len(varying), *fixed.shape))])
 
 
 def effects(outcome: Outcome, rows: Floats) -> Effects:
@@ -87,10 +87,8 @@ def effects(outcome: Outcome, rows: Floats) -> Effects:
     parts = []
     for block in np.array_split(rows, -(-rows.size * (1 + len(fixed)) // _BLOCK_CELLS) or 1):
         if len(block):
-            fit = regress(
-                likelihood,
-                _beside(standardised(block.astype(float).take(order, 1)), fixed[:, order]),
-            )
+            own = standardised(block.astype(float).take(order, axis=1))
+            fit = regress(likelihood, _beside(own[:, None], fixed[:, order]))
             parts.append([fit.coefficients[:, 0], fit.errors[:, 0]])
     estimates, errors = np.hstack(parts) if parts else np.zeros((2, 0))
     unit = np.sqrt(outcome.family.loss_scale(outcome.values))
@@ -130,8 +128,7 @@ class SplitModel:
             tested: Models by patients.
             held: Models by terms by patients: what each holds besides the covariates.
         """
-        shared = np.broadcast_to(self._covariates, (len(held), *self._covariates.shape))
-        terms = np.hstack([held.take(self._patients, axis=-1), shared])
+        terms = _beside(held.take(self._patients, axis=-1), self._covariates)
         fit = regress(self._likelihood, terms, tolerance=1e-4)
         tested = tested.take(self._patients, axis=1)[:, None]
         roots = self._likelihood.information_roots(fit.at, tested)
